@@ -1,0 +1,33 @@
+/* Files and folders on the host. Errors name the path. */
+#ifndef FAWHEEL_BASE_FILES_H
+#define FAWHEEL_BASE_FILES_H
+
+#include "fawheel/base/error.h"
+#include "fawheel/base/text.h"
+
+bool fw_is_file(const char *path);
+bool fw_is_folder(const char *path);
+/* The part after the last slash, borrowed. */
+const char *fw_base_name(const char *path);
+
+/* Appends the file to `content`; "-" is standard input. More than `limit` bytes is an error. */
+FW_MUST_USE bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *err);
+/* Replaces the file at once: readers see the old content or the new. */
+FW_MUST_USE bool fw_file_write(const char *path, const void *bytes, size_t length, fw_error *err);
+/* Writes every byte; on false, errno says why. */
+FW_MUST_USE bool fw_write_all(int fd, const void *bytes, size_t length);
+
+/* Like `mkdir -p`. */
+FW_MUST_USE bool fw_folder_make(const char *path, fw_error *err);
+/* Appends the names in the folder, sorted. */
+FW_MUST_USE bool fw_folder_list(const char *path, fw_strings *names, fw_error *err);
+/* Like `rm -rf`; follows no symbolic link. */
+void fw_tree_remove(const char *path);
+
+/* Makes and returns (for the caller to free) the folder `name` in fawheel's XDG cache. */
+FW_MUST_USE char *fw_cache_folder(const char *name, fw_error *err);
+
+/* For FW_AUTO; a negative descriptor is left alone. */
+void fw_close_fd(const int *fd);
+
+#endif

@@ -1,0 +1,30 @@
+/* Conveniences over jansson. Getters accept NULL and values of the wrong type. */
+#ifndef FAWHEEL_BASE_JSON_H
+#define FAWHEEL_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "fawheel/base/error.h"
+#include "fawheel/base/text.h"
+
+#define FW_AUTO_JSON FW_AUTO(fw_json_release)
+void fw_json_release(json_t **value);
+
+/* Strict parsing, for what programs wrote. The error gives the line and column. */
+FW_MUST_USE json_t *fw_json_parse(const char *bytes, size_t length, fw_error *err);
+FW_MUST_USE json_t *fw_json_read_file(const char *path, fw_error *err);
+/* Indented, with a final newline. The caller frees it. */
+FW_MUST_USE char *fw_json_pretty(const json_t *value);
+
+/* A member's text (borrowed), or NULL. */
+const char *fw_json_string(const json_t *object, const char *key);
+/* A member's number, or 0. */
+int64_t fw_json_integer(const json_t *object, const char *key);
+double fw_json_number(const json_t *object, const char *key);
+bool fw_json_flag(const json_t *object, const char *key);
+
+/* A new string in which invalid UTF-8 has become U+FFFD. NULL gives JSON null. */
+FW_MUST_USE json_t *fw_json_text(const char *string);
+FW_MUST_USE json_t *fw_json_strings(const fw_strings *list);
+
+#endif

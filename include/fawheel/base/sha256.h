@@ -1,0 +1,19 @@
+/* SHA-256 as lower-case hex. */
+#ifndef FAWHEEL_BASE_SHA256_H
+#define FAWHEEL_BASE_SHA256_H
+
+#include <nettle/sha2.h>
+
+#include "fawheel/base/error.h"
+
+typedef struct {
+    char hex[2 * SHA256_DIGEST_SIZE + 1];
+} fw_digest;
+
+/* Ends a hash that was fed with nettle's sha256_init() and sha256_update(). */
+fw_digest fw_sha256_finish(struct sha256_ctx *context);
+fw_digest fw_sha256(const void *bytes, size_t length);
+/* Streams the file, in constant memory. */
+FW_MUST_USE bool fw_sha256_file(const char *path, fw_digest *digest, fw_error *err);
+
+#endif

@@ -1,0 +1,137 @@
+#include "fawheel/base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fawheel/base/units.h"
+
+bool fw_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool fw_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *fw_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *err)
+{
+    FW_AUTO(fw_close_fd)
+    int fd = fw_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fw_fail_errno(err, "cannot read %s", path);
+    char block[65536];
+    for (size_t total = 0; total <= limit;) {
+        ssize_t length = read(fd, block, sizeof block);
+        if (length < 0 && errno == EINTR)
+            continue;
+        if (length < 0)
+            return fw_fail_errno(err, "cannot read %s", path);
+        fw_text_add_n(content, block, (size_t)length);
+        if (length == 0)
+            return true;
+        total += (size_t)length;
+    }
+    return fw_fail(err, FW_ERROR_FAILED, "%s is larger than the limit of %s", path,
+                   fw_size_label((int64_t)limit).text);
+}
+
+bool fw_write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool fw_file_write(const char *path, const void *bytes, size_t length, fw_error *err)
+{
+    static atomic_uint serial;
+    FW_AUTO_FREE char *partial = fw_format("%s.%d-%u.part", path, (int)getpid(), serial++);
+    FW_AUTO(fw_close_fd) int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd >= 0 && fw_write_all(fd, bytes, length) && fsync(fd) == 0 && rename(partial, path) == 0)
+        return true;
+    fw_fail_errno(err, "cannot write %s", path);
+    unlink(partial);
+    return false;
+}
+
+bool fw_folder_make(const char *path, fw_error *err)
+{
+    size_t length = strlen(path);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        FW_AUTO_FREE char *parent = fw_copy_n(path, end);
+        if (!fw_is_folder(parent) && mkdir(parent, 0777) != 0 && errno != EEXIST)
+            return fw_fail_errno(err, "cannot make the folder %s", parent);
+    }
+    return fw_is_folder(path) || fw_fail(err, FW_ERROR_FAILED, "'%s' is not a folder", path);
+}
+
+bool fw_folder_list(const char *path, fw_strings *names, fw_error *err)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fw_fail_errno(err, "cannot list %s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!fw_equal(entry->d_name, ".") && !fw_equal(entry->d_name, ".."))
+            fw_strings_add(names, entry->d_name);
+    closedir(folder);
+    fw_strings_sort(names);
+    return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void fw_tree_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+char *fw_cache_folder(const char *name, fw_error *err)
+{
+    const char *cache = fw_getenv("XDG_CACHE_HOME");
+    const char *home = fw_getenv("HOME");
+    FW_AUTO_FREE char *path = NULL;
+    if (cache && cache[0] == '/') /* The XDG specification voids a relative path. */
+        path = fw_format("%s/fawheel/%s", cache, name);
+    else if (home)
+        path = fw_format("%s/.cache/fawheel/%s", home, name);
+    else
+        fw_fail(err, FW_ERROR_FAILED, "neither XDG_CACHE_HOME nor HOME is set");
+    if (path && fw_folder_make(path, err))
+        return FW_STEAL(path);
+    fw_error_hint(err, "set XDG_CACHE_HOME to a folder that you can write to");
+    return NULL;
+}
+
+void fw_close_fd(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}

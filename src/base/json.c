@@ -1,0 +1,105 @@
+#include "fawheel/base/json.h"
+
+#include <stdlib.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
+
+#define LARGEST_FILE (256 * FW_MIB)
+
+void fw_json_release(json_t **value)
+{
+    json_decref(*value);
+}
+
+json_t *fw_json_parse(const char *bytes, size_t length, fw_error *err)
+{
+    json_error_t problem;
+    json_t *value = json_loadb(length ? bytes : "", length, JSON_ALLOW_NUL, &problem);
+    if (!value)
+        fw_fail(err, FW_ERROR_FAILED, "invalid JSON at line %d, column %d: %s", problem.line,
+                problem.column, problem.text);
+    return value;
+}
+
+json_t *fw_json_read_file(const char *path, fw_error *err)
+{
+    FW_AUTO_TEXT fw_text content = {0};
+    if (!fw_file_read(path, LARGEST_FILE, &content, err))
+        return NULL;
+    json_t *value = fw_json_parse(content.data, content.length, err);
+    if (!value)
+        fw_error_wrap(err, "%s", path);
+    return value;
+}
+
+char *fw_json_pretty(const json_t *value)
+{
+    FW_AUTO_FREE char *text =
+        json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    if (!text)
+        abort();
+    return fw_format("%s\n", text);
+}
+
+const char *fw_json_string(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t fw_json_integer(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (json_is_integer(value))
+        return json_integer_value(value);
+    double number = json_number_value(value);
+    return number > -9e18 && number < 9e18 ? (int64_t)number : 0;
+}
+
+double fw_json_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+bool fw_json_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+/* The length of the valid UTF-8 character at `string`, or 0; jansson is the judge. */
+static size_t character_length(const char *string)
+{
+    if ((unsigned char)string[0] < 0x80)
+        return 1;
+    for (size_t length = 2; length <= 4 && string[length - 1]; length++) {
+        FW_AUTO_JSON json_t *character = json_stringn(string, length);
+        if (character)
+            return length;
+    }
+    return 0;
+}
+
+json_t *fw_json_text(const char *string)
+{
+    json_t *value = string ? json_string(string) : json_null();
+    if (value)
+        return value;
+    FW_AUTO_TEXT fw_text mended = {0};
+    while (*string) {
+        size_t length = character_length(string);
+        if (length)
+            fw_text_add_n(&mended, string, length);
+        else
+            fw_text_add(&mended, "\xEF\xBF\xBD");
+        string += length ? length : 1;
+    }
+    return json_string(fw_text_string(&mended));
+}
+
+json_t *fw_json_strings(const fw_strings *list)
+{
+    json_t *array = json_array();
+    FW_EACH (item, *list)
+        json_array_append_new(array, fw_json_text(*item));
+    return array;
+}
