@@ -29,7 +29,7 @@
 
 /* Loops with `item` pointing at each item in turn. */
 #define FW_EACH(item, array) \
-    for (__typeof__((array).items)(item) = (array).items; \
+    for (__typeof__(*(array).items) *(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 /* Zeroed memory; never NULL. */
