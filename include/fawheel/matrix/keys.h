@@ -1,0 +1,52 @@
+/* The keys that describe a cell. One table serves the file reader and the command line. */
+#ifndef FAWHEEL_MATRIX_KEYS_H
+#define FAWHEEL_MATRIX_KEYS_H
+
+typedef enum {
+    /* Axes: a section lists values, and each cell has one string. */
+    FW_KEY_FLASH_ATTN,
+    FW_KEY_PYTHON,
+    FW_KEY_TORCH,
+    FW_KEY_CUDA,
+    FW_KEY_ROCM,
+    FW_KEY_ROCM_BACKEND,
+    /* Arrays of strings. */
+    FW_KEY_ARCHS,
+    FW_KEY_HEAD_DIMS,
+    FW_KEY_DTYPES,
+    FW_KEY_DISABLE,
+    /* Strings. */
+    FW_KEY_SOURCE,
+    FW_KEY_IMAGE,
+    FW_KEY_TORCH_INDEX,
+    FW_KEY_LABEL,
+    FW_KEY_TIMEOUT,
+    FW_KEY_PLATFORM,
+    FW_KEY_RUNNER,
+    /* An object of strings, and an array of objects. */
+    FW_KEY_ENV,
+    FW_KEY_PATCHES,
+    FW_KEY_COUNT,
+} fw_key;
+
+enum {
+    FW_AXIS_COUNT = FW_KEY_ROCM_BACKEND + 1
+};
+
+typedef struct {
+    const char *name;        /* In a file: "python-version". */
+    const char *flag;        /* Without its dashes: "python". NULL if only a file can give it. */
+    const char *placeholder; /* For help texts: "VERSION". */
+    const char *help;        /* One line. */
+} fw_key_info;
+
+extern const fw_key_info fw_keys[FW_KEY_COUNT];
+
+/* A key given on the command line. Lists split at commas, semicolons and spaces, and a repeated
+ * flag adds to its list. `env` is one NAME=VALUE a flag. */
+typedef struct {
+    const char *key; /* A `name` or a `flag` of fw_keys. */
+    const char *text;
+} fw_key_flag;
+
+#endif

@@ -1,0 +1,73 @@
+/* A job: everything that is decided about one wheel before any container starts. */
+#ifndef FAWHEEL_PLAN_JOB_H
+#define FAWHEEL_PLAN_JOB_H
+
+#include "fawheel/base/json.h"
+
+typedef enum {
+    FW_BACKEND_CUDA,
+    FW_BACKEND_CK,
+    FW_BACKEND_TRITON
+} fw_backend;
+
+typedef enum {
+    FW_INDEX_SIMPLE, /* A package index. */
+    FW_INDEX_FLAT,   /* A page of links to wheels. */
+    FW_INDEX_FOLDER, /* A folder of wheels on this machine. */
+    FW_INDEX_PYPI,   /* The user's default index; it has no location. */
+} fw_index_kind;
+
+/* Owns its fields. Only those that say so can be NULL. */
+typedef struct {
+    char *id;
+    char *wheel;   /* The plain wheel's file name. */
+    char *label;   /* Its local version. */
+    char *section; /* Of the cell that the job builds. */
+    size_t cells;  /* How many cells it stands for. */
+
+    fw_backend backend;
+    char *platform; /* "linux_x86_64", "linux_aarch64" or "windows_x86_64". */
+    char *python;   /* "3.12", "3.13t". */
+    char *torch;    /* "2.9.1", "2.9.0.dev20250909". */
+    char *toolkit;  /* The CUDA or ROCm version, as in the cell. */
+
+    char *source;                   /* A git URL, an absolute path, or "pypi". */
+    char *ref;                      /* A git tag ("v2.8.3") or a commit. */
+    char *version;                  /* The wheel's public version: "2.8.3". */
+    fw_strings submodules;          /* Paths that the build needs, */
+    fw_strings unneeded_submodules; /* and those that it does not. */
+
+    char *image;      /* NULL for a Windows job that names none, which runs from a bundle. */
+    char *base_image; /* NULL, or `image` is built from docker/cuda.Dockerfile with this BASE. */
+    fw_index_kind index_kind;
+    char *index;     /* A URL (which may hold a password) or an absolute path; NULL for PyPI. */
+    int64_t timeout; /* Seconds; 0 for none. */
+    char *runner;
+    int max_gcc; /* 0 if there is no known limit. */
+
+    char *directory; /* Where setup.py is: "." or "hopper". */
+    char *package;   /* What Python imports. */
+    char *module;    /* The extension; NULL for Triton. */
+    fw_strings remove;
+    fw_strings archs; /* What the binary must hold: "90", "90a", "gfx942". */
+    fw_strings defines;
+    fw_strings head_dims; /* Both lists are filled when the driver must leave out kernel files, */
+    fw_strings dtypes;    /* and both are empty otherwise. */
+    fw_strings repair_excludes;
+    json_t *env;      /* An object of strings: every build variable. */
+    json_t *user_env; /* The part of `env` that the matrix gave. */
+    json_t *patches;  /* An array of {name, file, find, replace}. */
+
+    char *kernel_group; /* Jobs with the same one are expected to share their kernels. */
+    int units;          /* The forecast number of kernel files; 0 if unknown or none. */
+} fw_job;
+
+const char *fw_backend_name(fw_backend backend);    /* "cuda", "ck", "triton" */
+const char *fw_index_kind_name(fw_index_kind kind); /* "index", "flat", "folder", "pypi" */
+
+/* The document that the driver reads. It shares nothing with the job, so the caller may edit it. */
+FW_MUST_USE json_t *fw_job_document(const fw_job *job);
+
+void fw_job_clear(fw_job *job);
+
+#endif
