@@ -1,0 +1,68 @@
+/* Putting files into the release of one tag, without ever losing an asset that is there. */
+#ifndef FAWHEEL_GITHUB_PUBLISHER_H
+#define FAWHEEL_GITHUB_PUBLISHER_H
+
+#include <stdint.h>
+
+#include "fawheel/base/sha256.h"
+#include "fawheel/base/text.h"
+#include "fawheel/github/client.h"
+
+/* Borrowed only while the publisher opens. */
+typedef struct {
+    const char *tag;
+    bool clobber; /* Replace an asset that has the same name and other bytes. */
+    bool draft;   /* If the release has to be made, make it a draft. */
+    bool dry_run; /* Only read; results tell what would happen. */
+
+    const fw_strings *planned_names; /* The file names to come; may be NULL. */
+    size_t planned_unnamed;          /* Further files, whose names are not known yet. */
+} fw_publisher_options;
+
+typedef struct fw_publisher fw_publisher;
+
+/* Finds out now what would stop an upload later: a missing or refused token, a missing
+ * permission (both FW_ERROR_UNREACHABLE), an invalid tag (FW_ERROR_USAGE), an immutable release,
+ * or no room for the planned files. Creates nothing. `github` must outlive the publisher. */
+FW_MUST_USE fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *options,
+                                            fw_error *err);
+/* For FW_AUTO; accepts a pointer to NULL. */
+void fw_publisher_free(fw_publisher **publisher);
+
+typedef enum {
+    FW_PUBLISH_UPLOADED,
+    FW_PUBLISH_SKIPPED, /* The release has these bytes under this name already. */
+    FW_PUBLISH_REPLACED,
+} fw_publish_outcome;
+
+/* "uploaded", "skipped" or "replaced". */
+const char *fw_publish_outcome_name(fw_publish_outcome outcome);
+
+/* All zeroes is empty. */
+typedef struct {
+    fw_publish_outcome outcome;
+    int64_t size;
+    fw_digest sha256;
+    char *download_url; /* NULL for a file that a dry run would upload. */
+    bool draft;         /* The release is a draft, so the URL will not last. */
+} fw_published;
+
+#define FW_AUTO_PUBLISHED FW_AUTO(fw_published_clear)
+void fw_published_clear(fw_published *published);
+
+/* `sent` starts again from 0 when an upload is retried. */
+typedef void fw_publish_progress(void *context, int64_t sent, int64_t total);
+
+/* Makes the release hold the file under its base name; the first upload creates the release.
+ * Threads may call this at once, and take turns. `progress` may be NULL. After an
+ * FW_ERROR_FAILED other files can still go; after an FW_ERROR_UNREACHABLE they hardly will.
+ * Whatever a killed run left half done for this name is mended first. */
+FW_MUST_USE bool fw_publish(fw_publisher *publisher, const char *path,
+                            fw_publish_progress *progress, void *context, fw_published *published,
+                            fw_error *err);
+
+/* The checks of fw_publish() that need no request: a readable file, of a size that GitHub takes
+ * and with a name that it keeps. */
+FW_MUST_USE bool fw_publish_check_file(const char *path, fw_error *err);
+
+#endif

@@ -1,0 +1,52 @@
+/* The releases of a repository, and their assets. */
+#ifndef FAWHEEL_GITHUB_RELEASES_H
+#define FAWHEEL_GITHUB_RELEASES_H
+
+#include <stdint.h>
+
+#include "fawheel/base/json.h"
+#include "fawheel/base/sha256.h"
+#include "fawheel/github/client.h"
+
+typedef struct {
+    int64_t id;
+    char *name;
+    int64_t size;
+    fw_digest sha256;   /* Its text is empty where the server gives none. */
+    char *download_url; /* For browsers and pip. A draft's stops working once it is published. */
+    char *api_url;      /* May be NULL. */
+    bool half_made;     /* An upload that is under way or was cut; it cannot be downloaded. */
+} fw_asset;
+
+typedef FW_ARRAY(fw_asset) fw_assets;
+
+typedef struct {
+    int64_t id;
+    char *tag;
+    char *page_url;   /* May be NULL. */
+    char *upload_url; /* May be NULL. */
+    bool draft;
+    bool immutable;
+    fw_assets assets;
+} fw_release;
+
+/* All zeroes is empty. */
+typedef FW_ARRAY(fw_release) fw_releases;
+
+#define FW_AUTO_RELEASES FW_AUTO(fw_releases_clear)
+
+/* Appends every release with its assets, newest first, at one request for 50 releases. Drafts
+ * are among them if the token may write. */
+FW_MUST_USE bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err);
+/* Appends the releases of an array such as the API gives. */
+FW_MUST_USE bool fw_releases_parse(const json_t *array, fw_releases *releases, fw_error *err);
+void fw_releases_clear(fw_releases *releases);
+
+/* Feeds the asset's bytes to `write`, which returns false with `err` filled to give up. After a
+ * cut connection they come again from `offset` 0. */
+typedef bool fw_asset_writer(void *context, int64_t offset, const void *bytes, size_t length,
+                             fw_error *err);
+FW_MUST_USE bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_writer *write,
+                                   void *context, fw_error *err);
+
+#endif
