@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "fawheel/archive/reader.h"
 #include "fawheel/base/error.h"
 
 /* The time of every entry that fawheel writes: 2020-01-01 UTC. */
@@ -20,14 +21,14 @@ FW_MUST_USE bool fw_tar_add_bytes(fw_tar_writer *tar, const char *name, mode_t m
 /* Streams the regular file at `path`, following symbolic links. */
 FW_MUST_USE bool fw_tar_add_file(fw_tar_writer *tar, const char *name, mode_t mode,
                                  const char *path, fw_error *err);
+/* Takes exactly `size` bytes from `read`; fewer is an error. */
+FW_MUST_USE bool fw_tar_add_stream(fw_tar_writer *tar, const char *name, mode_t mode, int64_t size,
+                                   fw_read_function *read, void *context, fw_error *err);
 FW_MUST_USE bool fw_tar_add_symlink(fw_tar_writer *tar, const char *name, const char *target,
                                     fw_error *err);
 FW_MUST_USE bool fw_tar_finish(fw_tar_writer *tar, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_tar_writer_free(fw_tar_writer **tar);
-
-/* A source of bytes: gives their count, 0 at the end, or -1 with `err` filled. */
-typedef ssize_t fw_read_function(void *context, void *buffer, size_t size, fw_error *err);
 
 /* Unpacks a streamed tar into the existing `folder`, dropping the first `strip` parts of each
  * name. Only folders and regular files are made, and they are the caller's own, with at most
