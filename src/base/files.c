@@ -32,8 +32,9 @@ const char *fw_base_name(const char *path)
 
 bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *err)
 {
-    FW_AUTO(fw_close_fd)
-    int fd = fw_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    bool is_stdin = fw_equal(path, "-");
+    FW_AUTO(fw_close_fd) int opened = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = is_stdin ? STDIN_FILENO : opened;
     if (fd < 0)
         return fw_fail_errno(err, "cannot read %s", path);
     char block[65536];
