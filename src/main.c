@@ -1,7 +1,6 @@
-#include <stdio.h>
+#include "fawheel/cli/cli.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    puts("fawheel " FW_VERSION);
-    return 0;
+    return fw_cli_main(fw_commands, (const char *const *)argv + (argc > 0));
 }

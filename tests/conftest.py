@@ -1,9 +1,12 @@
 """Fixtures for every test. FAWHEEL_BUILD names the CMake build folder (default: build/test)."""
 
+import contextlib
 import os
+import socket
 from pathlib import Path
 
 import pytest
+from support.program import Program
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -11,3 +14,29 @@ ROOT = Path(__file__).resolve().parent.parent
 @pytest.fixture(scope="session")
 def build_folder():
     return Path(os.environ.get("FAWHEEL_BUILD", ROOT / "build" / "test")).resolve()
+
+
+@pytest.fixture(scope="session")
+def closed_url():
+    """A loopback address that refuses connections. Holding the port keeps servers off it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture
+def program(build_folder, tmp_path_factory, closed_url):
+    """Makes a Program of a binary in the build folder. A sanitizer's report fails the test."""
+    with contextlib.ExitStack() as stack:
+
+        def make(name):
+            made = Program(build_folder / name, tmp_path_factory.mktemp(name), closed_url)
+            return stack.enter_context(contextlib.closing(made))
+
+        yield make
+
+
+@pytest.fixture
+def fawheel(program):
+    """The real binary: `fawheel("plan", "--json", env={...}, code=0).json()`."""
+    return program("fawheel")

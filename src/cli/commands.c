@@ -1,0 +1,101 @@
+/* The table of commands, and the options that they share. */
+#include "fawheel/cli/command.h"
+
+const fw_command *const fw_commands[] = {
+    NULL,
+};
+
+const fw_option_group fw_matrix_options = {
+    "Matrix and selection",
+    (const fw_option[]){
+        {"matrix", "FILE", .help = "The matrix file; - reads standard input"},
+        {"only", "GLOB", .help = "Take only the jobs whose id matches", .repeatable = true},
+        {"skip", "GLOB", .help = "Leave out the jobs whose id matches", .repeatable = true},
+        {"section", "NAME", .help = "Take only this section of the matrix", .repeatable = true},
+        {"facts", "FILE", .help = "Use these facts about torch builds, images and tags"},
+        {"cpus", "N", .help = "Use at most this many CPUs"},
+        {"memory", "SIZE", .help = "Use at most this much memory, e.g. 16G"},
+        {0},
+    },
+};
+
+const fw_option_group fw_cell_options = {
+    "Cells (a LIST is separated by commas)",
+    (const fw_option[]){
+        {"flash-attn", "LIST", .help = "flash-attention versions, e.g. 2.8.3", .repeatable = true},
+        {"python", "LIST", .help = "Python versions, e.g. 3.12", .repeatable = true},
+        {"torch", "LIST", .help = "torch versions, e.g. 2.9.1", .repeatable = true},
+        {"cuda", "LIST", .help = "CUDA versions, e.g. 12.8", .repeatable = true},
+        {"rocm", "LIST", .help = "ROCm versions, e.g. 7.2", .repeatable = true},
+        {"rocm-backend", "LIST", .help = "ck (the default), triton or both", .repeatable = true},
+        {"platform", "NAME", .help = "The wheels' platform, e.g. linux_aarch64"},
+        {"archs", "LIST", .help = "GPU targets, e.g. 80,90 or gfx942; or native",
+         .repeatable = true},
+        {"head-dims", "LIST", .help = "Compile only these head dimensions", .repeatable = true},
+        {"dtypes", "LIST", .help = "Compile only these types: fp16, bf16", .repeatable = true},
+        {"disable", "LIST", .help = "Features to leave out, e.g. alibi", .repeatable = true},
+        {"source", "WHERE", .help = "A git URL or path, a source archive, or pypi"},
+        {"image", "IMAGE", .help = "The builder image"},
+        {"torch-index", "WHERE", .help = "An index, flat page or folder that has torch; or pypi"},
+        {"env", "NAME=VALUE", .help = "Set a variable for the build", .repeatable = true},
+        {"label", "TEXT", .help = "The local version in the wheel's name"},
+        {"timeout", "TIME", .help = "The time limit of each job, e.g. 5h30m"},
+        {"runner", "LABEL", .help = "The GitHub Actions runner"},
+        {0},
+    },
+};
+
+const fw_option_group fw_publishing_options = {
+    "Publishing",
+    (const fw_option[]){
+        {"repo", "OWNER/NAME", .help = "The repository (default with --tag: $GITHUB_REPOSITORY)"},
+        {"tag", "TAG", .help = "Upload to this release, which is created if need be"},
+        {"clobber", .help = "Replace an asset that has the same name and other bytes"},
+        {"draft", .help = "Create the release as a draft"},
+        {"dry-run", .help = "Say what would be done, and change nothing"},
+        {0},
+    },
+};
+
+const fw_option_group fw_engine_options = {
+    "Engine",
+    (const fw_option[]){
+        {"engine", "WHERE",
+         .help = "A Docker address or context (default: $DOCKER_HOST, then the current context)"},
+        {"network", "NAME", .help = "The containers' network, e.g. host"},
+        {"cache", "NAME", .help = "Which of the engine's kernel caches to use"},
+        {0},
+    },
+};
+
+const fw_option_group fw_output_options = {
+    "Output",
+    (const fw_option[]){
+        {"json", .help = "Print one JSON document, also on failure"},
+        {"color", "auto|always|never", .help = "auto colours a terminal, unless NO_COLOR is set"},
+        {"progress", "auto|tty|plain|none", .help = "auto is tty on a terminal, else plain"},
+        {"help", .help = "Show this help"},
+        {"version", .help = "Show fawheel's version"},
+        {0},
+    },
+};
+
+const fw_option_group *fw_command_group(const fw_command *command, size_t index)
+{
+    size_t own = 0;
+    while (command && own < FW_MOST_GROUPS && command->groups[own])
+        own++;
+    if (index < own)
+        return command->groups[index];
+    return index == own ? &fw_output_options : NULL;
+}
+
+const fw_option *fw_command_option(const fw_command *command, const char *name)
+{
+    const fw_option_group *group;
+    for (size_t i = 0; (group = fw_command_group(command, i)); i++)
+        for (const fw_option *option = group->options; option->name; option++)
+            if (fw_equal(option->name, name))
+                return option;
+    return NULL;
+}
