@@ -1,0 +1,104 @@
+#include "payload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
+
+#define SIZE_LIMIT (2 * FW_GIB)
+#define KEPT_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_+@."
+
+static bool check_name(const char *name, fw_error *err)
+{
+    if (name[strspn(name, KEPT_CHARACTERS)] == '\0' && name[0] != '.' && !strstr(name, "..") &&
+        !fw_ends_with(name, "."))
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "GitHub would store the file under another name");
+    return fw_error_hint(err, "use only letters, digits, - _ + @ and single dots inside the name");
+}
+
+static bool check_size(int64_t size, fw_error *err)
+{
+    if (size == 0)
+        return fw_fail(err, FW_ERROR_FAILED, "the file is empty");
+    if (size < SIZE_LIMIT)
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "the file has %s, and GitHub takes only files under 2 GiB",
+            fw_size_label(size).text);
+    return fw_error_hint(err, "build it for fewer GPU targets (`archs`) or kernels (`head-dims`)");
+}
+
+static bool open_checked(const char *path, int *fd, int64_t *size, fw_error *err)
+{
+    struct stat status;
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* A pipe must not block the check. */
+    if (*fd < 0 || fstat(*fd, &status) != 0)
+        return fw_fail_errno(err, "opening %s", path);
+    if (!S_ISREG(status.st_mode))
+        return fw_fail(err, FW_ERROR_FAILED, "%s is not a regular file", path);
+    *size = status.st_size;
+    return check_name(fw_base_name(path), err) && check_size(*size, err);
+}
+
+bool fw_publish_check_file(const char *path, fw_error *err)
+{
+    FW_AUTO(fw_close_fd) int fd = -1;
+    int64_t size = 0;
+    return open_checked(path, &fd, &size, err);
+}
+
+static bool hash(int fd, const fw_cancel *cancel, fw_digest *digest, fw_error *err)
+{
+    struct sha256_ctx context;
+    sha256_init(&context);
+    uint8_t buffer[65536];
+    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof buffer))) != 0;) {
+        if (got < 0)
+            return fw_fail_errno(err, "reading the file");
+        if (!fw_cancel_check(cancel, err))
+            return false;
+        sha256_update(&context, (size_t)got, buffer);
+    }
+    *digest = fw_sha256_finish(&context);
+    return true;
+}
+
+bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel, fw_error *err)
+{
+    payload->name = fw_base_name(path);
+    if (open_checked(path, &payload->fd, &payload->size, err) &&
+        hash(payload->fd, cancel, &payload->sha256, err))
+        return true;
+    fw_close_fd(&payload->fd);
+    payload->fd = -1;
+    return false;
+}
+
+static bool hash_download(void *context, int64_t offset, const void *bytes, size_t length,
+                          fw_error *err)
+{
+    (void)err;
+    if (offset == 0)
+        sha256_init(context);
+    sha256_update(context, length, bytes);
+    return true;
+}
+
+bool fw_payload_compare(const fw_payload *payload, fw_github *github, const fw_asset *asset,
+                        bool *same, fw_error *err)
+{
+    fw_digest digest = asset->sha256;
+    if (asset->size == payload->size && !digest.hex[0]) {
+        struct sha256_ctx context;
+        sha256_init(&context);
+        if (!fw_asset_download(github, asset, hash_download, &context, err))
+            return false;
+        digest = fw_sha256_finish(&context);
+    }
+    *same = asset->size == payload->size && fw_equal(digest.hex, payload->sha256.hex);
+    return true;
+}

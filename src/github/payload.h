@@ -1,0 +1,26 @@
+/* A local file on its way into a release. */
+#ifndef FAWHEEL_GITHUB_PAYLOAD_H
+#define FAWHEEL_GITHUB_PAYLOAD_H
+
+#include "fawheel/github/publisher.h"
+#include "fawheel/github/releases.h"
+
+/* The file stays open, so the bytes that were hashed are those sent, even if it is replaced. */
+typedef struct {
+    const char *name; /* Points into the path. */
+    int fd;
+    int64_t size;
+    fw_digest sha256;
+    fw_publish_progress *progress; /* May be NULL. */
+    void *context;
+} fw_payload;
+
+/* Checks, opens and hashes the file. The caller closes `fd`, which is negative on failure. */
+FW_MUST_USE bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel,
+                                 fw_error *err);
+
+/* Whether the asset has the payload's bytes. Downloads it if nothing else can tell. */
+FW_MUST_USE bool fw_payload_compare(const fw_payload *payload, fw_github *github,
+                                    const fw_asset *asset, bool *same, fw_error *err);
+
+#endif

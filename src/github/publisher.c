@@ -1,0 +1,280 @@
+/* Publishing looks at the release, takes the steps that are missing, and after any fault looks
+ * again. So a retry, a rerun after a kill and a race with another writer are all one case.
+ *
+ * Replacing NAME:  upload NAME.fawheel-new
+ *                  rename NAME to NAME.fawheel-old, and NAME.fawheel-new to NAME
+ *                  delete NAME.fawheel-old */
+#include "fawheel/github/publisher.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fawheel/base/files.h"
+#include "preflight.h"
+
+struct fw_publisher {
+    bool clobber;
+    bool draft;
+    bool dry_run;
+    pthread_mutex_t lock; /* Guards `target`, and so makes writes serial. */
+    fw_target target;
+};
+
+typedef struct {
+    fw_target *target;
+    const fw_publisher *publisher;
+    fw_payload payload;
+    char *staged_name;
+    char *retired_name;
+    fw_publish_outcome outcome; /* Remembers a change that went through with its answer lost. */
+} publication;
+
+static void publication_clear(publication *work)
+{
+    fw_close_fd(&work->payload.fd);
+    free(work->staged_name);
+    free(work->retired_name);
+}
+
+static bool delete_named(fw_target *target, const char *name, fw_error *err)
+{
+    for (const fw_asset *asset; (asset = fw_target_find(target, name));)
+        if (!fw_target_delete(target, asset->id, err))
+            return false;
+    return true;
+}
+
+static bool delete_half_made(fw_target *target, const char *name, fw_error *err)
+{
+    const fw_asset *asset = fw_target_find(target, name);
+    return !asset || !asset->half_made || fw_target_delete(target, asset->id, err);
+}
+
+/* Undoes a cut upload or half a swap. A complete staged copy stays, to be used. */
+static bool mend(const publication *work, fw_error *err)
+{
+    fw_target *target = work->target;
+    if (!fw_target_refresh(target, err))
+        return false;
+    if (work->publisher->dry_run || target->release.immutable)
+        return true;
+    if (!delete_half_made(target, work->payload.name, err) ||
+        !delete_half_made(target, work->staged_name, err))
+        return false;
+    const fw_asset *retired = fw_target_find(target, work->retired_name);
+    return !retired || fw_target_find(target, work->payload.name) ||
+           fw_target_rename(target, retired->id, work->payload.name, err);
+}
+
+/* The asset under the file's name. A dry run has to imagine what mend() would have left. */
+static const fw_asset *current_asset(const publication *work)
+{
+    const fw_asset *asset = fw_target_find(work->target, work->payload.name);
+    return asset && !asset->half_made ? asset : fw_target_find(work->target, work->retired_name);
+}
+
+static bool send_as(publication *work, const char *name, fw_error *err)
+{
+    const fw_reply *reply = &work->target->reply;
+    if (fw_preflight_room(work->target, 1, err) &&
+        fw_target_upload(work->target, &work->payload, name, err))
+        return true;
+    /* Someone has published the draft since it was last read. */
+    if (reply->status == 422 && strstr(err->message, "immutable"))
+        fw_preflight_hint_immutable(err);
+    return false;
+}
+
+static bool compare_staged(const publication *work, bool *same, fw_error *err)
+{
+    const fw_asset *staged = fw_target_find(work->target, work->staged_name);
+    *same = false;
+    return !staged || fw_payload_compare(&work->payload, work->target->github, staged, same, err);
+}
+
+/* Leaves a copy under the staged name that is known to have the right bytes. */
+static bool stage(publication *work, fw_error *err)
+{
+    bool same = false;
+    if (!compare_staged(work, &same, err))
+        return false;
+    if (same)
+        return true;
+    if (!delete_named(work->target, work->staged_name, err) ||
+        !send_as(work, work->staged_name, err) || !compare_staged(work, &same, err))
+        return false;
+    return same || (delete_named(work->target, work->staged_name, err) &&
+                    fw_fail(err, FW_ERROR_FAILED, "the server's copy differs from the file"));
+}
+
+static bool replace(publication *work, fw_error *err)
+{
+    fw_target *target = work->target;
+    const char *name = work->payload.name;
+    if (!delete_named(target, work->retired_name, err) || !stage(work, err))
+        return false;
+    int64_t staged = fw_target_find(target, work->staged_name)->id;
+    for (const fw_asset *old; (old = fw_target_find(target, name));)
+        if (!fw_target_rename(target, old->id, work->retired_name, err))
+            return false;
+    return fw_target_rename(target, staged, name, err);
+}
+
+static bool refuse_other_bytes(const publication *work, fw_error *err)
+{
+    fw_fail(err, FW_ERROR_FAILED, "the release %s has an asset of this name with other bytes",
+            work->target->tag);
+    return fw_error_hint(err, "add --clobber to replace it");
+}
+
+static bool add(publication *work, fw_error *err)
+{
+    if (send_as(work, work->payload.name, err)) {
+        work->outcome = FW_PUBLISH_UPLOADED;
+        return true;
+    }
+    if (work->target->reply.transient)
+        work->outcome = FW_PUBLISH_UPLOADED;
+    return false;
+}
+
+static bool place(publication *work, fw_error *err)
+{
+    const fw_publisher *publisher = work->publisher;
+    const fw_asset *current = current_asset(work);
+    if (!current && publisher->dry_run) {
+        work->outcome = FW_PUBLISH_UPLOADED;
+        return true;
+    }
+    if (!current)
+        return add(work, err);
+
+    bool same = false;
+    if (!fw_payload_compare(&work->payload, work->target->github, current, &same, err))
+        return false;
+    if (same)
+        return true;
+    if (!publisher->clobber)
+        return refuse_other_bytes(work, err);
+    work->outcome = FW_PUBLISH_REPLACED;
+    return publisher->dry_run ? fw_preflight_room(work->target, 1, err) : replace(work, err);
+}
+
+static bool attempt(publication *work, fw_error *err)
+{
+    fw_target *target = work->target;
+    if (work->publisher->dry_run)
+        return fw_target_refresh(target, err) && place(work, err);
+    return fw_target_refresh(target, err) &&
+           (fw_target_exists(target) || fw_target_create(target, work->publisher->draft, err)) &&
+           mend(work, err) && place(work, err) &&
+           (target->release.immutable || (delete_named(target, work->retired_name, err) &&
+                                          delete_named(target, work->staged_name, err)));
+}
+
+/* Mends at once, so that the name is not missing during a wait or after giving up. Returns
+ * whether another attempt makes sense. */
+static bool recover(const publication *work, fw_error *err)
+{
+    fw_target *target = work->target;
+    FW_AUTO_ERROR fw_error problem = {0};
+    bool may_recover = target->may_recover;
+    if (!may_recover && err->kind != FW_ERROR_FAILED)
+        return false;
+    if (!fw_target_refresh(target, &problem))
+        return fw_error_copy(err, &problem);
+    /* The API still answers, so it is this file that failed. */
+    err->kind = FW_ERROR_FAILED;
+    if (!mend(work, &problem) && !target->may_recover)
+        return fw_error_copy(err, &problem);
+    return may_recover;
+}
+
+static bool publish(publication *work, fw_error *err)
+{
+    fw_target *target = work->target;
+    for (fw_backoff backoff = {0};;) {
+        target->may_recover = false;
+        fw_reply_clear(&target->reply);
+        if (attempt(work, err))
+            return true;
+        fw_reply setback = {.least_wait = target->reply.least_wait};
+        if (!recover(work, err) || !fw_backoff_wait(target->github, &backoff, &setback, err))
+            return false;
+        target->listed_at = 0;
+    }
+}
+
+static fw_published describe(const publication *work)
+{
+    const fw_target *target = work->target;
+    const fw_asset *asset = fw_target_find(target, work->payload.name);
+    return (fw_published){
+        .outcome = work->outcome,
+        .size = work->payload.size,
+        .sha256 = work->payload.sha256,
+        .download_url = asset && !asset->half_made ? fw_copy(asset->download_url) : NULL,
+        .draft = fw_target_exists(target) ? target->release.draft : work->publisher->draft,
+    };
+}
+
+bool fw_publish(fw_publisher *publisher, const char *path, fw_publish_progress *progress,
+                void *context, fw_published *published, fw_error *err)
+{
+    FW_AUTO(publication_clear)
+    publication work = {
+        .target = &publisher->target,
+        .publisher = publisher,
+        .payload = {.fd = -1, .progress = progress, .context = context},
+        .staged_name = fw_format("%s.fawheel-new", fw_base_name(path)),
+        .retired_name = fw_format("%s.fawheel-old", fw_base_name(path)),
+        .outcome = FW_PUBLISH_SKIPPED,
+    };
+    if (!fw_payload_open(&work.payload, path, publisher->target.github->cancel, err))
+        return false;
+    pthread_mutex_lock(&publisher->lock);
+    bool done = publish(&work, err);
+    if (done)
+        *published = describe(&work);
+    pthread_mutex_unlock(&publisher->lock);
+    return done;
+}
+
+fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *options,
+                                fw_error *err)
+{
+    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_alloc(sizeof *publisher);
+    publisher->clobber = options->clobber;
+    publisher->draft = options->draft;
+    publisher->dry_run = options->dry_run;
+    publisher->target = (fw_target){.github = github, .tag = fw_copy(options->tag)};
+    pthread_mutex_init(&publisher->lock, NULL);
+    return fw_preflight(&publisher->target, options, err) ? FW_STEAL(publisher) : NULL;
+}
+
+void fw_publisher_free(fw_publisher **publisher)
+{
+    fw_publisher *closing = FW_STEAL(*publisher);
+    if (!closing)
+        return;
+    pthread_mutex_destroy(&closing->lock);
+    fw_target_clear(&closing->target);
+    free(closing);
+}
+
+const char *fw_publish_outcome_name(fw_publish_outcome outcome)
+{
+    static const char *const names[] = {
+        [FW_PUBLISH_UPLOADED] = "uploaded",
+        [FW_PUBLISH_SKIPPED] = "skipped",
+        [FW_PUBLISH_REPLACED] = "replaced",
+    };
+    return names[outcome];
+}
+
+void fw_published_clear(fw_published *published)
+{
+    free(published->download_url);
+    *published = (fw_published){0};
+}

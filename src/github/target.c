@@ -1,0 +1,293 @@
+#include "target.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "fawheel/http/url.h"
+
+enum {
+    TRUSTED_SECONDS = 60, /* Listing before every file would use up the hourly limit. */
+};
+
+void fw_target_clear(fw_target *target)
+{
+    free(target->tag);
+    fw_release_clear(&target->release);
+    fw_reply_clear(&target->reply);
+}
+
+bool fw_target_exists(const fw_target *target)
+{
+    return target->release.tag != NULL;
+}
+
+const fw_asset *fw_target_find(const fw_target *target, const char *name)
+{
+    const fw_asset *oldest = NULL;
+    FW_EACH (asset, target->release.assets)
+        if (fw_equal(asset->name, name) && (!oldest || asset->id < oldest->id))
+            oldest = asset;
+    return oldest;
+}
+
+static void forget_asset(fw_target *target, int64_t id)
+{
+    fw_assets *assets = &target->release.assets;
+    for (size_t i = 0; i < assets->count; i++) {
+        if (assets->items[i].id == id) {
+            fw_asset_clear(&assets->items[i]);
+            assets->items[i] = assets->items[--assets->count];
+            return;
+        }
+    }
+}
+
+static char *release_url(const fw_target *target, int64_t id)
+{
+    return fw_format("%s/releases/%" PRId64, target->github->repository_url, id);
+}
+
+/* A tag can have many drafts. Every writer picks the same: the published release, else the oldest
+ * draft. */
+static void adopt_release(fw_target *target, const fw_releases *releases)
+{
+    fw_release *best = NULL;
+    FW_EACH (release, *releases)
+        if (fw_equal(release->tag, target->tag) &&
+            (!best || (best->draft == release->draft ? release->id < best->id : best->draft)))
+            best = release;
+    fw_release_clear(&target->release);
+    if (best) {
+        target->release = *best;
+        *best = (fw_release){0};
+    }
+}
+
+static bool latest_is_immutable(const fw_releases *releases)
+{
+    FW_EACH (release, *releases)
+        if (!release->draft)
+            return release->immutable;
+    return false;
+}
+
+/* Asking by tag would miss drafts. */
+static bool find_release(fw_target *target, fw_error *err)
+{
+    FW_AUTO_RELEASES fw_releases releases = {0};
+    if (!fw_releases_fetch(target->github, &releases, err))
+        return false;
+    target->latest_immutable = latest_is_immutable(&releases);
+    adopt_release(target, &releases);
+    return true;
+}
+
+/* The assets that come with a release may lack the half-made ones. Forgets a release that has
+ * been deleted. */
+static bool list_assets(fw_target *target, fw_error *err)
+{
+    FW_AUTO_FREE char *base = release_url(target, target->release.id);
+    FW_AUTO_FREE char *url = fw_format("%s/assets?per_page=100", base);
+    FW_AUTO_REPLY fw_reply reply = {0};
+    FW_AUTO_JSON json_t *array = fw_github_list(target->github, url, &reply, err);
+    if (!array && reply.status == 404) {
+        fw_error_clear(err);
+        fw_release_clear(&target->release);
+        return true;
+    }
+    fw_assets_clear(&target->release.assets);
+    return (array && fw_assets_parse(array, &target->release.assets, err)) ||
+           fw_error_wrap(err, "listing the assets of %s", target->tag);
+}
+
+bool fw_target_refresh(fw_target *target, fw_error *err)
+{
+    if (target->listed_at > 0 && fw_now() - target->listed_at < TRUSTED_SECONDS)
+        return true;
+    target->listed_at = 0;
+    if (fw_target_exists(target) && !list_assets(target, err))
+        return false;
+    if (!fw_target_exists(target) &&
+        (!find_release(target, err) || (fw_target_exists(target) && !list_assets(target, err))))
+        return false;
+    target->listed_at = fw_now();
+    return true;
+}
+
+static bool change(fw_target *target, const fw_call *call, fw_error *err)
+{
+    const fw_reply *reply = &target->reply;
+    if (fw_github_call(target->github, call, &target->reply, err))
+        return true;
+    target->listed_at = 0;
+    target->may_recover = reply->transient || reply->status == 404 || reply->status == 409 ||
+                          fw_reply_has_code(reply, "already_exists");
+    return false;
+}
+
+/* For a deletion, "not found" is as good as done. */
+static bool change_unless_gone(fw_target *target, const fw_call *call, fw_error *err)
+{
+    if (!change(target, call, err) && target->reply.status != 404)
+        return false;
+    target->may_recover = false;
+    fw_error_clear(err);
+    return true;
+}
+
+/* Each of several racing writers gets a draft of its own; all but the oldest are taken back. */
+static bool settle_on_one_draft(fw_target *target, fw_error *err)
+{
+    FW_AUTO(fw_release_clear) fw_release own = target->release;
+    target->release = (fw_release){0};
+    target->listed_at = 0;
+    if (!fw_target_refresh(target, err))
+        return false;
+    if (!fw_target_exists(target)) { /* The list lags behind. */
+        target->release = own;
+        own = (fw_release){0};
+        return true;
+    }
+    FW_AUTO_FREE char *url = release_url(target, own.id);
+    return target->release.id == own.id ||
+           change_unless_gone(target, &(fw_call){.method = "DELETE", .url = url}, err) ||
+           fw_error_wrap(err, "deleting a spare draft");
+}
+
+bool fw_target_create(fw_target *target, bool draft, fw_error *err)
+{
+    FW_AUTO_FREE char *url = fw_format("%s/releases", target->github->repository_url);
+    FW_AUTO_JSON json_t *body =
+        json_pack("{s:s, s:s, s:b}", "tag_name", target->tag, "name", target->tag, "draft", draft);
+    FW_AUTO_RELEASES fw_releases created = {0};
+    if (!change(target, &(fw_call){.method = "POST", .url = url, .body = body}, err) ||
+        !fw_release_parse(target->reply.json, &created, err)) {
+        if (target->reply.status == 422 && !target->may_recover)
+            fw_error_hint(err, "the repository needs a commit to tag, and its rules must allow the "
+                               "tag; that of a deleted immutable release cannot be used again");
+        return fw_error_wrap(err, "creating the release %s", target->tag);
+    }
+    adopt_release(target, &created);
+    if (draft && !settle_on_one_draft(target, err))
+        return false;
+    return fw_target_exists(target) ||
+           fw_fail(err, FW_ERROR_FAILED, "the server made a release of another tag than %s",
+                   target->tag);
+}
+
+/* Gitea, which gives its assets no URL, keeps them under the release. */
+static char *asset_url(const fw_target *target, int64_t id)
+{
+    FW_EACH (asset, target->release.assets)
+        if (asset->id == id && asset->api_url)
+            return fw_copy(asset->api_url);
+    FW_AUTO_FREE char *base = release_url(target, target->release.id);
+    return fw_format("%s/assets/%" PRId64, base, id);
+}
+
+bool fw_target_delete(fw_target *target, int64_t id, fw_error *err)
+{
+    FW_AUTO_FREE char *url = asset_url(target, id);
+    if (!change_unless_gone(target, &(fw_call){.method = "DELETE", .url = url}, err))
+        return fw_error_wrap(err, "deleting an asset");
+    forget_asset(target, id);
+    return true;
+}
+
+/* Adds the asset in the last answer to the picture. */
+static const fw_asset *note_asset(fw_target *target, fw_error *err)
+{
+    fw_assets *assets = &target->release.assets;
+    if (fw_asset_parse(target->reply.json, assets, err))
+        return &assets->items[assets->count - 1];
+    target->listed_at = 0;
+    return NULL;
+}
+
+bool fw_target_rename(fw_target *target, int64_t id, const char *name, fw_error *err)
+{
+    FW_AUTO_FREE char *url = asset_url(target, id);
+    FW_AUTO_JSON json_t *body = json_pack("{s:s}", "name", name);
+    fw_call call = {.method = "PATCH", .url = url, .body = body, .urgent = true};
+    if (!change(target, &call, err))
+        return fw_error_wrap(err, "renaming an asset");
+    forget_asset(target, id);
+    const fw_asset *renamed = note_asset(target, err);
+    return renamed &&
+           (fw_equal(renamed->name, name) ||
+            fw_fail(err, FW_ERROR_FAILED, "the server renamed an asset to %s", renamed->name));
+}
+
+static bool check_arrival(const fw_asset *asset, const fw_payload *payload, const char *name,
+                          fw_error *err)
+{
+    if (!fw_equal(asset->name, name))
+        return fw_fail(err, FW_ERROR_FAILED, "the server stored it as %s", asset->name);
+    if (asset->size != payload->size)
+        return fw_fail(err, FW_ERROR_FAILED, "the server stored %" PRId64 " of %" PRId64 " bytes",
+                       asset->size, payload->size);
+    if (asset->sha256.hex[0] && !fw_equal(asset->sha256.hex, payload->sha256.hex))
+        return fw_fail(err, FW_ERROR_FAILED, "the server's copy has the SHA-256 %s, not %s",
+                       asset->sha256.hex, payload->sha256.hex);
+    return !asset->half_made || fw_fail(err, FW_ERROR_FAILED, "the server left it unfinished");
+}
+
+/* Does its own retrying, since no later look could tell this asset from a good one of someone
+ * else's. Adds to `err`, and returns false. */
+static bool withdraw(fw_target *target, int64_t id, fw_error *err)
+{
+    FW_AUTO_ERROR fw_error problem = {0};
+    fw_backoff backoff = {0};
+    bool gone = false;
+    do
+        gone = fw_target_delete(target, id, &problem);
+    while (!gone && target->may_recover &&
+           fw_backoff_wait(target->github, &backoff, &target->reply, &problem));
+    target->may_recover = false;
+    return gone ? fw_error_hint(err, "that copy has been deleted; rerun to send the file again")
+                : fw_error_hint(err, "delete that copy from the release (%s)", problem.message);
+}
+
+/* Where GitHub refuses a second asset of one name, Gitea keeps both. The later writer yields. */
+static bool yield_to_earlier(fw_target *target, int64_t id, const char *name, fw_error *err)
+{
+    target->listed_at = 0;
+    if (!fw_target_refresh(target, err))
+        return false;
+    const fw_asset *oldest = fw_target_find(target, name);
+    if (oldest && oldest->id == id)
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "another writer changed %s at the same time", name);
+    if (oldest)
+        withdraw(target, id, err);
+    target->may_recover = true;
+    return false;
+}
+
+static void report_progress(void *context, int64_t sent)
+{
+    const fw_payload *payload = context;
+    if (payload->progress)
+        payload->progress(payload->context, sent, payload->size);
+}
+
+bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *name, fw_error *err)
+{
+    if (!target->release.upload_url)
+        return fw_fail(err, FW_ERROR_FAILED, "the release has no \"upload_url\"");
+    FW_AUTO_TEXT fw_text url = {0};
+    fw_text_add(&url, target->release.upload_url);
+    fw_url_add_query(&url, "name", name);
+    fw_call call = {
+        .method = "POST",
+        .url = url.data,
+        .upload = {payload->fd, payload->size, report_progress},
+        .context = (void *)payload,
+    };
+    const fw_asset *asset = change(target, &call, err) ? note_asset(target, err) : NULL;
+    if (!asset)
+        return fw_error_wrap(err, "uploading");
+    if (!check_arrival(asset, payload, name, err))
+        return withdraw(target, asset->id, err);
+    return asset->api_url || yield_to_earlier(target, asset->id, name, err);
+}
