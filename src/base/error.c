@@ -6,18 +6,10 @@
 
 #include "fawheel/base/text.h"
 
-#define FORMAT_ARGUMENTS(result, format) \
-    do { \
-        va_list arguments; \
-        va_start(arguments, format); \
-        (result) = fw_vformat(format, arguments); \
-        va_end(arguments); \
-    } while (0)
-
 bool fw_fail(fw_error *err, fw_error_kind kind, const char *format, ...)
 {
     char *message;
-    FORMAT_ARGUMENTS(message, format);
+    FW_FORMAT_ARGUMENTS(message, format);
     fw_error_clear(err);
     *err = (fw_error){.kind = kind, .message = message};
     return false;
@@ -27,14 +19,14 @@ bool fw_fail_errno(fw_error *err, const char *format, ...)
 {
     const char *cause = strerror(errno);
     FW_AUTO_FREE char *context = NULL;
-    FORMAT_ARGUMENTS(context, format);
+    FW_FORMAT_ARGUMENTS(context, format);
     return fw_fail(err, FW_ERROR_FAILED, "%s: %s", context, cause);
 }
 
 bool fw_error_wrap(fw_error *err, const char *format, ...)
 {
     FW_AUTO_FREE char *context = NULL;
-    FORMAT_ARGUMENTS(context, format);
+    FW_FORMAT_ARGUMENTS(context, format);
     FW_AUTO_FREE char *cause = err->message;
     err->message = fw_format("%s: %s", context, cause ? cause : "unknown cause");
     return false;
@@ -43,7 +35,7 @@ bool fw_error_wrap(fw_error *err, const char *format, ...)
 bool fw_error_hint(fw_error *err, const char *format, ...)
 {
     char *hint;
-    FORMAT_ARGUMENTS(hint, format);
+    FW_FORMAT_ARGUMENTS(hint, format);
     free(err->hint);
     err->hint = hint;
     return false;

@@ -15,6 +15,15 @@ FW_MUST_USE __attribute__((format(printf, 1, 0))) char *fw_vformat(const char *f
                                                                    va_list arguments);
 FW_MUST_USE char *fw_replace(const char *string, const char *old, const char *replacement);
 
+/* In a printf-like function, sets `result` to the text of `format` and the arguments after it. */
+#define FW_FORMAT_ARGUMENTS(result, format) \
+    do { \
+        va_list arguments; \
+        va_start(arguments, format); \
+        (result) = fw_vformat(format, arguments); \
+        va_end(arguments); \
+    } while (0)
+
 /* Either side may be NULL, which equals only NULL. */
 bool fw_equal(const char *a, const char *b);
 bool fw_starts_with(const char *string, const char *prefix);
