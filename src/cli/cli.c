@@ -35,10 +35,8 @@ static void print_labelled(const fw_call *call, fw_style style, const char *labe
 
 void fw_cli_warn(const fw_call *call, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    FW_AUTO_FREE char *message = fw_vformat(format, arguments);
-    va_end(arguments);
+    FW_AUTO_FREE char *message = NULL;
+    FW_FORMAT_ARGUMENTS(message, format);
     print_labelled(call, FW_STYLE_YELLOW, "warning:", message);
 }
 
@@ -63,6 +61,16 @@ static fw_color_choice color_choice(const fw_args *args)
     if (fw_equal(choice, "always"))
         return FW_COLOR_ALWAYS;
     return fw_equal(choice, "never") ? FW_COLOR_NEVER : FW_COLOR_AUTO;
+}
+
+static fw_progress_mode progress_mode(const fw_args *args)
+{
+    const char *mode = fw_args_string(args, "progress");
+    if (fw_equal(mode, "tty"))
+        return FW_PROGRESS_TTY;
+    if (fw_equal(mode, "plain"))
+        return FW_PROGRESS_PLAIN;
+    return fw_equal(mode, "none") ? FW_PROGRESS_NONE : FW_PROGRESS_AUTO;
 }
 
 static void show_help(const fw_command *const *commands, const fw_call *call, FILE *stream)
@@ -131,7 +139,8 @@ int fw_cli_main(const fw_command *const *commands, const char *const *words)
 
     FW_AUTO_JSON json_t *document =
         fw_args_flag(&args, "json") ? json_pack("{s:i}", "schema", SCHEMA) : NULL;
-    fw_call call = {&args, fw_signals_install(), color_choice(&args), document};
+    fw_call call = {&args, fw_signals_install(), color_choice(&args), progress_mode(&args),
+                    document};
     if (!*words) {
         show_help(commands, &call, stderr);
         return exit_code_of(&err);

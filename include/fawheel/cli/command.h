@@ -7,7 +7,7 @@
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/json.h"
-#include "fawheel/base/terminal.h"
+#include "fawheel/run/progress.h"
 
 #define FW_MOST_GROUPS 8
 #define FW_MOST_EXAMPLES 5
@@ -36,6 +36,7 @@ typedef struct {
     const fw_args *args;
     const fw_cancel *cancel; /* Fires on SIGINT, SIGTERM or SIGHUP. */
     fw_color_choice color;
+    fw_progress_mode progress;
     /* With --json, the one document to print: add members to it and keep stdout silent. It is
      * printed when the command returns, with "error" if it failed. NULL without --json. */
     json_t *document;
