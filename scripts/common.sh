@@ -1,0 +1,87 @@
+# Sourced by the scripts beside it. Moves to the root of the repository.
+# shellcheck shell=bash
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
+
+# shellcheck disable=SC2034  # Used by the scripts that build fawheel.
+BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libcurl4-openssl-dev libjansson-dev
+    libgit2-dev libarchive-dev nettle-dev libelf-dev)
+IMAGE_PACKAGES=(mmdebstrap debian-archive-keyring)
+((EUID == 0)) || IMAGE_PACKAGES+=(uidmap fakechroot fakeroot)
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+# fail MESSAGE [HINT...]
+fail() {
+    printf 'error: %s\n' "$1" >&2
+    shift
+    (($# == 0)) || printf ' hint: %s\n' "$@" >&2
+    exit 1
+}
+
+# Prints the comment at the top of a script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$1"
+}
+
+# Looks for what a Debian package provides, so that it counts however it was installed.
+have() {
+    case $1 in
+    libc6-dev) gcc -E -include stdio.h -xc /dev/null ;;
+    libcurl4-openssl-dev) pkg-config --exists libcurl ;;
+    lib*-dev | nettle-dev)
+        local name=${1%-dev}
+        pkg-config --exists "$name" || pkg-config --exists "${name#lib}"
+        ;;
+    ninja-build) command -v ninja ;;
+    python3-venv) python3 -m ensurepip --version ;;
+    busybox-static) command -v busybox && ! ldd "$(command -v busybox)" ;;
+    debian-archive-keyring) test -e /usr/share/keyrings/debian-archive-keyring.gpg ;;
+    uidmap) command -v newuidmap ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+# Installs those of the Debian packages that are missing. This is the only use of sudo.
+need_packages() {
+    local package missing=() as_root=()
+    for package; do
+        have "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    have apt-get || fail "missing, by their names in Debian: ${missing[*]}" \
+        "install your system's equivalents, then run this again"
+    local by_hand="as root, run: apt-get update && apt-get install ${missing[*]}"
+    if ((EUID != 0)); then
+        have sudo || fail "missing packages: ${missing[*]}" "$by_hand"
+        as_root=(sudo)
+    fi
+    say "Installing ${missing[*]}"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+        apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One broken third-party source fails the update, and need not stop the install.
+    "${apt[@]}" update || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+        fail "cannot install ${missing[*]}" "$by_hand"
+}
+
+need_docker() {
+    have docker || fail "Docker is not installed" \
+        "on Debian or Ubuntu: sudo apt-get install docker.io" \
+        "elsewhere: https://docs.docker.com/engine/install/"
+    local answer
+    answer=$(docker version 2>&1 >/dev/null) && return
+    case ${answer,,} in
+    *"permission denied"*)
+        fail "$(id -un) may not use Docker" \
+            "run 'sudo usermod -aG docker $(id -un)', then log in again; or set up rootless Docker"
+        ;;
+    *)
+        fail "Docker does not answer: $answer" \
+            "start it with 'sudo systemctl start docker', or point DOCKER_HOST at a running engine"
+        ;;
+    esac
+}
