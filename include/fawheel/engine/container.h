@@ -31,7 +31,7 @@ typedef struct {
     size_t mount_count;
     int64_t memory; /* Bytes, with no swap on top. */
     double cpus;
-    bool low_priority;  /* Yields the CPU to other work on the engine's machine. */
+    bool low_priority;  /* Gets a small share of a CPU that others want too. */
     int64_t stack_size; /* Bytes. */
     const char *network;
     bool init; /* Process 1 forwards signals and reaps orphans, if the engine has such a program. */
@@ -39,7 +39,8 @@ typedef struct {
 } fw_container_spec;
 
 /* Returns the container's id, for the caller to free. The image must be on the engine. This
- * process is recorded as the owner. */
+ * process is recorded as the owner. Once the engine is at work on it, this waits even if cancelled,
+ * so that no container is left that the caller does not know of. */
 FW_MUST_USE char *fw_container_create(fw_engine *engine, const fw_container_spec *spec,
                                       const fw_cancel *cancel, fw_error *err);
 

@@ -1,0 +1,85 @@
+#include "login.h"
+
+#include <string.h>
+
+#include "base64.h"
+#include "credential_helper.h"
+#include "reference.h"
+
+/* Keys are written as a bare host or as a URL. The first kind wins. */
+static const json_t *entry_for(json_t *by_server, const char *registry)
+{
+    const json_t *entry = json_object_get(by_server, registry);
+    if (entry)
+        return entry;
+    const char *server;
+    json_object_foreach (by_server, server, entry) {
+        FW_AUTO_FREE char *name = fw_registry_name(server);
+        if (fw_equal(name, registry))
+            return entry;
+    }
+    return NULL;
+}
+
+static void set_if_given(json_t *login, const char *key, const char *value)
+{
+    if (value && *value)
+        json_object_set_new(login, key, fw_json_text(value));
+}
+
+static void add_helper_answer(json_t *login, const json_t *answer)
+{
+    const char *user = fw_json_string(answer, "Username");
+    bool token = fw_equal(user, "<token>");
+    set_if_given(login, "username", token ? NULL : user);
+    set_if_given(login, token ? "identitytoken" : "password", fw_json_string(answer, "Secret"));
+}
+
+static bool add_stored_entry(json_t *login, const json_t *entry, fw_error *err)
+{
+    static const char *const keys[] = {"username", "password", "identitytoken", "registrytoken"};
+    for (size_t i = 0; i < FW_COUNT(keys); i++)
+        set_if_given(login, keys[i], fw_json_string(entry, keys[i]));
+
+    const char *encoded = fw_json_string(entry, "auth");
+    if (!encoded || !*encoded)
+        return true;
+    FW_AUTO_FREE char *pair = fw_base64_decode(encoded);
+    char *colon = pair ? strchr(pair, ':') : NULL;
+    if (!colon)
+        return fw_fail(err, FW_ERROR_FAILED, "its \"auth\" in config.json is malformed");
+    *colon = '\0';
+    set_if_given(login, "username", pair);
+    set_if_given(login, "password", colon + 1);
+    return true;
+}
+
+bool fw_login_header(const json_t *config, const char *registry, char **header,
+                     const fw_cancel *cancel, fw_error *err)
+{
+    const char *server =
+        fw_equal(registry, FW_DOCKER_HUB) ? "https://index.docker.io/v1/" : registry;
+    const char *helper =
+        json_string_value(entry_for(json_object_get(config, "credHelpers"), registry));
+    if (!helper)
+        helper = fw_json_string(config, "credsStore");
+
+    FW_AUTO_JSON json_t *login = json_object();
+    if (helper && *helper) {
+        FW_AUTO_JSON json_t *answer = fw_credential_helper_get(helper, server, cancel, err);
+        if (!answer)
+            return false;
+        add_helper_answer(login, answer);
+    }
+    if (json_object_size(login) == 0 &&
+        !add_stored_entry(login, entry_for(json_object_get(config, "auths"), registry), err))
+        return false;
+    if (json_object_size(login) == 0)
+        return true;
+
+    set_if_given(login, "serveraddress", server);
+    FW_AUTO_FREE char *text = fw_json_pretty(login);
+    FW_AUTO_FREE char *encoded = fw_base64url_encode(text);
+    *header = fw_format("X-Registry-Auth: %s", encoded);
+    return true;
+}
