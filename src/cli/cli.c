@@ -33,6 +33,13 @@ static void print_labelled(const fw_call *call, fw_style style, const char *labe
     fprintf(stderr, "%s\n", line.data);
 }
 
+void fw_cli_note(const fw_call *call, const char *format, ...)
+{
+    FW_AUTO_FREE char *message = NULL;
+    FW_FORMAT_ARGUMENTS(message, format);
+    print_labelled(call, FW_STYLE_CYAN, "note:", message);
+}
+
 void fw_cli_warn(const fw_call *call, const char *format, ...)
 {
     FW_AUTO_FREE char *message = NULL;

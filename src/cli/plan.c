@@ -1,0 +1,79 @@
+/* `fawheel plan`: what a build would do, without doing it. */
+#include <stdio.h>
+
+#include "fawheel/cli/cli.h"
+#include "fawheel/cli/planning.h"
+#include "fawheel/plan/render.h"
+
+static bool read_format(const fw_call *call, fw_plan_format *format, fw_error *err)
+{
+    const char *name = fw_args_string(call->args, "format");
+    *format = FW_PLAN_TABLE;
+    if (fw_equal(name, "json"))
+        *format = FW_PLAN_JSON;
+    if (fw_equal(name, "github"))
+        *format = FW_PLAN_GITHUB;
+    if (!call->document || !name || *format == FW_PLAN_JSON)
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "--json and --format %s ask for different output", name);
+    return fw_error_hint(err, "keep one of them");
+}
+
+static bool show(const fw_plan *plan, fw_plan_format format, const fw_call *call, fw_error *err)
+{
+    if (call->document) {
+        json_object_update_new(call->document, fw_plan_document(plan));
+        return true;
+    }
+    FW_AUTO_TEXT fw_text text = {0};
+    if (!fw_plan_render(plan, format, &text, err))
+        return false;
+    fputs(fw_text_string(&text), stdout);
+    /* A workflow's matrix has no place for refusals, and they must not vanish. */
+    if (format == FW_PLAN_GITHUB)
+        FW_EACH (refusal, plan->refused)
+            fw_cli_warn(call, "%s is refused: %s", refusal->id, refusal->reason);
+    return true;
+}
+
+static bool run(const fw_call *call, fw_error *err)
+{
+    fw_plan_format format;
+    FW_AUTO_PLANNING fw_planning planning = {0};
+    if (!read_format(call, &format, err) || !fw_planning_read(&planning, call->args, err))
+        return false;
+    FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
+    if (!plan || !show(plan, format, call, err))
+        return false;
+    if (plan->refused.count == 0 || !fw_args_flag(call->args, "strict"))
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "%zu of %zu cells refused", plan->refused.count, plan->cells);
+    return fw_error_hint(err, "mend them, or leave them out with 'exclude' or --skip");
+}
+
+static const fw_option_group plan_options = {
+    "Plan",
+    (const fw_option[]){
+        {"format", "table|json|github", .help = "github is a matrix for an Actions workflow"},
+        {"strict", .help = "Exit with 1 if any cell is refused"},
+        {0},
+    },
+};
+
+const fw_command fw_plan_command = {
+    .name = "plan",
+    .summary = "Show the jobs of a matrix, and the cells that are refused",
+    .description = "Needs no engine: --cpus and --memory stand in for one, and default to this "
+                   "machine's. Cell options override the keys of the matrix file, or make a "
+                   "matrix without one.",
+    .groups = {&plan_options, &fw_matrix_options, &fw_cell_options},
+    .examples =
+        {
+            {"See what a matrix would build", "plan --matrix matrix.json"},
+            {"One Python, on a larger machine",
+             "plan --matrix matrix.json --only '*-cp312-*' --cpus 64 --memory 256G"},
+            {"One cell, with no file",
+             "plan --flash-attn 2.8.3 --python 3.12 --torch 2.9.1 --cuda 12.8"},
+        },
+    .run = run,
+};

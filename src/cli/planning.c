@@ -1,0 +1,91 @@
+#include "fawheel/cli/planning.h"
+
+#include <stdlib.h>
+
+#include "fawheel/base/units.h"
+#include "fawheel/cli/cli.h"
+#include "fawheel/plan/host.h"
+
+#define MOST_CPUS 65536
+#define LEAST_MEMORY (64 * FW_MIB) /* Anything less is a number that lost its unit. */
+
+void fw_planning_clear(fw_planning *planning)
+{
+    fw_matrix_free(planning->matrix);
+    fw_facts_free(planning->facts);
+    fw_plan_options_clear(&planning->options);
+    *planning = (fw_planning){0};
+}
+
+static bool read_cap(const fw_args *args, fw_resources *cap, fw_error *err)
+{
+    int64_t cpus = 0;
+    if (!fw_args_integer(args, "cpus", 1, MOST_CPUS, &cpus, err) ||
+        !fw_args_size(args, "memory", &cap->memory, err))
+        return false;
+    cap->cpus = (int)cpus;
+    if (!fw_args_flag(args, "memory") || cap->memory >= LEAST_MEMORY)
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "--memory %s is only %s", fw_args_string(args, "memory"),
+            fw_size_label(cap->memory).text);
+    return fw_error_hint(err, "give a size with its unit, such as 16G");
+}
+
+static fw_matrix *read_matrix(const fw_args *args, fw_error *err)
+{
+    FW_ARRAY(fw_key_flag) flags = {0};
+    for (const fw_option *option = fw_cell_options.options; option->name; option++)
+        FW_EACH (value, *fw_args_list(args, option->name))
+            *FW_APPEND(flags) = (fw_key_flag){option->name, *value};
+
+    const char *path = fw_args_string(args, "matrix");
+    if (!path && flags.count == 0) {
+        fw_fail(err, FW_ERROR_USAGE, "'%s' needs a matrix file or a cell", args->command->name);
+        fw_error_hint(err, "add --matrix FILE, or --flash-attn 2.8.3 --python 3.12 "
+                           "--torch 2.9.1 --cuda 12.8");
+        return NULL;
+    }
+    fw_matrix *matrix = fw_matrix_load(path, (fw_key_flags){flags.items, flags.count}, err);
+    free(flags.items);
+    return matrix;
+}
+
+static void copy_list(const fw_args *args, const char *name, fw_strings *list)
+{
+    FW_EACH (value, *fw_args_list(args, name))
+        fw_strings_add(list, *value);
+}
+
+bool fw_planning_read(fw_planning *planning, const fw_args *args, fw_error *err)
+{
+    copy_list(args, "only", &planning->options.only);
+    copy_list(args, "skip", &planning->options.skip);
+    copy_list(args, "section", &planning->options.sections);
+    if (!read_cap(args, &planning->cap, err))
+        return false;
+    planning->matrix = read_matrix(args, err);
+    if (!planning->matrix)
+        return false;
+    planning->facts = fw_facts_load(fw_args_string(args, "facts"), err);
+    return planning->facts && fw_host_fill_options(planning->matrix, &planning->options, err);
+}
+
+static fw_resources stand_in(fw_resources cap)
+{
+    fw_resources host = fw_host_resources();
+    return (fw_resources){cap.cpus ? cap.cpus : host.cpus, cap.memory ? cap.memory : host.memory};
+}
+
+fw_plan *fw_planning_plan(fw_planning *planning, const fw_resources *engine, const fw_call *call,
+                          fw_error *err)
+{
+    planning->options.budget = fw_budget(engine ? *engine : stand_in(planning->cap), planning->cap);
+    fw_plan *plan = fw_plan_make(planning->matrix, planning->facts, &planning->options, err);
+    if (!plan)
+        return NULL;
+    FW_EACH (warning, plan->warnings)
+        fw_cli_warn(call, "%s", *warning);
+    FW_EACH (notice, plan->notices)
+        fw_cli_note(call, "%s", *notice);
+    return plan;
+}
