@@ -1,0 +1,13 @@
+/* Fetching from a git server. */
+#ifndef FAWHEEL_SOURCE_FETCH_H
+#define FAWHEEL_SOURCE_FETCH_H
+
+#include "address.h"
+#include "fawheel/source/source.h"
+
+/* Fetches the tag or commit `ref` into the bare repository at `mirror`, of which the caller has
+ * sole use. No address is written to it. Errors leave it to the caller to name the server. */
+FW_MUST_USE bool fw_git_fetch(const char *mirror, const fw_address *address, const char *ref,
+                              const fw_source_request *request, fw_error *err);
+
+#endif

@@ -1,0 +1,13 @@
+/* A project's page in a simple package index (PEP 503). */
+#ifndef FAWHEEL_SOURCE_LISTING_H
+#define FAWHEEL_SOURCE_LISTING_H
+
+#include "fawheel/base/text.h"
+
+/* Appends the target of each of the page's links, with character references decoded. */
+void fw_listing_links(const char *html, fw_strings *links);
+/* The version of the flash-attn sdist that `link` leads to, for the caller to free; NULL if it
+ * leads to anything else. */
+FW_MUST_USE char *fw_listing_sdist_version(const char *link);
+
+#endif

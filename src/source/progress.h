@@ -1,0 +1,16 @@
+/* Telling the caller what is going on. */
+#ifndef FAWHEEL_SOURCE_PROGRESS_H
+#define FAWHEEL_SOURCE_PROGRESS_H
+
+#include "fawheel/source/source.h"
+
+/* Reports a step, and is then like fw_cancel_check(). */
+FW_MUST_USE static inline bool fw_source_step(const fw_source_request *request, const char *step,
+                                              int64_t done, int64_t total, fw_error *err)
+{
+    if (request->on_progress)
+        request->on_progress(request->context, step, done, total);
+    return fw_cancel_check(request->cancel, err);
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* A repository that holds a wanted commit: the cached mirror of a remote one, or a local one,
+ * which is read in place so that it can never be out of date. */
+#ifndef FAWHEEL_SOURCE_REPOSITORY_H
+#define FAWHEEL_SOURCE_REPOSITORY_H
+
+#include "address.h"
+#include "cache.h"
+#include "libgit.h"
+
+typedef struct {
+    git_repository *git;
+    git_oid commit;
+    fw_cache_entry mirror; /* Claimed; to rule out deadlock, open one repository at a time. */
+} fw_repository;
+
+/* Finds the tag or commit `ref`, and fetches it if it must. Errors name the address. */
+FW_MUST_USE fw_repository *fw_repository_open(const fw_address *address, const char *ref,
+                                              const fw_source_request *request, fw_error *err);
+void fw_repository_close(fw_repository **repository);
+
+#endif
