@@ -1,0 +1,130 @@
+"""The driver's command line, for fawheel and for people who run a bundle."""
+
+from __future__ import annotations
+
+import argparse
+import errno
+import json
+import os
+import re
+import shutil
+import signal
+import sys
+import time
+from pathlib import Path
+
+from . import machine, network, pipeline, process, report
+from .cache import packs, upkeep
+from .cache.budget import Amount, Budget
+from .cache.folder import KERNELS, Cache, write_atomically
+from .context import Context
+from .job import Job
+from .report import JobError
+
+BUNDLE = Path(__file__).resolve().parent.parent
+RESULT_FORMAT = 1
+
+
+def size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)i?b?", text.lower())
+    if not match:
+        raise ValueError(text)
+    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="run.sh", description="Builds this bundle's wheel.", allow_abbrev=False
+    )
+    add = parser.add_argument
+    add("--out", type=Path, default=Path("dist"), help="where the wheels go (default: dist)")
+    add("--packs", type=Path, help="read kernel packs from this folder, and write them back")
+    add("--no-repair", action="store_true", help="make no manylinux twin; needs no download")
+    add("--cpus", type=count, default=machine.cpus(), help="default: all")
+    add("--memory", type=size, default=machine.memory(), help="e.g. 16G (default: most of it)")
+    add("--cache", type=Path, default=machine.cache_folder(), help="default: %(default)s")
+    add("--cache-limit", type=size, default="100G", help="default: %(default)s")
+    add("--no-cache", action="store_true", help="neither read nor write cached kernels")
+    add("--audit", type=count, default=0, metavar="N", help="recompile N cached kernels; no wheel")
+    add("--work", type=Path, default=machine.WORK, help="kernels are shared only within one path")
+    add("--upkeep", choices=("size", "prune", "check", "export", "import"), help="tend the cache")
+    add("--events", action="store_true", help="report progress as JSON lines on stdout")
+    return parser.parse_args()
+
+
+def tend(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
+    if options.upkeep == "size":
+        return upkeep.size(cache)
+    if options.upkeep == "prune":
+        return upkeep.prune(cache, options.cache_limit)
+    if options.upkeep == "check":
+        return upkeep.check_hashes(cache)
+    if options.upkeep == "export":
+        return packs.export(cache, cache.items(KERNELS), options.packs or options.out)
+    return packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))
+
+
+def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
+    job = Job.load(BUNDLE / "job.json")
+    network.apply(BUNDLE)
+    started = time.monotonic()
+    with machine.work_folder(options.work) as work:
+        budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
+        kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
+        context = Context(job, BUNDLE, work, cache, kernel_cache, budget, options.audit)
+        if options.packs:
+            packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
+        try:
+            pipeline.run(context, options.out, with_twin=not options.no_repair)
+        finally:
+            process.stop_all()
+            budget.close()
+            if options.packs:
+                packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
+            shutil.rmtree(work, ignore_errors=True)
+    if cache.grew:
+        upkeep.prune(cache, max(options.cache_limit, 1))
+    return {
+        "id": job.id,
+        **context.result,
+        "stages": context.stages,
+        "seconds": round(time.monotonic() - started, 2),
+        "cpu_seconds": round(pipeline.cpu_seconds(), 2),
+    }
+
+
+def main() -> int:
+    options = parse_arguments()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    if options.events:
+        report.enable_events()
+    os.umask(0o022)
+    cache = Cache(options.cache.resolve())
+    try:
+        options.out = options.out.resolve()
+        options.out.mkdir(parents=True, exist_ok=True)
+        result = {"format": RESULT_FORMAT, **(tend if options.upkeep else build)(cache, options)}
+        text = json.dumps(result, indent=2) + "\n"
+        write_atomically(options.out / "result.json", text.encode())
+        return 0
+    except JobError as error:
+        report.fail(error)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        report.fail(
+            JobError("the disk is full", process.DISK_HINT) if full else JobError(str(error))
+        )
+    finally:
+        cache.close()
+    return 1
+
+
+sys.exit(main())

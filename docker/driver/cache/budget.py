@@ -1,0 +1,153 @@
+"""One budget of CPUs and memory for all jobs that share a cache.
+
+Each job keeps a ledger of what it runs and what it waits for, beside a lock that shows it to be
+alive. Under one mutex, a job reads all ledgers and starts whatever is its turn.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from .locks import Lock
+
+GIB = 1 << 30
+POLL_SECONDS = 0.1
+STALE_SECONDS = 5  # A paused job must not keep the others waiting for its turn.
+
+
+class Amount(NamedTuple):
+    cpus: int
+    memory: int
+
+
+class Wish(NamedTuple):
+    priority: float
+    need: Amount
+    limit: Amount  # The budget as the wishing job was given it.
+
+
+def grant(running: list[Amount], wishes: list[Wish]) -> list[int]:
+    """The indices of the wishes that start now: by priority, as far as each fits.
+
+    An idle engine starts one wish whatever its size, so that nothing waits for ever.
+    """
+    cpus, memory = sum(one.cpus for one in running), sum(one.memory for one in running)
+    granted = []
+    for index in sorted(range(len(wishes)), key=lambda index: -wishes[index].priority):
+        _, need, limit = wishes[index]
+        if not cpus or (cpus + need.cpus <= limit.cpus and memory + need.memory <= limit.memory):
+            cpus, memory = cpus + need.cpus, memory + need.memory
+            granted.append(index)
+    return granted
+
+
+@dataclass(eq=False)
+class _Lease:
+    wish: Wish
+    decided: threading.Event = field(default_factory=threading.Event)
+
+
+class Budget:
+    def __init__(self, folder: Path, limit: Amount) -> None:
+        self.limit = limit
+        self._folder = folder
+        self._ledger = folder / f"{uuid.uuid4().hex}.json"
+        self._alive = Lock(self._ledger.with_suffix(".alive"))
+        self._leases: list[_Lease] = []
+        self._changed = threading.Condition()
+        self._failure: OSError | None = None
+        self._closed = False
+        with Lock(folder / "mutex"):
+            self._alive.acquire()
+        self._arbiter = threading.Thread(target=self._arbitrate, daemon=True)
+        self._arbiter.start()
+
+    @contextmanager
+    def lease(self, need: Amount, priority: float) -> Iterator[None]:
+        """Waits for the turn of `need`, and holds it for the block."""
+        lease = _Lease(Wish(priority, need, self.limit))
+        with self._changed:
+            self._leases.append(lease)
+            self._changed.notify()
+        try:
+            while not lease.decided.wait(1):
+                if self._failure:
+                    raise self._failure
+            yield
+        finally:
+            with self._changed:
+                self._leases.remove(lease)
+                self._changed.notify()
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """A short serial step. It goes first, because the rest of its job waits for it."""
+        with self.lease(Amount(1, GIB), math.inf):
+            yield
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._arbiter.join()
+        with Lock(self._folder / "mutex"):
+            self._alive.release()
+            _forget(self._ledger)
+
+    def _arbitrate(self) -> None:
+        try:
+            with self._changed:
+                while not self._closed:
+                    with Lock(self._folder / "mutex"):
+                        self._take_turn()
+                    self._changed.wait(POLL_SECONDS if self._waiting() else None)
+        except OSError as error:
+            self._failure = error
+
+    def _waiting(self) -> list[_Lease]:
+        return [lease for lease in self._leases if not lease.decided.is_set()]
+
+    def _running(self) -> list[Amount]:
+        return [lease.wish.need for lease in self._leases if lease.decided.is_set()]
+
+    def _take_turn(self) -> None:
+        waiting = self._waiting()
+        running, wishes = self._read_others() if waiting else ([], [])
+        for index in grant(running + self._running(), [one.wish for one in waiting] + wishes):
+            if index < len(waiting):
+                waiting[index].decided.set()
+        wishes = [lease.wish for lease in self._waiting()]
+        ledger = {"time": time.time(), "running": self._running(), "wishes": wishes}
+        self._ledger.write_text(json.dumps(ledger))
+
+    def _read_others(self) -> tuple[list[Amount], list[Wish]]:
+        running: list[Amount] = []
+        wishes: list[Wish] = []
+        for path in set(self._folder.glob("*.alive")) - {self._alive.path}:
+            alive = Lock(path)
+            if alive.acquire(wait=False):
+                alive.release()
+                _forget(path)
+                continue
+            try:
+                ledger = json.loads(path.with_suffix(".json").read_text())
+            except (FileNotFoundError, ValueError):
+                continue
+            running += [Amount(*need) for need in ledger["running"]]
+            if abs(time.time() - ledger["time"]) < STALE_SECONDS:
+                wishes += [Wish(p, Amount(*n), Amount(*limit)) for p, n, limit in ledger["wishes"]]
+        return running, wishes
+
+
+def _forget(path: Path) -> None:
+    for suffix in (".json", ".alive"):
+        path.with_suffix(suffix).unlink(missing_ok=True)

@@ -1,0 +1,71 @@
+"""How long units took and how much memory they needed: for the order, the budget, the time left."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+from .budget import GIB
+
+HEADROOM = 1.15
+
+
+class Cost(NamedTuple):
+    seconds: float  # CPU time.
+    memory: int  # Of one compiler thread.
+
+
+# For one GPU target, by a part of the unit's name; measured with v2.8.3 and nvcc 13.0.
+_FIRST_GUESSES = (
+    ("split", Cost(265, int(4.0 * GIB))),
+    ("bwd", Cost(190, int(6.3 * GIB))),
+    ("fwd", Cost(80, int(3.4 * GIB))),
+    ("", Cost(60, int(3.4 * GIB))),
+)
+
+
+def _guess(name: str) -> Cost:
+    return next(cost for part, cost in _FIRST_GUESSES if part in name)
+
+
+class History:
+    """One file of JSON lines that jobs append to; the last line for a name counts."""
+
+    def __init__(self, path: Path, targets: int) -> None:
+        self._path = path
+        self._targets = targets
+        self._known: dict[str, Cost] = {}
+        self._siblings: dict[Cost, list[Cost]] = {}
+        self._typical: dict[Cost, Cost] = {}
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            try:
+                name, seconds, memory = json.loads(line)
+                self._learn(name, Cost(float(seconds), int(memory)))
+            except (ValueError, TypeError):
+                continue  # A line that a killed job left half written.
+
+    def cost(self, name: str) -> Cost:
+        """As last measured; else like the units of its kind; else a first guess."""
+        guess = _guess(name)
+        if known := self._known.get(name) or self._typical_of(guess):
+            return Cost(known.seconds, int(known.memory * HEADROOM))
+        return Cost(guess.seconds * self._targets, guess.memory)
+
+    def record(self, name: str, cost: Cost) -> None:
+        self._learn(name, cost)
+        with self._path.open("a") as lines:
+            lines.write(json.dumps([name, round(cost.seconds, 2), cost.memory]) + "\n")
+
+    def _learn(self, name: str, cost: Cost) -> None:
+        self._known[name] = cost
+        self._siblings.setdefault(_guess(name), []).append(cost)
+        self._typical = {}
+
+    def _typical_of(self, kind: Cost) -> Cost | None:
+        typical = self._typical
+        if kind not in typical and (siblings := self._siblings.get(kind)):
+            seconds = statistics.median(cost.seconds for cost in siblings)
+            typical[kind] = Cost(seconds, max(cost.memory for cost in siblings))
+        return typical.get(kind)

@@ -1,0 +1,130 @@
+"""Packs: the kernels of one group as a file, for moving them between caches.
+
+A pack is a gzipped tar of pack.json, which has the format, the group, its ingredients and the
+number of entries, and then the entries under their names in the cache.
+"""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import io
+import json
+import re
+import tarfile
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from .. import hashing, report
+from ..report import JobError
+from .folder import KERNELS, Cache, replacing, write_atomically
+from .store import Entry, Store, entries_in, read_manifest
+
+FORMAT = 1
+SUFFIX = ".fawpack"
+LARGEST_MEMBER = 1 << 30
+
+
+def _add(tar: tarfile.TarFile, name: str, content: bytes) -> None:
+    info = tarfile.TarInfo(name)
+    info.size = len(content)
+    tar.addfile(info, io.BytesIO(content))
+
+
+def export(cache: Cache, groups: Iterable[Path], folder: Path) -> dict[str, object]:
+    """Writes a pack for each group that has kernels. The same entries give the same bytes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    packs = []
+    for group in groups:
+        with cache.guard(group, shared=True):
+            if group.exists() and (pack := _export_group(group, folder)):
+                packs.append(pack)
+    return {"packs": packs}
+
+
+def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
+    store = Store(group, "")
+    entries = [entry for entry in entries_in(group) if store.read(entry) is not None]
+    if not entries:
+        return None
+    path = folder / f"kernels-{group.name}{SUFFIX}"
+    header = {
+        "format": FORMAT,
+        "group": group.name,
+        "entries": len(entries),
+        "ingredients": read_manifest(group),
+    }
+    with replacing(path) as partial, partial.open("wb") as file:
+        stream = gzip.GzipFile("", "wb", 3, file, mtime=0)
+        with stream, tarfile.open(fileobj=stream, mode="w|") as tar:
+            _add(tar, "pack.json", json.dumps(header, sort_keys=True).encode())
+            for entry in entries:
+                _add(tar, entry.name, (group / entry.name).read_bytes())
+    return {"name": path.name, "kernels": len(entries), "sha256": hashing.of_file(path)}
+
+
+def import_all(cache: Cache, paths: Iterable[Path]) -> dict[str, object]:
+    """Goes on after a bad pack. Its sound entries up to the fault are kept."""
+    results = []
+    for path in paths:
+        counts = {"added": 0, "present": 0}
+        problem = None
+        try:
+            _import(cache, path, counts)
+        except JobError as error:
+            problem = str(error)
+        except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            problem = f"it is cut short, damaged or no pack ({error})"
+        outcome = problem or f"{counts['added']} kernels added, {counts['present']} already there"
+        report.log(f"{path.name}: {outcome}")
+        results.append({"name": path.name, **counts, "error": problem})
+    return {"packs": results}
+
+
+def _read(tar: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
+    stream = tar.extractfile(member) if member.isreg() and member.size <= LARGEST_MEMBER else None
+    if not stream:
+        raise JobError(f"'{member.name}' is not a regular file of at most 1 GiB")
+    return stream.read()
+
+
+def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str]]:
+    first = tar.next()
+    if not first or first.name != "pack.json":
+        raise JobError("it is no pack: it does not begin with pack.json")
+    try:
+        header = json.loads(_read(tar, first))
+        if header["format"] != FORMAT:
+            raise JobError(f"it has format {header['format']}; a newer fawheel can read it")
+        if not re.fullmatch(r"[0-9a-f]{32}", header["group"]):
+            raise ValueError("the group's name is not valid")
+        ingredients = {name: str(value) for name, value in header["ingredients"].items()}
+        return header["group"], int(header["entries"]), ingredients
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        raise JobError(f"its pack.json is damaged ({error})") from error
+
+
+def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
+    with tarfile.open(path, "r|gz") as tar:
+        group, expected, ingredients = _read_header(tar)
+        folder = cache.use(KERNELS, group)
+        if not read_manifest(folder):
+            Store(folder, "").describe(ingredients)
+        while member := tar.next():
+            entry, content = Entry.parse(member.name), _read(tar, member)
+            if not entry or hashlib.sha256(content).hexdigest() != entry.digest:
+                raise JobError(f"its member '{member.name[:44]}' is damaged")
+            known = (folder / entry.name).exists()
+            write_atomically(folder / entry.name, content)
+            counts["present" if known else "added"] += 1
+            cache.grew = True
+    if sum(counts.values()) != expected:
+        raise JobError(f"it is cut short: {sum(counts.values())} of {expected} kernels are there")

@@ -1,0 +1,119 @@
+"""The compiled kernels of one group.
+
+An entry is the file KEY.MAKER.SHA256.o. The maker names the torch headers that it was compiled
+with. Whether two makers may share is never recorded, only read off their entries: they may if
+they compiled one key to the same bytes, and none to different bytes. So caches merge by copying
+files, and a lost entry can only lead to another comparison.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+from .folder import write_atomically
+from .locks import Lock
+
+MANIFEST = "group.json"
+_ENTRY_NAME = re.compile(r"([0-9a-f]{44})\.([0-9a-f]{32})\.([0-9a-f]{64})\.o")
+
+
+class Entry(NamedTuple):
+    key: str
+    maker: str
+    digest: str
+
+    @staticmethod
+    def parse(name: str) -> Entry | None:
+        match = _ENTRY_NAME.fullmatch(name)
+        return Entry(*match.groups()) if match else None
+
+    @property
+    def name(self) -> str:
+        return f"{self.key}.{self.maker}.{self.digest}.o"
+
+
+def entries_in(folder: Path) -> list[Entry]:
+    return list(filter(None, map(Entry.parse, sorted(os.listdir(folder)))))
+
+
+def read_manifest(folder: Path) -> dict[str, str]:
+    """What went into the group's name, or nothing if that is lost."""
+    try:
+        return dict(json.loads((folder / MANIFEST).read_bytes())["ingredients"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def relate(entries: dict[str, list[Entry]], maker: str) -> tuple[set[str], set[str]]:
+    """The makers that are shown to compile like `maker`, and those shown to differ."""
+    pairs = [pair for same_key in entries.values() for pair in combinations(same_key, 2)]
+    agreements = {frozenset((a.maker, b.maker)) for a, b in pairs if a.digest == b.digest}
+    conflicts = {frozenset((a.maker, b.maker)) for a, b in pairs if a.digest != b.digest}
+
+    def with_equals(makers: set[str]) -> set[str]:
+        while more := {one for pair in agreements if pair & makers for one in pair} - makers:
+            makers = makers | more
+        return makers
+
+    alike = with_equals({maker})
+    different = with_equals({one for pair in conflicts if pair & alike for one in pair - alike})
+    if any(len(pair) == 2 and pair <= alike for pair in conflicts):
+        return {maker}, (alike | different) - {maker}
+    return alike, different
+
+
+class Store:
+    """A group as one maker sees it. Queries answer from the last refresh()."""
+
+    def __init__(self, folder: Path, maker: str) -> None:
+        self.folder = folder
+        self.maker = maker
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.entries: dict[str, list[Entry]] = defaultdict(list)
+        for entry in entries_in(self.folder):
+            self.entries[entry.key].append(entry)
+        self.alike, self.different = relate(self.entries, self.maker)
+
+    def describe(self, ingredients: dict[str, str]) -> None:
+        if read_manifest(self.folder) != ingredients:
+            document = json.dumps({"ingredients": ingredients}, sort_keys=True)
+            write_atomically(self.folder / MANIFEST, document.encode())
+
+    def usable(self, key: str) -> Entry | None:
+        return next((one for one in self.entries.get(key, ()) if one.maker in self.alike), None)
+
+    def awaits_comparison(self, key: str) -> bool:
+        """Whether the key is cached, but only by makers not yet compared with this one."""
+        makers = {entry.maker for entry in self.entries.get(key, ())}
+        return not makers & self.alike and bool(makers - self.different)
+
+    def lock(self, name: str) -> Lock:
+        return Lock(self.folder / "locks" / name)
+
+    def read(self, entry: Entry) -> bytes | None:
+        """The object; or None if it is gone or damaged, after removing it."""
+        try:
+            content = (self.folder / entry.name).read_bytes()
+            if hashlib.sha256(content).hexdigest() == entry.digest:
+                return content
+        except OSError:
+            pass
+        self.remove(entry)
+        return None
+
+    def remove(self, entry: Entry) -> None:
+        (self.folder / entry.name).unlink(missing_ok=True)
+        self.refresh()
+
+    def add(self, key: str, content: bytes) -> None:
+        entry = Entry(key, self.maker, hashlib.sha256(content).hexdigest())
+        write_atomically(self.folder / entry.name, content)

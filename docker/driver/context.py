@@ -1,0 +1,35 @@
+"""What every stage of a job works with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .cache.budget import Budget
+from .cache.folder import Cache
+from .job import Job
+
+# The time that sources, toolkit headers and wheel members get: 2020-01-01 UTC.
+FIXED_TIME = 1577836800
+
+
+@dataclass
+class Context:
+    job: Job
+    bundle: Path
+    work: Path  # Compilers write this path into objects, so it is the same for every job.
+    cache: Cache
+    kernel_cache: Cache  # `cache`, or a throw-away one.
+    budget: Budget
+    audit: int = 0  # If set, recompile this many cached kernels and make no wheel.
+    stages: dict[str, dict[str, float]] = field(default_factory=dict)  # The time of each.
+    result: dict[str, object] = field(default_factory=dict)  # Becomes result.json.
+
+    @property
+    def source(self) -> Path:
+        return self.work / "src"
+
+    def folder(self, name: str) -> Path:
+        path = self.work / name
+        path.mkdir(parents=True, exist_ok=True)
+        return path

@@ -1,0 +1,1 @@
+"""Compiling the units of a build.ninja, each kernel at most once."""

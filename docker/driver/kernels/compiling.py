@@ -1,0 +1,93 @@
+"""Running one compiler within the engine's budget, and again with more room if memory runs out."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import hashing, process, report
+from ..cache.budget import GIB, Amount
+from ..cache.folder import NOTES
+from ..cache.history import Cost, History
+from ..context import Context
+from ..report import JobError
+from .units import Unit
+
+# Where cgroup v2 and v1 count kills. Docker's OOMKilled flag comes too late, and Podman has none.
+_KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+_KILLED = re.compile(r"\bKilled\b|signal 9\b")
+_ALLOCATION_FAILED = re.compile(r"out of memory|Cannot allocate memory|bad_alloc", re.IGNORECASE)
+
+
+def _memory_kills() -> int | None:
+    for path in map(Path, _KILL_COUNTERS):
+        if path.exists() and (count := re.search(r"oom_kill (\d+)", path.read_text())):
+            return int(count[1])
+    return None
+
+
+def _ran_out_of_memory(outcome: process.Outcome, kills_before: int | None) -> bool:
+    if _ALLOCATION_FAILED.search(outcome.output):
+        return True
+    if kills_before is not None:
+        return _memory_kills() != kills_before
+    return outcome.code in (-9, 137) or bool(_KILLED.search(outcome.output))
+
+
+class Compilers:
+    def __init__(self, context: Context) -> None:
+        job = context.job
+        profile = hashing.of_value([job.backend, job.package, job.archs, job.defines])[:16]
+        timings = context.cache.use(NOTES, "timings") / f"{profile}.jsonl"
+        self._targets = max(len(job.archs), 1)
+        self._history = History(timings, self._targets)
+        self._budget = context.budget
+        self._started: dict[Unit, float] = {}
+
+    def cost(self, unit: Unit) -> Cost:
+        return self._history.cost(unit.name)
+
+    def seconds_left(self, unfinished: list[Unit]) -> float:
+        """If this job had the engine to itself."""
+        now, limit = time.monotonic(), self._budget.limit
+        costs = [self.cost(unit) for unit in unfinished]
+        left = [
+            max(cost.seconds - (now - self._started.get(unit, now)), 1)
+            for unit, cost in zip(unfinished, costs)
+        ]
+        by_memory = sum(time * cost.memory for time, cost in zip(left, costs)) / limit.memory
+        return max(sum(left) / limit.cpus, min(by_memory, sum(left)), *left, 0)
+
+    def run(self, unit: Unit, attempt: Callable[[int], process.Outcome]) -> None:
+        """Calls `attempt` with a number of threads until it succeeds; raises if it cannot."""
+        limit, cost = self._budget.limit, self.cost(unit)
+        threads = min(unit.threads, self._targets, limit.cpus)
+        need = Amount(threads, cost.memory * threads)
+        while True:
+            with self._budget.lease(need, cost.seconds):
+                kills = _memory_kills()
+                self._started[unit] = time.monotonic()
+                outcome = attempt(threads)
+            if outcome.output.strip():
+                report.log(outcome.output.rstrip())
+            if outcome.code == 0:
+                break
+            if not _ran_out_of_memory(outcome, kills):
+                raise outcome.error(f"compiling {unit.name} failed")
+            if threads == 1 and need.cpus >= limit.cpus:
+                raise JobError(
+                    f"out of memory: {unit.name} does not fit even alone, with one thread",
+                    "give the engine more memory or raise --memory; finished kernels are kept",
+                    outcome.excerpt(),
+                )
+            # Taking more of the budget than it uses leaves room for fewer neighbours.
+            threads = 1
+            need = Amount(min(need.cpus * 4, limit.cpus), min(need.memory * 2, limit.memory))
+            report.warn(f"out of memory in {unit.name}; trying again with fewer threads")
+        self._history.record(unit.name, Cost(outcome.cpu_seconds, outcome.peak_memory))
+        report.log(
+            f"compiled {unit.name} in {outcome.wall_seconds:.1f} s "
+            f"({outcome.cpu_seconds:.1f} s of CPU, {outcome.peak_memory / GIB:.1f} GiB)"
+        )

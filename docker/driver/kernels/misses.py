@@ -1,0 +1,60 @@
+"""Saying why a kernel was not in the cache."""
+
+from __future__ import annotations
+
+import shlex
+
+from ..cache.folder import KERNELS, Cache
+from ..cache.store import Store, read_manifest
+from .keys import NAME_PART, Group
+
+FIRST_TIME = "not compiled before"
+DAMAGED = "its cache entry was damaged"
+COMPARISON = "compared with another torch's"
+TORCH_DIFFERS = "this torch compiles it differently"
+_GROUPS_TO_CONSIDER = 40
+
+
+class Explainer:
+    """Explains by the cache as it was before the job added to it."""
+
+    def __init__(self, cache: Cache, group: Group, store: Store) -> None:
+        self._store = store
+        self._cached = set(store.entries)
+        self._names = {key[:NAME_PART] for key in store.entries}
+        self._of_group = FIRST_TIME if store.entries else _against_nearest_group(cache, group)
+
+    def why(self, key: str) -> str:
+        if any(entry.maker in self._store.different for entry in self._store.entries.get(key, ())):
+            return TORCH_DIFFERS
+        if key in self._cached:
+            return DAMAGED
+        return "its source changed" if key[:NAME_PART] in self._names else self._of_group
+
+
+def _against_nearest_group(cache: Cache, group: Group) -> str:
+    others = [folder for folder in cache.items(KERNELS) if folder.name != group.name]
+    recent = sorted(others, key=cache.last_use, reverse=True)[:_GROUPS_TO_CONSIDER]
+    options = [differences(old, group.ingredients) for old in map(read_manifest, recent) if old]
+    changes: list[str] = min(options, key=len, default=[])
+    more = f"; and {len(changes) - 2} more changes" if len(changes) > 2 else ""
+    return "; ".join(changes[:2]) + more or FIRST_TIME
+
+
+def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    changes = []
+    for name in sorted({name for name, _ in old.items() ^ new.items()}):
+        if name == "flags":
+            changes.insert(0, _flag_change(shlex.split(old.get(name, "")), shlex.split(new[name])))
+        elif name == "torch":
+            changes.insert(0, "torch differs in what the kernels use of it")
+        else:
+            verb = "is new" if name not in old else "changed" if name in new else "is gone"
+            changes.append(f"{name} {verb}")
+    return changes
+
+
+def _flag_change(old: list[str], new: list[str]) -> str:
+    added = [f"now {flag}" for flag in new if flag not in old]
+    removed = [f"no longer {flag}" for flag in old if flag not in new]
+    return f"flags changed ({', '.join([*added[:2], *removed[:2]]) or 'their order'})"

@@ -1,0 +1,94 @@
+"""The programs, libraries and system headers that a compile command really uses."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shlex
+import shutil
+import string
+from collections.abc import Iterable, Mapping, Sequence
+
+from .. import hashing, process
+from .units import INCLUDE_FLAGS, values_of
+
+_SYSTEM_INCLUDE_FLAGS = (*INCLUDE_FLAGS, "-internal-isystem", "-internal-externc-isystem")
+_HOST_COMPILER = re.compile(r"(^|-)(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?$")
+
+_file_digest = functools.cache(hashing.of_file)
+_folder_digest = functools.cache(hashing.of_folder)
+
+
+def is_nvcc(compiler: str) -> bool:
+    return os.path.basename(compiler).startswith("nvcc")
+
+
+class Toolchain:
+    """Found by a dry run, since FlashAttention-3 and users swap in parts of their own."""
+
+    def __init__(self, command: Sequence[str], source: str, env: Mapping[str, str]) -> None:
+        self._env = dict(env)
+        self._programs: set[str] = set()
+        self._files: set[str] = set()
+        self._folders: set[str] = set()
+        self.default_cxx11_abi: str | None = None
+
+        compiler = self._add_program(command[0])
+        nvcc = is_nvcc(command[0])
+        dry_run = [*command, "--dryrun" if nvcc else "-###", "-c", source, "-o", "unit.o"]
+        output = process.check(f"{command[0]} refuses its flags", dry_run, env=env)
+        for line in output.splitlines():
+            if line.startswith("#$ " if nvcc else ' "'):
+                self._read_step(line.removeprefix("#$ ").strip())
+        if compiler:
+            profile = os.path.join(os.path.dirname(compiler), "nvcc.profile")
+            self._files.update(filter(os.path.isfile, [profile]))
+        self._files.discard(source)
+        self.understood = len(self._programs) > 1 and bool(self._folders)
+
+    def ingredients(self, project: str) -> dict[str, str]:
+        """A digest of each part, but for what lies in the project."""
+        linked = process.run(["ldd", *sorted(self._programs)], env=self._env).output
+        libraries = set(map(os.path.realpath, re.findall(r"=> (/\S+)", linked)))
+        files = self._programs | self._files | libraries
+        folders = {path for path in self._folders if not f"{path}/".startswith(f"{project}/")}
+        return {
+            **{f"compiler {path}": _file_digest(path) for path in files},
+            **{f"system headers {p}": _folder_digest(p) for p in hashing.outermost(folders)},
+        }
+
+    def _read_step(self, line: str) -> None:
+        if setting := re.match(r"(\w+)=(.*)", line):
+            self._env[setting[1]] = setting[2]
+            return
+        try:
+            words = shlex.split(string.Template(line).safe_substitute(self._env))
+        except ValueError:
+            return
+        if not words or words[0] in ("rm", "--"):
+            return
+        self._add_program(words[0])
+        self._files.update(w for w in words[1:] if os.path.isabs(w) and os.path.isfile(w))
+        self._add_folders(values_of(words, _SYSTEM_INCLUDE_FLAGS))
+
+    def _add_folders(self, paths: Iterable[str]) -> None:
+        self._folders.update(os.path.realpath(path) for path in paths if os.path.isdir(path))
+
+    def _add_program(self, name: str) -> str | None:
+        path = shutil.which(name, path=self._env.get("PATH"))
+        if path and os.path.realpath(path) not in self._programs:
+            self._programs.add(os.path.realpath(path))
+            if _HOST_COMPILER.search(os.path.basename(path)):
+                self._add_host_compiler(path)
+        return path and os.path.realpath(path)
+
+    def _add_host_compiler(self, path: str) -> None:
+        for part in ("cc1plus", "as"):
+            asked = process.run([path, f"-print-prog-name={part}"], env=self._env)
+            self._add_program(asked.output.strip())
+        probe = [path, "-x", "c++", "-E", "-dM", "-v", "-include", "cstddef", os.devnull]
+        output = process.run(probe, env=self._env).output
+        self._add_folders(re.findall(r"^ (/\S+)$", output, re.MULTILINE))
+        if abi := re.search(r"#define _GLIBCXX_USE_CXX11_ABI (\d)", output):
+            self.default_cxx11_abi = abi[1]

@@ -1,0 +1,51 @@
+"""The user's proxies, package index and CA file: used by the job, and never shown."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from . import report
+
+_INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
+_PRIVATE_VARIABLES = (
+    *_INDEX_VARIABLES,
+    *("PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"),
+)
+
+
+def apply(bundle: Path) -> None:
+    """Takes over what fawheel put in a container's bundle, and makes pip and uv agree."""
+    settings = bundle / "network.json"
+    if settings.exists():
+        os.environ.update(json.loads(settings.read_text(encoding="utf-8")))
+        settings.unlink()
+    if (bundle / "ca.pem").exists():
+        for name in ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+            os.environ[name] = str(bundle / "ca.pem")
+
+    for name in _PRIVATE_VARIABLES:
+        for url in os.environ.get(name, "").split():
+            _hide(url, name)
+    index = next(filter(None, map(os.environ.get, _INDEX_VARIABLES)), None)
+    if index:
+        os.environ.pop("UV_INDEX_URL", None)
+        os.environ.update(UV_DEFAULT_INDEX=index, PIP_INDEX_URL=index)
+    if extra := os.environ.get("PIP_EXTRA_INDEX_URL"):
+        os.environ.setdefault("UV_EXTRA_INDEX_URL", extra)
+
+
+def _hide(url: str, name: str) -> None:
+    report.hide(url.rstrip("/"), name)
+    try:
+        parts = urlsplit(url if "://" in url else f"//{url}")
+    except ValueError:
+        return
+    # Programs print a URL without its login, or only its host and port.
+    host = parts.netloc.rpartition("@")[2]
+    for form in (host + parts.path.rstrip("/"), host):
+        if "." in host or ":" in host:
+            report.hide(form, name)

@@ -1,0 +1,94 @@
+"""A job from start to end."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import hashing, report
+from .cache.budget import GIB
+from .cache.folder import replacing
+from .context import Context
+from .report import JobError
+from .stages import compile, packages, patch, python, repair, test, toolkit
+from .stages.repack import Packed, repack
+
+
+def cpu_seconds() -> float:
+    return sum(os.times()[:4])
+
+
+@contextmanager
+def _stage(context: Context, name: str) -> Iterator[None]:
+    report.log(f"=== {name}")
+    report.event("stage", stage=name)
+    started, cpu = time.monotonic(), cpu_seconds()
+    try:
+        yield
+    finally:
+        context.stages[name] = {
+            "seconds": round(time.monotonic() - started, 2),
+            "cpu_seconds": round(cpu_seconds() - cpu, 2),
+        }
+
+
+@contextmanager
+def _twin_may_fail(context: Context) -> Iterator[None]:
+    """Without its twin, the plain wheel is still good."""
+    try:
+        yield
+    except JobError as error:
+        cause = ": ".join([str(error), *error.excerpt[-1:]])
+        context.result["twin_error"] = report.redact(cause)
+        report.log(f"there will be no manylinux wheel: {cause}")
+
+
+def run(context: Context, out: Path, *, with_twin: bool) -> None:
+    job = context.job
+    with _stage(context, "prepare"):
+        packages.require_space(context.work, GIB, "the build")
+        patch.unpack(context)
+        kit = toolkit.prepare(context)
+        interpreter = python.prepare(context)
+        versions = {"python": interpreter.version, "torch": interpreter.torch_version}
+        context.result["versions"] = {**versions, **kit.versions}
+        env = compile.environment(context, interpreter, kit)
+
+    with _stage(context, "patch"):
+        patch.apply(context, kit)
+
+    with _stage(context, "compile"):
+        raw = compile.build_wheel(context, interpreter, env)
+        if not raw:
+            return
+        report.detail("compressing")
+        with context.budget.step():
+            plain = repack(raw, context.folder("packed"))
+
+    twin: Packed | None = None
+    if with_twin and job.module and job.platform.startswith("linux"):
+        with _stage(context, "repair"), _twin_may_fail(context):
+            repaired = repair.repair(context, raw, env)
+            with context.budget.step():
+                twin = repack(repaired, context.folder("packed"), like=plain)
+
+    with _stage(context, "test"):
+        test.test(context, interpreter, plain.path, env)
+        wheels = [_deliver(plain.path, out)]
+        if twin:
+            with _twin_may_fail(context):
+                test.test(context, interpreter, twin.path, env)
+                wheels.append(_deliver(twin.path, out))
+    context.result["wheels"] = wheels
+
+
+def _deliver(wheel: Path, out: Path) -> dict[str, object]:
+    record = {"name": wheel.name, "size": wheel.stat().st_size, "sha256": hashing.of_file(wheel)}
+    with replacing(out / wheel.name) as partial:
+        shutil.move(wheel, partial)
+    report.log(f"wrote {out / wheel.name}")
+    return record

@@ -1,0 +1,128 @@
+"""Running programs: their output, their cost, and stopping them all."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import report
+from .report import JobError
+
+EXCERPT_LINES = 12
+DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
+_FIRST_ERROR = re.compile(r"\berror\b[ :]|undefined reference", re.IGNORECASE)
+
+_lock = threading.Lock()
+_running: set[subprocess.Popen[str]] = set()
+_stopped = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    output: str
+    cpu_seconds: float
+    wall_seconds: float
+    peak_memory: int  # Of the largest single process, in bytes.
+
+    def excerpt(self) -> list[str]:
+        """A compiler's first error, or the end of anything else."""
+        lines = [line[:400] for line in self.output.splitlines() if line.strip()]
+        if "Traceback (most recent call last)" not in self.output:
+            for number, line in enumerate(lines):
+                if _FIRST_ERROR.search(line):
+                    return lines[max(number - 2, 0) :][:EXCERPT_LINES]
+        return lines[-EXCERPT_LINES:]
+
+    def error(self, what: str, hint: str | None = None) -> JobError:
+        if "No space left on device" in self.output:
+            return JobError(f"{what}: the disk is full", DISK_HINT, self.excerpt())
+        ending = f"signal {-self.code}" if self.code < 0 else f"exit code {self.code}"
+        return JobError(f"{what} ({ending})", hint, self.excerpt())
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    echo: bool = False,
+) -> Outcome:
+    """Runs to the end. With `echo`, the command and its output go to the log as they come."""
+    words = [str(word) for word in command]
+    if echo:
+        report.log(f"$ {shlex.join(words)}")
+    started = time.monotonic()
+    with _lock:
+        if _stopped:
+            raise JobError("the job has stopped")
+        try:
+            child = subprocess.Popen(
+                words,
+                env=env,
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Outcome(127, f"cannot run {words[0]}: {error.strerror}", 0, 0, 0)
+        _running.add(child)
+    lines = []
+    assert child.stdout
+    with child.stdout:
+        for line in child.stdout:
+            lines.append(line)
+            if echo:
+                report.log(line.rstrip("\n"))
+    _, status, usage = os.wait4(child.pid, 0)
+    with _lock:
+        child.returncode = os.waitstatus_to_exitcode(status)
+        _running.discard(child)
+    return Outcome(
+        child.returncode,
+        "".join(lines),
+        usage.ru_utime + usage.ru_stime,
+        time.monotonic() - started,
+        usage.ru_maxrss * 1024,
+    )
+
+
+def check(
+    what: str,
+    command: Sequence[str | Path],
+    *,
+    hint: str | None = None,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    echo: bool = False,
+) -> str:
+    """The command's output; if it fails, a JobError that begins with `what`."""
+    outcome = run(command, env=env, cwd=cwd, echo=echo)
+    if outcome.code:
+        if not echo:
+            report.log(outcome.output)
+        raise outcome.error(what, hint)
+    return outcome.output
+
+
+def stop_all() -> None:
+    """Kills every running program with its children, and starts no more."""
+    global _stopped
+    with _lock:
+        _stopped = True
+        for child in _running:
+            with contextlib.suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)

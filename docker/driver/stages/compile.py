@@ -1,0 +1,112 @@
+"""Running upstream's own setup.py, with the driver standing in for ninja."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import re
+import shlex
+import sys
+import threading
+from concurrent.futures import Future, wait
+from pathlib import Path
+
+from .. import process, report
+from ..context import FIXED_TIME, Context
+from ..kernels import standin
+from ..kernels.build import NinjaBuild
+from ..kernels.scheduler import Tally
+from ..report import JobError
+from .python import Python
+from .toolkit import Toolkit
+
+# On a bare machine these would quietly change what the wheel holds.
+_NOT_INHERITED = re.compile(
+    r"FLASH_ATT(N|ENTION)_\w+|TORCH_CUDA_ARCH_LIST|PYTORCH_NVCC|OPT_DIM|PYTHON(PATH|HOME)"
+    r"|GH_\w*TOKEN|GITHUB_TOKEN"
+)
+
+
+def environment(context: Context, python: Python, toolkit: Toolkit) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
+    env.update(
+        TORCH_NO_COMPILER_WRAPPER="1",
+        SOURCE_DATE_EPOCH=str(FIXED_TIME),
+        PYTHONHASHSEED="0",
+        PYTHONUNBUFFERED="1",
+        TMPDIR=str(context.folder("tmp")),
+    )
+    env.update({**context.job.env, **toolkit.env})
+    folders = [context.folder("bin"), Path(python.executable).parent]
+    folders += [toolkit.home / "bin"] if toolkit.home else []
+    env["PATH"] = os.pathsep.join([*map(str, folders), env.get("PATH", os.defpath)])
+    return env
+
+
+def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
+    """The wheel as setup.py makes it, uncompressed. An audit makes none."""
+    job = context.job
+    request = _install_standin(context)
+    dist = context.folder("raw")
+    command = [python.executable, "setup.py", "bdist_wheel", "--compression=stored", f"-d{dist}"]
+    tally, calls = Tally(), 0
+    setup: Future[process.Outcome] = Future()
+
+    def run_setup() -> None:
+        try:
+            setup.set_result(
+                process.run(command, env=env, cwd=context.source / job.directory, echo=True)
+            )
+        except Exception as error:
+            setup.set_exception(error)
+
+    while True:
+        # setup.py holds a core only while it works, and not while it waits for its ninja.
+        with context.budget.step():
+            if calls:
+                report.detail("linking")
+                request.unlink()
+            else:
+                threading.Thread(target=run_setup, daemon=True).start()
+            while not setup.done() and not request.exists():
+                wait([setup], timeout=0.05)
+        if setup.done():
+            break
+        calls += 1
+        asked = json.loads(request.read_text())
+        build = NinjaBuild(context, python, Path(asked["cwd"]), asked["env"])
+        if context.audit:
+            context.result["audit"] = build.audit()
+            return None
+        build.run(tally)
+        context.result["kernels"] = dataclasses.asdict(tally)
+
+    if setup.result().code:
+        raise setup.result().error("linking failed" if calls else "setup.py failed")
+    if job.module and not calls:
+        raise JobError(
+            "setup.py never called ninja, so the wheel may lack kernels or have the wrong targets",
+            "check that `env` and the patches do not switch off the extension or ninja",
+        )
+    return _only_wheel(dist, job.wheel)
+
+
+def _install_standin(context: Context) -> Path:
+    """Puts our `ninja` first on the job's PATH, and gives the file in which it asks for a build."""
+    mailbox = context.folder("mailbox")
+    command = shlex.join([sys.executable, "-I", standin.__file__, str(mailbox)])
+    script = context.folder("bin") / "ninja"
+    script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    script.chmod(0o755)
+    return mailbox / "request"
+
+
+def _only_wheel(dist: Path, expected: str) -> Path:
+    names = sorted(path.name for path in dist.glob("*.whl"))
+    if names != [expected]:
+        raise JobError(
+            f"setup.py made {', '.join(names) or 'no wheel'}, but the cell promises {expected}",
+            "check that the source's version and the engine's platform are the cell's",
+        )
+    return dist / expected

@@ -1,0 +1,45 @@
+"""Run by a candidate interpreter, of any age, to describe itself without importing torch."""
+
+import importlib.util
+import json
+import os
+import runpy
+import site
+import sys
+import sysconfig
+
+
+def has(module: str) -> bool:
+    try:
+        importlib.import_module(module)
+    except Exception:
+        return False
+    return True
+
+
+def main() -> None:
+    free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    includes = [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
+    torch = None
+    spec = importlib.util.find_spec("torch")
+    if spec and spec.origin:
+        folder = os.path.dirname(spec.origin)
+        names = runpy.run_path(os.path.join(folder, "version.py"))
+        torch = {name: names.get(name) for name in ("__version__", "cuda", "hip", "rocm")}
+        torch["folder"] = folder
+    tools = ("setuptools", "wheel.bdist_wheel", "packaging.version")
+    description = {
+        "executable": sys.executable,
+        "version": f"{sys.version_info[0]}.{sys.version_info[1]}{free_threaded}",
+        "full_version": sys.version.split()[0],
+        "has_headers": os.path.exists(os.path.join(includes[0], "Python.h")),
+        "include_folders": [*includes, os.path.join(sys.exec_prefix, "include")],
+        "site_folders": [*site.getsitepackages(), *sys.path[1:]],
+        "torch": torch,
+        "has_tools": bool(torch) and "--tools" in sys.argv and all(map(has, tools)),
+    }
+    print("\n" + json.dumps(description))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Installing Python packages and interpreters into the cache, once for all jobs."""
+
+from __future__ import annotations
+
+import functools
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .. import hashing, process, report
+from ..cache.budget import GIB
+from ..cache.folder import DOWNLOADS, PACKAGES, Cache
+from ..cache.locks import Lock
+from ..report import JobError
+
+NETWORK_HINT = (
+    "if the engine is behind a mirror or proxy, set PIP_INDEX_URL, HTTPS_PROXY or SSL_CERT_FILE, "
+    "or try --network host"
+)
+
+
+def require_space(folder: Path, needed: int, purpose: str) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < needed:
+        raise JobError(
+            f"too little disk: {purpose} needs about {needed / GIB:.1f} GiB, "
+            f"and {free / GIB:.1f} GiB are free",
+            process.DISK_HINT,
+        )
+
+
+def provide(cache: Cache, title: str, identity: object, fill: Callable[[Path], None]) -> Path:
+    """The folder for `title` and `identity`, which `fill` makes if no job has done so."""
+    system = (platform.system(), platform.machine(), platform.libc_ver())
+    item = cache.use(
+        PACKAGES, f"{title.replace(' ', '-')}-{hashing.of_value([identity, system])[:12]}"
+    )
+    files, complete = item / "files", item / "complete"
+    if not complete.exists():
+        report.detail(f"installing {title}")
+        with Lock(item / "lock"):
+            if not complete.exists():
+                shutil.rmtree(files, ignore_errors=True)
+                cache.grew = True
+                try:
+                    fill(files)
+                except BaseException:
+                    shutil.rmtree(files, ignore_errors=True)
+                    raise
+                complete.touch()
+    return files
+
+
+@functools.cache
+def find_uv(cache: Cache) -> str:
+    def fill(folder: Path) -> None:
+        pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--only-binary=:all:"]
+        hint = f"the image needs uv or pip; {NETWORK_HINT}"
+        process.check("cannot install uv", [*pip, "--target", folder, "uv"], hint=hint, echo=True)
+
+    return shutil.which("uv") or str(provide(cache, "uv", None, fill) / "bin" / "uv")
+
+
+def run_uv(cache: Cache, arguments: Sequence[str | Path]) -> process.Outcome:
+    env = {
+        **os.environ,
+        "UV_CACHE_DIR": str(cache.use(DOWNLOADS, "uv")),
+        "UV_LINK_MODE": "hardlink",
+        "UV_HTTP_TIMEOUT": os.environ.get("UV_HTTP_TIMEOUT", "300"),
+        "UV_LOCK_TIMEOUT": "7200",  # Another job may be downloading the same gigabytes.
+    }
+    return process.run([find_uv(cache), "--no-config", *arguments], env=env, echo=True)
+
+
+def install(cache: Cache, python: str, folder: Path, arguments: Sequence[str]) -> process.Outcome:
+    return run_uv(cache, ["pip", "install", "--python", python, "--target", folder, *arguments])
+
+
+def provide_tools(
+    cache: Cache, title: str, python: str, python_tag: str, requirements: Sequence[str]
+) -> Path:
+    """A folder with the requirements from the default index."""
+
+    def fill(folder: Path) -> None:
+        outcome = install(cache, python, folder, requirements)
+        if outcome.code:
+            raise outcome.error(f"cannot install {title}", NETWORK_HINT)
+
+    return provide(cache, title, [python_tag, list(requirements)], fill)

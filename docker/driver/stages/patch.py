@@ -1,0 +1,64 @@
+"""Unpacking the source and editing it as the job says."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from .. import process, report
+from ..context import FIXED_TIME, Context
+from ..report import JobError
+from .toolkit import Toolkit
+
+_IN_TOOLKIT = "$CUDA_HOME/"
+
+
+def unpack(context: Context) -> None:
+    command: list[str | Path] = ["tar", "--no-same-owner", "-xf", context.bundle / "source.tar"]
+    process.check("cannot unpack the source", command, cwd=context.folder("src"))
+    if not (context.source / context.job.directory / "setup.py").exists():
+        raise JobError(
+            f"the source has no {Path(context.job.directory, 'setup.py')}",
+            "check that `source` is flash-attention",
+        )
+
+
+def apply(context: Context, toolkit: Toolkit) -> None:
+    for name in context.job.remove:
+        shutil.rmtree(_inside(context.source, name), ignore_errors=True)
+    for patch in context.job.patches:
+        name = patch["file"]
+        if name.startswith(_IN_TOOLKIT) and toolkit.home:
+            _edit(_inside(toolkit.home, name.removeprefix(_IN_TOOLKIT)), patch, lasting=True)
+        else:
+            _edit(_inside(context.source, name), patch, lasting=False)
+    context.result["patches"] = context.job.patches
+
+
+def _inside(root: Path, name: str) -> Path:
+    path = (root / name).resolve()
+    if root.resolve() not in path.parents:
+        raise JobError(f"'{name}' is not inside {root}", "give a path from the top of the source")
+    return path
+
+
+def _edit(path: Path, patch: dict[str, str], *, lasting: bool) -> None:
+    """A `lasting` file outlives the job, so it may have been patched before."""
+    hint = "mend the patch, or narrow its conditions"
+    if not path.is_file():
+        raise JobError(f"patch '{patch['name']}': there is no file {patch['file']}", hint)
+    content, old, new = path.read_bytes(), patch["find"].encode(), patch["replace"].encode()
+    if b"\r\n" in content:
+        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+    if old not in content:
+        if lasting and new in content:
+            return
+        message = f"patch '{patch['name']}' matches nothing in {patch['file']}"
+        raise JobError(message, hint, patch["find"].splitlines())
+    mode = path.stat().st_mode
+    path.unlink()  # It may be a hard link into the downloads.
+    path.write_bytes(content.replace(old, new))
+    path.chmod(mode)
+    os.utime(path, (FIXED_TIME, FIXED_TIME))
+    report.log(f"patch '{patch['name']}': {content.count(old)} edits in {patch['file']}")

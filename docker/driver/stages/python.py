@@ -1,0 +1,167 @@
+"""The job's Python with the job's torch: what the machine has, and the rest from the cache."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import hashing, process
+from ..cache.budget import GIB
+from ..context import Context
+from ..job import Job, major_minor
+from ..report import JobError
+from . import packages
+
+# Pinned, because setuptools writes itself into the wheel and newer ones break older tags.
+BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
+TORCH_SIZE = 6 * GIB
+
+Description = dict[str, Any]  # What inspect_python.py prints.
+
+
+@dataclass(frozen=True)
+class Python:
+    executable: str
+    version: str
+    include_folders: list[str]
+    torch_version: str
+    torch_folder: str
+
+
+def prepare(context: Context) -> Python:
+    job = context.job
+    found = _interpreters(job.python)
+    own = next((one for one in found if one["torch"] and not _mismatch(job, one["torch"])), None)
+    base = own or (found[0] if found else _install_interpreter(context))
+    folders = own["site_folders"] if own else [_fixed_path(context, _install_torch(context, base))]
+    if not (own and own["has_tools"]):
+        title = f"build tools for Python {job.python}"
+        tools = packages.provide_tools(context.cache, title, base["executable"], "", BUILD_TOOLS)
+        folders = [str(tools), *folders]
+
+    ready = _make_environment(context, base["executable"], folders)
+    torch = ready["torch"]
+    if problem := _mismatch(job, torch) if torch else "the index gave no torch":
+        raise JobError(problem, "choose a torch-index that has this torch for this toolkit")
+    return Python(
+        ready["executable"],
+        ready["full_version"],
+        ready["include_folders"],
+        torch["__version__"],
+        torch["folder"],
+    )
+
+
+def _inspect(executable: str, *options: str) -> Description | None:
+    script = Path(__file__).with_name("inspect_python.py").read_text()
+    outcome = process.run([executable, "-c", script, *options], cwd=Path(os.sep))
+    return None if outcome.code else json.loads(outcome.output.splitlines()[-1])
+
+
+def _interpreters(version: str) -> list[Description]:
+    """The machine's interpreters of this version that can build an extension."""
+    tag = "cp" + version.replace(".", "")
+    names = (f"python{version}", f"/opt/python/{tag.rstrip('t')}-{tag}/bin/python")
+    paths = dict.fromkeys(filter(None, map(shutil.which, (*names, "python3", sys.executable))))
+    described = filter(None, (_inspect(path, "--tools") for path in paths))
+    return [one for one in described if one["version"] == version and one["has_headers"]]
+
+
+def _install_interpreter(context: Context) -> Description:
+    version = context.job.python
+
+    def fill(folder: Path) -> None:
+        arguments: list[str | Path] = ["python", "install", "--no-bin", "-i", folder, version]
+        outcome = packages.run_uv(context.cache, arguments)
+        if outcome.code:
+            raise outcome.error(
+                f"the image has no Python {version} with headers, and uv cannot install one",
+                "use an image that has it, or set UV_PYTHON_INSTALL_MIRROR: uv's come from GitHub",
+            )
+
+    folder = packages.provide(context.cache, f"Python {version}", None, fill)
+    described = _inspect(str(max(folder.glob("cpython-*/bin/python3"))))
+    if not described:
+        raise JobError(f"uv's Python {version} does not run here", "use an image that has it")
+    return described
+
+
+def _mismatch(job: Job, torch: Description) -> str | None:
+    """Why this torch is not the job's, if it is not."""
+    version = torch["__version__"]
+    if _release(version) != _release(job.torch):
+        return f"the cell asks for torch {job.torch}, but torch {version} was installed"
+    cuda = job.backend == "cuda"
+    name, built_for = ("CUDA", torch["cuda"]) if cuda else ("ROCm", torch["rocm"] or torch["hip"])
+    # Any minor version of the toolkit serves: PyTorch builds for few of them.
+    if built_for and built_for.split(".")[0] == job.toolkit.split(".")[0]:
+        return None
+    actual = f"{name} {major_minor(built_for)}" if built_for else f"no {name}"
+    return f"the cell asks for {name} {job.toolkit}, but torch {version} is built for {actual}"
+
+
+def _release(version: str) -> str:
+    return re.sub(r"(\.0)+$", "", version.partition("+")[0])
+
+
+def _install_torch(context: Context, python: Description) -> Path:
+    job = context.job
+    kind, location = job.torch_index["kind"], job.torch_index["location"]
+    identity, size = location, TORCH_SIZE
+    if kind == "folder":
+        location = str(context.bundle / "wheels")
+        identity = hashing.of_folder(location)
+        size = 3 * sum(map(os.path.getsize, hashing.files_under(location)))
+    attempts = {
+        "pypi": [[]],
+        "index": [["--index", location]],
+        "flat": [["--find-links", location]],
+        "folder": [["--no-index", "--find-links", location], ["--find-links", location]],
+    }[kind]
+
+    def fill(folder: Path) -> None:
+        packages.require_space(folder.parent, size, f"torch {job.torch}")
+        wanted = [f"torch=={job.torch}", *(["--prerelease=allow"] if "dev" in job.torch else [])]
+        for options in attempts:
+            outcome = packages.install(
+                context.cache, python["executable"], folder, options + wanted
+            )
+            if outcome.code == 0:
+                return
+        raise outcome.error(
+            f"cannot install torch {job.torch} for Python {job.python}",
+            f"check that torch-index has it; {packages.NETWORK_HINT}",
+        )
+
+    title = f"torch {job.torch} for Python {job.python}"
+    return packages.provide(context.cache, title, [kind, identity], fill)
+
+
+def _fixed_path(context: Context, folder: Path) -> str:
+    """The binding holds the path of torch's headers, which must not vary with the index."""
+    link = context.work / "site"
+    link.symlink_to(folder)
+    return str(link)
+
+
+def _make_environment(context: Context, base: str, folders: list[str]) -> Description:
+    venv = context.work / "venv"
+    process.check("cannot make a virtual environment", [base, "-m", "venv", "--without-pip", venv])
+    site = next(venv.glob("lib/python*/site-packages"))
+    lines = (f"import site; site.addsitedir({folder!r})\n" for folder in folders)
+    (site / "job.pth").write_text("".join(lines), encoding="utf-8")
+    # setup.py would download these two. The driver is its ninja, and MAX_JOBS replaces psutil.
+    for name in ("ninja", "psutil"):
+        (site / f"{name}-0.dist-info").mkdir()
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n"
+        (site / f"{name}-0.dist-info" / "METADATA").write_text(metadata)
+    described = _inspect(str(venv / "bin" / "python"))
+    if not described:
+        raise JobError(f"the virtual environment made from {base} does not run")
+    return described

@@ -1,0 +1,51 @@
+"""Installing a finished wheel and loading its extension."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from .. import process, report
+from ..context import Context
+from ..report import JobError
+from . import packages
+from .python import Python
+
+
+def test(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> None:
+    job = context.job
+    folder = context.work / "installed"
+    script = Path(__file__).with_name("load_wheel.py").read_text()
+    modules = filter(None, (job.module, job.package))
+    installer = _installer(context, python)
+    with context.budget.step():
+        shutil.rmtree(folder, ignore_errors=True)
+        options: list[str | Path] = ["--no-index", "--no-deps", "--target", folder, wheel]
+        process.check("the wheel does not install", [*installer, *options], env=env, echo=True)
+        outcome = process.run(
+            [python.executable, "-c", script, folder, *modules], env=env, cwd=folder
+        )
+    report.log(outcome.output.rstrip())
+    if symbol := re.search(r"undefined symbol: (\w+)", outcome.output):
+        readable = process.run(["c++filt", symbol[1]])
+        raise JobError(
+            f"the extension needs {symbol[1] if readable.code else readable.output.strip()}, "
+            f"which neither it nor torch {python.torch_version} defines",
+            "this source may not support this torch; a patch can mend that",
+            outcome.excerpt(),
+        )
+    if outcome.code:
+        raise outcome.error("the installed wheel cannot be imported")
+
+
+def _installer(context: Context, python: Python) -> list[str]:
+    """uv where it is at hand, since it is faster; else pip, so that no download is needed."""
+    downloaded = packages.find_uv.cache_info().currsize
+    if not downloaded and not shutil.which("uv") and importlib.util.find_spec("pip"):
+        pip = [sys.executable, "-m", "pip", "--python", python.executable, "install"]
+        return [*pip, "--no-compile", "--disable-pip-version-check", "--root-user-action=ignore"]
+    uv = packages.find_uv(context.cache)
+    return [uv, "--no-config", "--no-cache", "pip", "install", "--python", python.executable]

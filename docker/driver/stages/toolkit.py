@@ -1,0 +1,147 @@
+"""The job's GPU toolkit and host compiler, checked against the cell before anything compiles."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import hashing, process
+from ..cache.budget import GIB
+from ..context import FIXED_TIME, Context
+from ..job import Job, major_minor
+from ..report import JobError
+from . import packages
+
+FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
+# torch's headers include those of the last three.
+CUDA_PARTS = "nvcc,crt,nvvm,cccl,cudart,cublas,cusparse,cusolver"
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    home: Path | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+def prepare(context: Context) -> Toolkit:
+    job = context.job
+    if job.backend == "triton":
+        return Toolkit()
+    env, gcc = _host_compiler(job)
+    if job.backend == "cuda":
+        home, version = _cuda(context)
+        env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
+        return Toolkit(home, env, {"cuda": version, "gcc": gcc})
+    home, version = _rocm(job)
+    env.update(ROCM_HOME=str(home), ROCM_PATH=str(home))
+    return Toolkit(home, env, {"rocm": version, "gcc": gcc})
+
+
+def _host_compiler(job: Job) -> tuple[dict[str, str], str]:
+    given = {**os.environ, **job.env}
+    cc, cxx = given.get("CC") or "gcc", given.get("CXX") or "g++"
+    hint = "use an image with g++, or name a compiler in CC and CXX under `env`"
+    version = process.check("no C++ compiler", [cxx, "-dumpfullversion", "-dumpversion"], hint=hint)
+    version = version.strip()
+    allowed = "allow-unsupported-compiler" in given.get("NVCC_APPEND_FLAGS", "")
+    too_new = job.max_gcc and int(version.split(".")[0]) > job.max_gcc
+    if too_new and job.backend == "cuda" and "clang" not in cxx and not allowed:
+        raise JobError(
+            f"gcc {version} is too new for CUDA {job.toolkit}, which takes up to gcc {job.max_gcc}",
+            "use another image, or name an older compiler in CC and CXX under `env`",
+        )
+    # Python's own link line would leave its folder on this machine in the wheel's RUNPATH.
+    link = f"{cxx} -shared -pthread -Wl,-O1"
+    return {"CC": cc, "CXX": cxx, "LDSHARED": link, "LDCXXSHARED": link}, version
+
+
+def _survey(
+    homes: Iterable[str | None], version_of: Callable[[Path], str | None]
+) -> dict[Path, str]:
+    versions = {Path(home): version_of(Path(home)) for home in dict.fromkeys(homes) if home}
+    return {home: version for home, version in versions.items() if version}
+
+
+def _home_of(program: str) -> str | None:
+    path = shutil.which(program)
+    return path and str(Path(path).resolve().parent.parent)
+
+
+def _choose(job: Job, found: dict[Path, str]) -> tuple[Path, str] | None:
+    wanted = major_minor(job.toolkit)
+    return next((pair for pair in found.items() if major_minor(pair[1]) == wanted), None)
+
+
+def _not_found(name: str, job: Job, found: dict[Path, str]) -> JobError:
+    has = ", ".join(f"{name} {version} in {home}" for home, version in found.items())
+    return JobError(
+        f"the cell asks for {name} {job.toolkit}, but the image has {has or f'no {name} compiler'}",
+        f"set `image` to one with {name} {major_minor(job.toolkit)}",
+    )
+
+
+def _nvcc_version(home: Path) -> str | None:
+    match = re.search(r", V(\d[\d.]+)", process.run([home / "bin" / "nvcc", "--version"]).output)
+    return match[1] if match else None
+
+
+def _cuda(context: Context) -> tuple[Path, str]:
+    job = context.job
+    named = {**os.environ, **job.env}.get("CUDA_HOME")
+    usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
+    found = _survey((named, _home_of("nvcc"), *usual), _nvcc_version)
+    if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
+        found.update(_survey([str(_install_cuda(context))], _nvcc_version))
+    if chosen := _choose(job, found):
+        return chosen
+    raise _not_found("CUDA", job, found)
+
+
+def _install_cuda(context: Context) -> Path:
+    version = major_minor(context.job.toolkit)
+    inside = Path("nvidia", f"cu{version.split('.')[0]}")
+
+    def fill(folder: Path) -> None:
+        packages.require_space(folder.parent, 2 * GIB, f"CUDA {version}")
+        requirement = f"cuda-toolkit[{CUDA_PARTS}]=={version}.*"
+        outcome = packages.install(context.cache, sys.executable, folder, [requirement])
+        if outcome.code:
+            what = f"the image has no CUDA {version}, and NVIDIA's wheels cannot be installed"
+            raise outcome.error(what, packages.NETWORK_HINT)
+        # Wheels cannot hold the links that a linker looks for.
+        home = folder / inside
+        (home / "lib64").symlink_to("lib")
+        for library in list(home.glob("lib/lib*.so.*")):
+            link = library.with_name(library.name.partition(".so.")[0] + ".so")
+            if not link.exists():
+                link.symlink_to(library.name)
+        for header in hashing.files_under(home / "include"):
+            os.utime(header, (FIXED_TIME, FIXED_TIME))  # -lineinfo records file times.
+
+    return packages.provide(context.cache, f"CUDA {version}", CUDA_PARTS, fill) / inside
+
+
+def _rocm_version(home: Path) -> str | None:
+    if not (home / "bin" / "hipcc").exists():
+        return None
+    release = home / ".info" / "version"
+    if release.exists():
+        return release.read_text().strip().partition("-")[0]
+    output = process.run([home / "bin" / "hipconfig", "--version"]).output
+    match = re.search(r"^\d+\.\d+[\d.]*", output, re.MULTILINE)
+    return match[0] if match else None
+
+
+def _rocm(job: Job) -> tuple[Path, str]:
+    given = {**os.environ, **job.env}
+    homes = (given.get("ROCM_HOME"), given.get("ROCM_PATH"), "/opt/rocm", _home_of("hipcc"))
+    found = _survey(homes, _rocm_version)
+    if chosen := _choose(job, found):
+        return chosen
+    raise _not_found("ROCm", job, found)
