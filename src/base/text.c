@@ -12,7 +12,8 @@ char *fw_copy(const char *string)
 
 char *fw_copy_n(const char *bytes, size_t length)
 {
-    return memcpy(fw_alloc(length + 1), bytes, length);
+    char *copy = fw_alloc(length + 1);
+    return length ? memcpy(copy, bytes, length) : copy;
 }
 
 char *fw_format(const char *format, ...)
@@ -93,7 +94,7 @@ static size_t edit_distance(const char *a, const char *b)
 const char *fw_nearest(const char *word, const char *const *candidates, size_t count)
 {
     const char *nearest = NULL;
-    size_t too_far = strlen(word) / 4 + 2 + (strlen(word) >= 3);
+    size_t too_far = strlen(word) / 8 + 2 + (strlen(word) >= 3);
     for (size_t i = 0; i < count; i++) {
         bool abbreviates = strlen(word) >= 3 && fw_starts_with(candidates[i], word);
         size_t distance = edit_distance(word, candidates[i]);

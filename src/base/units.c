@@ -55,7 +55,7 @@ bool fw_parse_duration(const char *text, int64_t *seconds)
     } while (*text);
     if (total > LARGEST_AMOUNT)
         return false;
-    *seconds = (int64_t)ceil(total);
+    *seconds = (int64_t)ceil(total - 1e-6); /* In binary, 1.1h is a hair over 3960s. */
     return true;
 }
 
