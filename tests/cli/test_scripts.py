@@ -1,0 +1,63 @@
+"""The set-up scripts when something is missing. Stand-ins for other programs come first on PATH."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run_script(command, **programs):
+        for name, body in programs.items():
+            (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+            (tmp_path / name).chmod(0o755)
+        env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
+        name, *arguments = command.split()
+        return subprocess.run(
+            [SCRIPTS / name, *arguments], cwd=tmp_path, env=env, capture_output=True, text=True
+        )
+
+    return run_script
+
+
+@pytest.mark.parametrize("script", ["builder-image", "first-wheel", "lint", "test"])
+def test_help(run, script):
+    result = run(f"{script} --help")
+    assert result.returncode == 0
+    assert result.stdout.startswith(f"Usage: scripts/{script}")
+
+
+@pytest.mark.parametrize(
+    ("answer", "advice"),
+    [
+        ("permission denied while trying to connect", "usermod -aG docker"),
+        ("Cannot connect to the Docker daemon", "systemctl start docker"),
+    ],
+)
+def test_first_wheel_says_what_it_will_do_and_what_docker_needs(run, answer, advice):
+    result = run("first-wheel", docker=f"echo {answer} >&2; exit 1")
+    assert result.returncode == 1
+    assert result.stderr.index("15 minutes") < result.stderr.index(advice)
+
+
+@pytest.mark.parametrize("arguments", ["--python", "--python 312", "--pyhton=3.12"])
+def test_builder_image_refuses_bad_arguments(run, arguments):
+    result = run(f"builder-image {arguments}", docker="exit 1")
+    assert result.returncode == 1
+    assert result.stderr.startswith(("error: --python cannot be", "error: unknown argument"))
+
+
+def test_a_failed_bootstrap_imports_nothing(run, tmp_path):
+    result = run(
+        "builder-image",
+        docker=f'echo "$1" >>{tmp_path}/calls',
+        mmdebstrap="echo half a tar; echo E: disk full >&2; exit 1",
+    )
+    assert result.returncode == 1
+    assert "E: disk full" in result.stderr
+    assert (tmp_path / "calls").read_text().split() == ["version", "image"]
+    assert not list(tmp_path.glob("tmp.*"))
