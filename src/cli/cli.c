@@ -154,7 +154,8 @@ int fw_cli_main(const fw_command *const *commands, const char *const *words)
     }
     ok = ok && dispatch(commands, &call, &err);
     /* After a signal, any other error is likely its consequence. */
-    ok = fw_cancel_check(call.cancel, &err) && ok;
+    if (err.kind != FW_ERROR_CANCELLED && !fw_cancel_check(call.cancel, &err))
+        ok = false;
 
     if (document)
         print_document(document, ok ? NULL : &err);
