@@ -140,9 +140,10 @@ bool fw_preflight_room(const fw_target *target, size_t count, fw_error *err)
 static size_t count_new_files(const fw_target *target, const fw_publisher_options *options)
 {
     size_t count = options->planned_unnamed;
+    bool cannot_replace = options->clobber && target->release.immutable;
     if (options->planned_names)
         FW_EACH (name, *options->planned_names)
-            count += !fw_target_find(target, *name);
+            count += cannot_replace || !fw_target_find(target, *name);
     return count;
 }
 

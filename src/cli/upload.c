@@ -1,0 +1,312 @@
+/* `fawheel upload`: publishes wheels that already exist. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
+#include "fawheel/cli/args.h"
+#include "fawheel/github/publisher.h"
+#include "fawheel/wheel/name.h"
+
+typedef struct {
+    char *path;
+    const char *name; /* Points into `path`. */
+    bool published;
+    fw_published result;
+    fw_error error; /* With neither this nor `published`, it has not been tried. */
+} wheel;
+
+typedef struct {
+    const fw_call *call;
+    const char *repository;
+    const char *tag;
+    bool dry_run;
+    FW_ARRAY(wheel) wheels;
+
+    fw_progress *progress;
+    fw_progress_row *row; /* Of the wheel under way. */
+} upload;
+
+static void upload_clear(upload *run)
+{
+    FW_EACH (item, run->wheels) {
+        free(item->path);
+        fw_published_clear(&item->result);
+        fw_error_clear(&item->error);
+    }
+    free(run->wheels.items);
+    fw_progress_free(run->progress);
+}
+
+static void show_sent(void *context, int64_t sent, int64_t total)
+{
+    const upload *run = context;
+    fw_progress_stage(run->row, "upload", NULL);
+    fw_progress_bytes(run->row, sent, total);
+}
+
+static void show_wait(void *context, double seconds, const char *reason)
+{
+    const upload *run = context;
+    fw_progress_warn(run->progress, "%s; trying again in %s", reason,
+                     fw_duration_label(seconds).text);
+}
+
+static void show_failure(const upload *run, const wheel *item)
+{
+    FW_AUTO_ERROR fw_error shown = {0};
+    fw_error_copy(&shown, &item->error);
+    fw_error_wrap(&shown, "%s", item->path);
+    fw_progress_error(run->progress, &shown);
+}
+
+/* Everything that can be said against a file without a request. */
+static bool check_wheel(const char *path, fw_error *err)
+{
+    FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
+    return fw_wheel_name_parse(fw_base_name(path), &name, err) && fw_publish_check_file(path, err);
+}
+
+static const wheel *find_namesake(const upload *run, const char *path)
+{
+    FW_EACH (item, run->wheels)
+        if (!item->error.kind && fw_equal(item->name, fw_base_name(path)))
+            return item;
+    return NULL;
+}
+
+/* Under --clobber, the second of two files with one name would quietly replace the first. */
+static bool check_same_bytes(const char *path, const char *earlier, fw_error *err)
+{
+    fw_digest first;
+    fw_digest second;
+    if (!fw_sha256_file(earlier, &first, err) || !fw_sha256_file(path, &second, err))
+        return false;
+    if (fw_equal(first.hex, second.hex))
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "%s has the same name and other bytes", earlier);
+    return fw_error_hint(err, "name only the one that should be published");
+}
+
+static void add_wheel(upload *run, const char *path)
+{
+    fw_error error = {0};
+    const wheel *namesake = check_wheel(path, &error) ? find_namesake(run, path) : NULL;
+    if (namesake && check_same_bytes(path, namesake->path, &error))
+        return;
+    wheel *item = FW_APPEND(run->wheels);
+    item->path = fw_copy(path);
+    item->name = fw_base_name(item->path);
+    item->error = error;
+    if (error.kind)
+        show_failure(run, item);
+}
+
+static bool add_folder(upload *run, const char *folder, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    if (!fw_folder_list(folder, &names, err)) {
+        err->kind = FW_ERROR_USAGE;
+        return false;
+    }
+    bool found = false;
+    FW_EACH (name, names) {
+        if (!fw_ends_with(*name, ".whl") || fw_starts_with(*name, "."))
+            continue;
+        FW_AUTO_FREE char *path =
+            fw_format("%s%s%s", folder, fw_ends_with(folder, "/") ? "" : "/", *name);
+        add_wheel(run, path);
+        found = true;
+    }
+    if (!found)
+        fw_progress_warn(run->progress, "%s holds no wheel", folder);
+    return true;
+}
+
+static bool gather(upload *run, fw_error *err)
+{
+    const fw_strings *paths = &run->call->args->operands;
+    FW_EACH (path, *paths) {
+        if (access(*path, F_OK) == 0)
+            continue;
+        fw_fail_errno(err, "%s", *path);
+        err->kind = FW_ERROR_USAGE;
+        return fw_error_hint(err, "name wheels or folders of them; nothing was uploaded");
+    }
+    FW_EACH (path, *paths) {
+        if (!fw_is_folder(*path))
+            add_wheel(run, *path);
+        else if (!add_folder(run, *path, err))
+            return false;
+    }
+    if (run->wheels.count > 0)
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "there is no wheel to upload");
+    return fw_error_hint(err, "name the folder that holds the .whl files; its subfolders are not "
+                              "searched");
+}
+
+/* False only for a failure that would hit the remaining wheels too. */
+static bool publish_wheel(upload *run, fw_publisher *publisher, wheel *item, fw_error *err)
+{
+    run->row = fw_progress_add(run->progress, item->name);
+    item->published =
+        fw_publish(publisher, item->path, show_sent, run, &item->result, &item->error);
+    if (item->published) {
+        fw_publish_outcome outcome = item->result.outcome;
+        fw_progress_finish(run->row, outcome == FW_PUBLISH_SKIPPED ? FW_ROW_SKIPPED : FW_ROW_OK,
+                           outcome == FW_PUBLISH_SKIPPED ? "already there"
+                                                         : fw_size_label(item->result.size).text);
+        return true;
+    }
+    fw_progress_finish(run->row, FW_ROW_FAILED, NULL);
+    if (item->error.kind == FW_ERROR_FAILED) {
+        show_failure(run, item);
+        return true;
+    }
+    fw_error_copy(err, &item->error);
+    return fw_error_wrap(err, "%s", item->path);
+}
+
+static bool publish_all(upload *run, fw_github *github, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    FW_EACH (item, run->wheels)
+        if (!item->error.kind)
+            fw_strings_add(&names, item->name);
+    if (names.count == 0)
+        return true;
+
+    fw_publisher_options options = {
+        .tag = run->tag,
+        .clobber = fw_args_flag(run->call->args, "clobber"),
+        .draft = fw_args_flag(run->call->args, "draft"),
+        .dry_run = run->dry_run,
+        .planned_names = &names,
+    };
+    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
+    if (!publisher)
+        return false;
+    FW_EACH (item, run->wheels)
+        if (!item->error.kind && !publish_wheel(run, publisher, item, err))
+            return false;
+    return true;
+}
+
+static json_t *describe_wheel(const wheel *item)
+{
+    json_t *entry =
+        json_pack("{s:o, s:o}", "path", fw_json_text(item->path), "name", fw_json_text(item->name));
+    const fw_published *result = &item->result;
+    const fw_error *error = &item->error;
+    FW_AUTO_JSON json_t *details = NULL;
+    if (item->published)
+        details = json_pack("{s:s, s:I, s:s, s:o, s:b}", "status",
+                            fw_publish_outcome_name(result->outcome), "size",
+                            (json_int_t)result->size, "sha256", result->sha256.hex, "url",
+                            fw_json_text(result->download_url), "draft", result->draft);
+    else if (error->kind)
+        details = json_pack("{s:s, s:o, s:o}", "status", "failed", "message",
+                            fw_json_text(error->message), "hint", fw_json_text(error->hint));
+    else
+        details = json_pack("{s:s}", "status", "not_tried");
+    json_object_update(entry, details);
+    return entry;
+}
+
+static void describe(const upload *run, json_t *document)
+{
+    json_t *wheels = json_array();
+    FW_EACH (item, run->wheels)
+        json_array_append_new(wheels, describe_wheel(item));
+    json_object_set_new(document, "repository", fw_json_text(run->repository));
+    json_object_set_new(document, "tag", fw_json_text(run->tag));
+    json_object_set_new(document, "dry_run", json_boolean(run->dry_run));
+    json_object_set_new(document, "wheels", wheels);
+}
+
+static void list_results(const upload *run)
+{
+    static const char *const intentions[] = {
+        [FW_PUBLISH_UPLOADED] = "would upload",
+        [FW_PUBLISH_SKIPPED] = "would skip",
+        [FW_PUBLISH_REPLACED] = "would replace",
+    };
+    FW_EACH (item, run->wheels) {
+        if (!item->published)
+            continue;
+        fw_publish_outcome outcome = item->result.outcome;
+        const char *url = item->result.download_url;
+        FW_AUTO_TEXT fw_text place = {0};
+        fw_text_add_printable(&place, url && !run->dry_run ? url : item->name, true);
+        printf("%-8s %s\n", run->dry_run ? intentions[outcome] : fw_publish_outcome_name(outcome),
+               fw_text_string(&place));
+    }
+}
+
+static bool conclude(const upload *run, fw_error *err)
+{
+    size_t failed = 0;
+    bool draft = false;
+    bool public = false;
+    FW_EACH (item, run->wheels) {
+        failed += !item->published;
+        draft |= item->published && item->result.draft;
+        public |= item->published && !item->result.draft;
+    }
+    if (draft && !run->dry_run)
+        fw_progress_warn(run->progress, "%s is a draft: its links change once it is published",
+                         run->tag);
+    if (public && fw_args_flag(run->call->args, "draft"))
+        fw_progress_warn(run->progress, "%s is already published, so --draft has no effect",
+                         run->tag);
+    return failed == 0 || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu %s failed", failed,
+                                  run->wheels.count, run->wheels.count == 1 ? "wheel" : "wheels");
+}
+
+static bool run_upload(const fw_call *call, fw_error *err)
+{
+    bool dry_run = fw_args_flag(call->args, "dry-run");
+    FW_AUTO(upload_clear)
+    upload run = {
+        .call = call,
+        .tag = fw_args_string(call->args, "tag"),
+        .dry_run = dry_run,
+        .progress = fw_progress_new(STDERR_FILENO, dry_run ? FW_PROGRESS_NONE : call->progress,
+                                    call->color),
+    };
+    if (!fw_args_require(call->args, "tag", err) ||
+        !fw_args_repository(call->args, &run.repository, err))
+        return false;
+    fw_github_options options = {run.repository, call->cancel, show_wait, &run};
+    FW_AUTO(fw_github_free) fw_github *github = fw_github_new(&options, err);
+    if (!github || !gather(&run, err))
+        return false;
+    bool finished = publish_all(&run, github, err);
+    if (call->document)
+        describe(&run, call->document);
+    else
+        list_results(&run);
+    return finished && conclude(&run, err);
+}
+
+const fw_command fw_upload_command = {
+    .name = "upload",
+    .summary = "Publish existing wheels to a GitHub release",
+    .description =
+        "Each PATH is a wheel or a folder of wheels. The release is created if need be. A wheel "
+        "that it already has is skipped, so a run that was stopped can simply be repeated. One "
+        "failure does not stop the other wheels.\n\n"
+        "The token comes from GH_TOKEN or GITHUB_TOKEN, and needs write access to the "
+        "repository's contents. GITHUB_API_URL names a server other than github.com.",
+    .operands = "PATH...",
+    .groups = {&fw_publishing_options},
+    .examples =
+        {
+            {"Publish every wheel in dist/", "upload --repo OWNER/NAME --tag v1.0 dist"},
+            {"See what would be replaced",
+             "upload --repo OWNER/NAME --tag v1.0 --clobber --dry-run dist"},
+        },
+    .run = run_upload,
+};
