@@ -6,6 +6,8 @@ import socket
 from pathlib import Path
 
 import pytest
+from support.gitea import Gitea
+from support.github_server import GitHubServer
 from support.program import Program
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -40,3 +42,17 @@ def program(build_folder, tmp_path_factory, closed_url):
 def fawheel(program):
     """The real binary: `fawheel("plan", "--json", env={...}, code=0).json()`."""
     return program("fawheel")
+
+
+@pytest.fixture
+def github():
+    """A strict stand-in for GitHub, with one empty repository."""
+    with contextlib.closing(GitHubServer()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    """A real Gitea. Each test makes a repository of its own."""
+    with contextlib.closing(Gitea()) as server:
+        yield server

@@ -1,0 +1,44 @@
+import pytest
+from support.wheels import make_wheel
+
+
+class Upload:
+    """Runs `fawheel upload` against the release v1 of the strict server."""
+
+    def __init__(self, fawheel, github):
+        self._fawheel = fawheel
+        self._github = github
+
+    def _arguments(self, tag):
+        return ("upload", "--repo", self._github.repository, "--tag", tag)
+
+    def __call__(self, *arguments, tag="v1", env=None, code=0):
+        env = {**self._github.env, **(env or {})}
+        result = self._fawheel(*self._arguments(tag), *arguments, env=env, code=code)
+        assert self._github.token not in result.stdout + result.stderr
+        return result
+
+    def start(self, *arguments, env=None):
+        env = {**self._github.env, **(env or {})}
+        return self._fawheel.start(*self._arguments("v1"), *arguments, env=env)
+
+    def statuses(self, *arguments, **options):
+        wheels = self("--json", *arguments, **options).json()["wheels"]
+        return [wheel["status"] for wheel in wheels]
+
+
+@pytest.fixture
+def upload(fawheel, github):
+    return Upload(fawheel, github)
+
+
+@pytest.fixture
+def wheel(tmp_path):
+    return make_wheel(tmp_path / "dist")
+
+
+@pytest.fixture
+def old(github, wheel, tmp_path):
+    """The asset in v1 that has the name and size of `wheel`, and other bytes."""
+    data = make_wheel(tmp_path / "old", seed=1).read_bytes()
+    return github.add_release("v1").add_asset(wheel.name, data)
