@@ -29,8 +29,11 @@ typedef enum {
     FW_KEY_COUNT,
 } fw_key;
 
+#define FW_AXIS_COUNT ((fw_key)(FW_KEY_ROCM_BACKEND + 1))
+
+/* The most that MAX_JOBS or NVCC_THREADS may be. */
 enum {
-    FW_AXIS_COUNT = FW_KEY_ROCM_BACKEND + 1
+    FW_MOST_THREADS = 4096
 };
 
 typedef struct {

@@ -49,7 +49,7 @@ typedef struct {
     char *package;   /* What Python imports. */
     char *module;    /* The extension; NULL for Triton. */
     fw_strings remove;
-    fw_strings archs; /* What the binary must hold: "90", "90a", "gfx942". */
+    fw_strings archs; /* What the binary must hold: "90" (90a too), "gfx942". */
     fw_strings defines;
     fw_strings head_dims; /* Both lists are filled when the driver must leave out kernel files, */
     fw_strings dtypes;    /* and both are empty otherwise. */

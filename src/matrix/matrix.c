@@ -1,0 +1,95 @@
+#include "fawheel/matrix/matrix.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
+#include "outline.h"
+
+json_t *fw_matrix_keep(fw_matrix *matrix, json_t *value)
+{
+    json_array_append_new(matrix->storage, value);
+    return value;
+}
+
+json_t *fw_matrix_join(fw_matrix *matrix, json_t *earlier, json_t *later)
+{
+    if (!earlier)
+        return later;
+    FW_AUTO_JSON json_t *joined = json_copy(earlier);
+    if (json_is_array(joined))
+        json_array_extend(joined, later);
+    else
+        json_object_update(joined, later);
+    /* Neighbouring cells mostly join the same two values, and can share the result. */
+    json_t *last = json_array_get(matrix->storage, json_array_size(matrix->storage) - 1);
+    return json_equal(joined, last) ? last : fw_matrix_keep(matrix, FW_STEAL(joined));
+}
+
+/* The absolute path of the folder that holds `path`. */
+static char *folder_of(const char *path)
+{
+    FW_AUTO_FREE char *folder = fw_format("%.*s.", (int)(fw_base_name(path) - path), path);
+    char *absolute = realpath(folder, NULL);
+    return absolute ? absolute : FW_STEAL(folder);
+}
+
+/* `root` is NULL when there is no file. */
+static fw_matrix *build(const fw_node *root, const char *path, fw_key_flags flags, fw_error *err)
+{
+    FW_AUTO_MATRIX fw_matrix *matrix = fw_alloc(sizeof *matrix);
+    matrix->storage = json_array();
+    FW_AUTO(fw_outline_clear) fw_outline outline = {.matrix = matrix};
+    FW_AUTO_FREE char *here = folder_of("");
+    FW_AUTO_FREE char *folder = folder_of(path);
+    if ((root && !fw_outline_read(&outline, root, folder, err)) ||
+        !fw_outline_read_flags(&outline, flags, here, err) || !fw_outline_expand(&outline, err))
+        return NULL;
+    return FW_STEAL(matrix);
+}
+
+fw_matrix *fw_matrix_parse(const char *bytes, size_t length, const char *path, fw_key_flags flags,
+                           fw_error *err)
+{
+    const char *origin = fw_equal(path, "-") ? "<stdin>" : path;
+    if (length > FW_MATRIX_MAX_BYTES) {
+        fw_fail(err, FW_ERROR_USAGE, "%s is larger than the limit of %s", origin,
+                fw_size_label(FW_MATRIX_MAX_BYTES).text);
+        return NULL;
+    }
+    FW_AUTO_NODE fw_node root = {0};
+    return fw_document_parse(bytes, length, origin, &root, err) ? build(&root, path, flags, err)
+                                                                : NULL;
+}
+
+fw_matrix *fw_matrix_load(const char *path, fw_key_flags flags, fw_error *err)
+{
+    if (!path)
+        return build(NULL, "", flags, err);
+    FW_AUTO_TEXT fw_text content = {0};
+    if (fw_file_read(path, FW_MATRIX_MAX_BYTES, &content, err))
+        return fw_matrix_parse(content.data, content.length, path, flags, err);
+    err->kind = FW_ERROR_USAGE;
+    return NULL;
+}
+
+void fw_matrix_free(fw_matrix *matrix)
+{
+    if (!matrix)
+        return;
+    free(matrix->cells.items);
+    fw_strings_clear(&matrix->sections);
+    json_decref(matrix->storage);
+    free(matrix);
+}
+
+void fw_matrix_release(fw_matrix **matrix)
+{
+    fw_matrix_free(*matrix);
+}
+
+const char *fw_cell_text(const fw_cell *cell, fw_key key)
+{
+    return json_string_value(cell->values[key]);
+}

@@ -1,0 +1,16 @@
+/* The ways in which people spell versions, targets and other words of a matrix. */
+#ifndef FAWHEEL_MATRIX_SPELLING_H
+#define FAWHEEL_MATRIX_SPELLING_H
+
+#include "fawheel/matrix/keys.h"
+
+typedef struct {
+    /* The word's one plain spelling, for the caller to free; NULL if it is not valid.
+     * The function itself is NULL for keys that take free text. */
+    char *(*plain)(const char *word);
+    const char *examples;
+} fw_spelling;
+
+extern const fw_spelling fw_spellings[FW_KEY_COUNT];
+
+#endif

@@ -1,0 +1,89 @@
+/* Which jobs are expected to share kernels, and what a run will cost. The cache decides by
+ * content, so a wrong forecast costs time and never a wrong wheel. */
+#include <string.h>
+
+#include "draft.h"
+#include "fawheel/base/sha256.h"
+
+/* CK is a submodule that moves from tag to tag, so only CUDA's kernels have classes. */
+static const char *source_class(const fw_draft *draft)
+{
+    const char *class = fw_json_string(draft->tag.entry, "class");
+    if (class && draft->tag.exact && !fw_draft_is_rocm(draft))
+        return class;
+    return draft->by_commit ? draft->job.ref : draft->job.version;
+}
+
+bool fw_choose_group(fw_draft *draft)
+{
+    fw_job *job = &draft->job;
+    if (job->backend == FW_BACKEND_TRITON) {
+        job->kernel_group = fw_copy("triton");
+        return true;
+    }
+    bool rocm = fw_draft_is_rocm(draft);
+    bool names_torch = !rocm && !fw_json_flag(draft->rules, "torch_free");
+    FW_AUTO_FREE char *toolkit = fw_minor_version(job->toolkit);
+
+    /* Leaving out kernel files changes none of the others, so those lists do not count. */
+    FW_AUTO_JSON json_t *flags = json_copy(job->env);
+    json_object_del(flags, "MAX_JOBS");
+    json_object_del(flags, "NVCC_THREADS");
+    json_object_del(flags, "FLASH_ATTN_LOCAL_VERSION");
+    FW_AUTO_JSON json_t *inputs = json_pack(
+        "[s s s s s s? s? b o o O O]", job->source, source_class(draft), toolkit, job->platform,
+        job->directory, job->image, names_torch ? draft->torch_class : NULL, draft->old_abi,
+        fw_json_strings(&job->archs), fw_json_strings(&job->defines), flags, job->patches);
+    FW_AUTO_FREE char *text = json_dumps(inputs, JSON_COMPACT | JSON_SORT_KEYS);
+    job->kernel_group =
+        fw_format("fa%.*s-%s%s-%s-%.8s", draft->by_commit ? 7 : 32, source_class(draft),
+                  rocm ? "rocm" : "cu", toolkit, job->platform, fw_sha256(text, strlen(text)).hex);
+    return true;
+}
+
+#define EVERY_KERNEL "*"
+
+/* `parts` maps each head dimension and dtype that the group needs to its number of units. */
+static void add_parts(json_t *parts, const fw_job *job)
+{
+    size_t count = job->head_dims.count * job->dtypes.count;
+    if (!count)
+        json_object_set_new(parts, EVERY_KERNEL, json_integer(job->units));
+    FW_EACH (size, job->head_dims) {
+        FW_EACH (dtype, job->dtypes) {
+            FW_AUTO_FREE char *part = fw_format("%s %s", *size, *dtype);
+            json_object_set_new(parts, part, json_integer(count ? job->units / (int)count : 0));
+        }
+    }
+}
+
+static int64_t count_units(json_t *parts)
+{
+    if (json_object_get(parts, EVERY_KERNEL))
+        return fw_json_integer(parts, EVERY_KERNEL);
+    int64_t units = 0;
+    for (void *at = json_object_iter(parts); at; at = json_object_iter_next(parts, at))
+        units += json_integer_value(json_object_iter_value(at));
+    return units;
+}
+
+fw_plan_cost fw_plan_forecast(const fw_plan *plan)
+{
+    fw_plan_cost cost = {0};
+    FW_AUTO_JSON json_t *groups = json_object();
+    FW_EACH (job, plan->jobs) {
+        if (job->backend == FW_BACKEND_TRITON)
+            continue;
+        if (!json_object_get(groups, job->kernel_group))
+            json_object_set_new(groups, job->kernel_group, json_object());
+        add_parts(json_object_get(groups, job->kernel_group), job);
+        cost.plain_units += job->units;
+    }
+    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
+        int64_t units = count_units(json_object_iter_value(at));
+        cost.kernel_groups++;
+        cost.uncounted_groups += !units;
+        cost.units += units;
+    }
+    return cost;
+}

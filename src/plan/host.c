@@ -1,0 +1,128 @@
+#include "fawheel/plan/host.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
+#include "fawheel/matrix/version.h"
+#include "lookup.h"
+#include "sysfs.h"
+
+enum {
+    QUERY_PATIENCE_MS = 20000
+};
+
+static bool read_count(const char *name, int *count, fw_error *err)
+{
+    const char *text = fw_getenv(name);
+    int64_t value = 0;
+    if (text && !fw_parse_integer(text, 1, FW_MOST_THREADS, &value)) {
+        fw_fail(err, FW_ERROR_USAGE, "the variable %s is \"%s\"", name, text);
+        return fw_error_hint(err, "give a whole number from 1 to %d, or unset it", FW_MOST_THREADS);
+    }
+    *count = (int)value;
+    return true;
+}
+
+static bool read_rocm_archs(fw_strings *archs, fw_error *err)
+{
+    const char *name = fw_getenv("GPU_ARCHS") ? "GPU_ARCHS" : "PYTORCH_ROCM_ARCH";
+    if (fw_getenv(name))
+        fw_strings_split(archs, fw_getenv(name), ",; ");
+    FW_EACH (target, *archs) {
+        if (fw_equal(*target, "native") ||
+            (fw_starts_with(*target, "gfx") &&
+             !(*target)[3 + strspn(*target + 3, "0123456789abcdef")]))
+            continue;
+        fw_fail(err, FW_ERROR_USAGE, "the variable %s holds \"%s\"", name, *target);
+        return fw_error_hint(err, "give targets like 'gfx90a;gfx942', or unset it");
+    }
+    return true;
+}
+
+/* Reads to the end of the child's output. A wedged driver can make it hang for good. */
+static bool collect_output(pid_t child, int fd, fw_text *output)
+{
+    char block[512];
+    ssize_t length = -1;
+    struct pollfd readable = {.fd = fd, .events = POLLIN};
+    while (poll(&readable, 1, QUERY_PATIENCE_MS) > 0 &&
+           (length = read(fd, block, sizeof block)) > 0)
+        fw_text_add_n(output, block, (size_t)length);
+    if (length != 0)
+        kill(child, SIGKILL);
+    int status;
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+static bool query_nvidia_smi(fw_text *output)
+{
+    static const char *const arguments[] = {"nvidia-smi", "--query-gpu=compute_cap",
+                                            "--format=csv,noheader", NULL};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    FW_AUTO(fw_close_fd) int reading = ends[0];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    int failure =
+        posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    return !failure && collect_output(child, reading, output);
+}
+
+static void find_nvidia_targets(fw_strings *targets)
+{
+    FW_AUTO_TEXT fw_text output = {0};
+    FW_AUTO_STRINGS fw_strings lines = {0};
+    if (query_nvidia_smi(&output))
+        fw_strings_split(&lines, fw_text_string(&output), " \r\n");
+    FW_EACH (line, lines) {
+        fw_version capability = fw_version_parse(*line);
+        FW_AUTO_FREE char *target = fw_format("%d%d", capability.parts[0], capability.parts[1]);
+        if (capability.count == 2 && !fw_strings_contain(targets, target))
+            fw_strings_add(targets, target);
+    }
+}
+
+bool fw_host_fill_options(const fw_matrix *matrix, fw_plan_options *options, fw_error *err)
+{
+    bool rocm = false;
+    bool native_cuda = false;
+    FW_EACH (cell, matrix->cells) {
+        rocm |= cell->values[FW_KEY_ROCM] != NULL;
+        native_cuda |=
+            cell->values[FW_KEY_CUDA] && fw_list_has(cell->values[FW_KEY_ARCHS], "native");
+    }
+    if (native_cuda)
+        find_nvidia_targets(&options->native_cuda);
+    if (rocm)
+        fw_sysfs_amd_targets("", &options->native_rocm);
+    return read_count("MAX_JOBS", &options->forced.max_jobs, err) &&
+           read_count("NVCC_THREADS", &options->forced.nvcc_threads, err) &&
+           (!rocm || read_rocm_archs(&options->rocm_archs, err));
+}
+
+fw_resources fw_host_resources(void)
+{
+    cpu_set_t allowed;
+    fw_resources machine = {
+        .cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                    ? CPU_COUNT(&allowed)
+                    : (int)sysconf(_SC_NPROCESSORS_ONLN),
+        .memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+    };
+    return fw_sysfs_limit("", machine);
+}

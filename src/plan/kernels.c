@@ -1,0 +1,166 @@
+/* Fewer kernels and features: `head-dims`, `dtypes` and `disable`, by each backend's means. */
+#include "draft.h"
+#include "fawheel/matrix/version.h"
+
+/* FlashAttention-3 has no switch for this type. */
+#define UNSWITCHED_DTYPE "bf16"
+
+static bool chosen_by(const fw_draft *draft, const char *way)
+{
+    return fw_equal(fw_json_string(draft->rules, "kernels_by"), way);
+}
+
+/* A head uses the smallest kernel that it fits in. */
+static const char *serving_head_dim(const json_t *sizes, const char *wanted)
+{
+    const char *best = NULL;
+    for (size_t i = 0; i < json_array_size(sizes); i++) {
+        const char *size = fw_list_item(sizes, i);
+        if (fw_version_order(size, wanted) >= 0 && (!best || fw_version_order(size, best) < 0))
+            best = size;
+    }
+    return best;
+}
+
+static bool resolve(fw_draft *draft, fw_key key, const json_t *offered, fw_strings *resolved)
+{
+    const json_t *wanted = draft->cell->values[key];
+    const char *backend = fw_backend_name(draft->job.backend);
+    if (json_array_size(wanted) && !json_array_size(offered))
+        return fw_refuse(draft,
+                         "%s cannot work with the %s backend of %s; remove it from this "
+                         "section",
+                         fw_keys[key].name, backend, draft->subject);
+    for (size_t i = 0; i < json_array_size(wanted); i++) {
+        const char *word = fw_list_item(wanted, i);
+        const char *own = key == FW_KEY_HEAD_DIMS      ? serving_head_dim(offered, word)
+                          : fw_list_has(offered, word) ? word
+                                                       : NULL;
+        if (!own) {
+            FW_AUTO_FREE char *list = fw_list_phrase(offered);
+            return fw_refuse(draft, "%s has %s, but the %s backend of %s offers only %s",
+                             fw_keys[key].name, word, backend, draft->subject, list);
+        }
+        if (!fw_equal(own, word))
+            fw_notice(draft, "head dimension %s is served by the kernels for %s", word, own);
+        fw_strings_add(resolved, own);
+    }
+    return true;
+}
+
+/* What is offered, divided by whether the cell names it; each in the tag's order. */
+typedef struct {
+    fw_strings named;
+    fw_strings others;
+} division;
+
+static void clear_division(division *parts)
+{
+    fw_strings_clear(&parts->named);
+    fw_strings_clear(&parts->others);
+}
+
+static bool divide(fw_draft *draft, fw_key key, const char *field, division *parts)
+{
+    const json_t *offered = json_object_get(draft->rules, field);
+    FW_AUTO_STRINGS fw_strings named = {0};
+    if (!resolve(draft, key, offered, &named))
+        return false;
+    if (key == FW_KEY_DTYPES && named.count && chosen_by(draft, "switches") &&
+        !fw_strings_contain(&named, UNSWITCHED_DTYPE)) {
+        fw_notice(draft, "%s always holds " UNSWITCHED_DTYPE, draft->subject);
+        fw_strings_add(&named, UNSWITCHED_DTYPE);
+    }
+    bool means_all = !named.count && key != FW_KEY_DISABLE;
+    for (size_t i = 0; i < json_array_size(offered); i++) {
+        const char *word = fw_list_item(offered, i);
+        bool is_named = means_all || fw_strings_contain(&named, word);
+        fw_strings_add(is_named ? &parts->named : &parts->others, word);
+    }
+    return true;
+}
+
+static bool keep_files(fw_draft *draft, division *dims, division *dtypes)
+{
+    fw_job *job = &draft->job;
+    if (fw_draft_is_windows(draft))
+        return fw_refuse(draft,
+                         "head-dims and dtypes work only on Linux for %s; remove them from "
+                         "this section",
+                         draft->subject);
+    size_t kept = dims->named.count * dtypes->named.count;
+    size_t all =
+        (dims->named.count + dims->others.count) * (dtypes->named.count + dtypes->others.count);
+    job->units = all ? (int)((size_t)job->units * kept / all) : 0;
+    FW_EACH (size, dims->named)
+        fw_strings_add(&job->head_dims, *size);
+    FW_EACH (dtype, dtypes->named)
+        fw_strings_add(&job->dtypes, *dtype);
+    return true;
+}
+
+static void switch_off_kernels(fw_draft *draft, const division *dims, const division *dtypes)
+{
+    FW_EACH (size, dims->others) {
+        FW_AUTO_FREE char *same = fw_format("hdim%s", *size);
+        fw_draft_switch_off(draft, same);
+        /* Some sizes have further kernels, for values of another size than the keys. */
+        FW_AUTO_FREE char *different = fw_format("hdimdiff%s", *size);
+        if (fw_list_has(json_object_get(draft->rules, "features"), different))
+            fw_draft_switch_off(draft, different);
+    }
+    FW_EACH (dtype, dtypes->others)
+        fw_draft_switch_off(draft, *dtype);
+}
+
+static bool trim(fw_draft *draft, division *dims, division *dtypes)
+{
+    if (dims->others.count)
+        FW_EACH (size, dims->named)
+            fw_strings_take(&draft->segments, fw_format("hdim%s", *size));
+    if (dtypes->others.count)
+        FW_EACH (dtype, dtypes->named)
+            fw_strings_add(&draft->segments, *dtype);
+    if (chosen_by(draft, "files"))
+        return keep_files(draft, dims, dtypes);
+
+    draft->job.units = 0;
+    if (chosen_by(draft, "switches")) {
+        switch_off_kernels(draft, dims, dtypes);
+    } else {
+        FW_AUTO_FREE char *list = fw_strings_join(&dims->named, ",");
+        fw_draft_set_env(draft, "OPT_DIM", list);
+    }
+    return true;
+}
+
+static void disable(fw_draft *draft, const char *feature)
+{
+    FW_AUTO_FREE char *letters = fw_replace(feature, "_", "");
+    fw_strings_take(&draft->segments, fw_format("no%s", letters));
+    if (chosen_by(draft, "switches")) {
+        fw_draft_switch_off(draft, feature);
+        draft->job.units = 0;
+    } else {
+        fw_strings_take(&draft->job.defines, fw_macro_name("FLASHATTENTION_DISABLE_", feature));
+    }
+}
+
+bool fw_choose_kernels(fw_draft *draft)
+{
+    FW_AUTO(clear_division) division dims = {0};
+    FW_AUTO(clear_division) division dtypes = {0};
+    FW_AUTO(clear_division) division features = {0};
+    if (!divide(draft, FW_KEY_HEAD_DIMS, "head_dims", &dims) ||
+        !divide(draft, FW_KEY_DTYPES, "dtypes", &dtypes) ||
+        !divide(draft, FW_KEY_DISABLE, "features", &features))
+        return false;
+    /* Where switches choose the targets, each target has files of its own. */
+    bool fewer_files = chosen_by(draft, "switches") && draft->segments.count;
+    draft->job.units = fewer_files ? 0 : (int)fw_json_integer(draft->rules, "units");
+    if ((dims.others.count || dtypes.others.count) && !trim(draft, &dims, &dtypes))
+        return false;
+    FW_EACH (feature, features.named)
+        disable(draft, *feature);
+    return true;
+}

@@ -1,0 +1,228 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "draft.h"
+#include "fawheel/matrix/version.h"
+#include "select.h"
+
+/* What a job was made from. */
+typedef struct {
+    const fw_cell *cell;
+    fw_strings warnings;
+    fw_strings notices;
+} origin;
+
+typedef struct {
+    fw_plan *plan;
+    FW_ARRAY(origin) origins; /* One for each job. */
+    json_t *by_wheel;         /* A file name gives its job's index. */
+    json_t *refused_ids;
+} planner;
+
+static void clear_origin(origin *from)
+{
+    fw_strings_clear(&from->warnings);
+    fw_strings_clear(&from->notices);
+}
+
+static void clear_planner(planner *p)
+{
+    FW_EACH (from, p->origins)
+        clear_origin(from);
+    free(p->origins.items);
+    json_decref(p->by_wheel);
+    json_decref(p->refused_ids);
+}
+
+static bool same_strings(const fw_strings *a, const fw_strings *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (!fw_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+static bool same_minor(const char *a, const char *b)
+{
+    fw_version first = fw_version_parse(a);
+    fw_version second = fw_version_parse(b);
+    return fw_version_compare(first, second, 2) == 0 && fw_equal(first.rest, second.rest);
+}
+
+/* Why two cells with one file name cannot be one job, or NULL if they can. The image and the
+ * index are compared as written, since a patch version may change what they come to. */
+static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_draft *draft)
+{
+    static const fw_key as_written[] = {FW_KEY_FLASH_ATTN, FW_KEY_IMAGE, FW_KEY_TORCH_INDEX};
+    const fw_job *b = &draft->job;
+    for (size_t i = 0; i < FW_COUNT(as_written); i++)
+        if (!fw_equal(fw_cell_text(a_cell, as_written[i]),
+                      fw_cell_text(draft->cell, as_written[i])))
+            return fw_keys[as_written[i]].name;
+    const struct {
+        bool same;
+        const char *name;
+    } aspects[] = {
+        {fw_equal(a->source, b->source), "source"},
+        {same_minor(a->torch, b->torch), "torch-version"},
+        {a->backend == b->backend && same_minor(a->toolkit, b->toolkit), "toolkit"},
+        {same_strings(&a->archs, &b->archs), "archs"},
+        {same_strings(&a->head_dims, &b->head_dims), "head-dims"},
+        {same_strings(&a->dtypes, &b->dtypes), "dtypes"},
+        {same_strings(&a->defines, &b->defines), "disable"},
+        {json_equal(a->patches, b->patches), "patches"},
+        {json_equal(a->env, b->env), "env"},
+    };
+    for (size_t i = 0; i < FW_COUNT(aspects); i++)
+        if (!aspects[i].same)
+            return aspects[i].name;
+    return NULL;
+}
+
+/* Moves the draft's job and remarks to their place in the plan. */
+static void adopt(fw_draft *draft, fw_job *job, origin *from)
+{
+    *job = draft->job;
+    *from = (origin){draft->cell, draft->warnings, draft->notices};
+    draft->job = (fw_job){0};
+    draft->warnings = draft->notices = (fw_strings){0};
+}
+
+static void note_patch_version(planner *p, const char *name, const char *kept, const char *lost)
+{
+    if (!fw_equal(kept, lost))
+        fw_strings_take(&p->plan->notices,
+                        fw_format("%s %s and %s give the same wheel name; %s is built in its place",
+                                  name, lost, kept, kept));
+}
+
+static void merge(planner *p, fw_draft *draft, size_t index)
+{
+    fw_job *job = &p->plan->jobs.items[index];
+    origin *from = &p->origins.items[index];
+    int order = fw_version_order(draft->job.torch, job->torch);
+    bool newer = (order ? order : fw_version_order(draft->job.toolkit, job->toolkit)) > 0;
+    const fw_job *kept = newer ? &draft->job : job;
+    const fw_job *lost = newer ? job : &draft->job;
+    note_patch_version(p, "torch", kept->torch, lost->torch);
+    note_patch_version(p, fw_draft_toolkit_name(draft), kept->toolkit, lost->toolkit);
+
+    size_t cells = job->cells + 1;
+    if (newer) {
+        fw_job_clear(job);
+        clear_origin(from);
+        adopt(draft, job, from);
+    }
+    job->cells = cells;
+}
+
+/* False if the draft is refused, because another job has its file name. */
+static bool place(planner *p, fw_draft *draft)
+{
+    fw_plan *plan = p->plan;
+    const json_t *earlier = json_object_get(p->by_wheel, draft->job.wheel);
+    if (!earlier || !p->origins.items) {
+        json_object_set_new(p->by_wheel, draft->job.wheel,
+                            json_integer((json_int_t)plan->jobs.count));
+        adopt(draft, FW_APPEND(plan->jobs), FW_APPEND(p->origins));
+        return true;
+    }
+    size_t index = (size_t)json_integer_value(earlier);
+    const fw_job *job = &plan->jobs.items[index];
+    const char *aspect = difference(job, p->origins.items[index].cell, draft);
+    if (aspect)
+        return fw_refuse(draft,
+                         "%s and %s differ in %s, but both would be named %s; give one a "
+                         "label, such as \"{label}.mine\"",
+                         job->id, draft->job.id, aspect, job->wheel);
+    merge(p, draft, index);
+    return true;
+}
+
+static void add_new(fw_strings *list, json_t *seen, const fw_strings *remarks)
+{
+    FW_EACH (remark, *remarks) {
+        if (!json_object_get(seen, *remark)) {
+            json_object_set_new_nocheck(seen, *remark, json_true());
+            fw_strings_add(list, *remark);
+        }
+    }
+}
+
+/* Only what concerns a job that will run is worth saying, and only once. */
+static void collect_remarks(planner *p)
+{
+    fw_plan *plan = p->plan;
+    FW_AUTO_JSON json_t *seen = json_object();
+    FW_AUTO_STRINGS fw_strings merges = plan->notices;
+    plan->notices = (fw_strings){0};
+    FW_EACH (from, p->origins) {
+        add_new(&plan->warnings, seen, &from->warnings);
+        add_new(&plan->notices, seen, &from->notices);
+    }
+    add_new(&plan->notices, seen, &merges);
+}
+
+fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
+                      const fw_plan_options *options, fw_error *err)
+{
+    FW_AUTO(fw_selection_clear) fw_selection selection = {0};
+    if (!fw_select(matrix, options, &selection, err))
+        return NULL;
+    fw_plan *plan = fw_alloc(sizeof *plan);
+    plan->cells = selection.count;
+    plan->budget = options->budget;
+    plan->parallelism = fw_budget_parallelism(options->budget, options->forced);
+
+    FW_AUTO(clear_planner)
+    planner p = {.plan = plan, .by_wheel = json_object(), .refused_ids = json_object()};
+    FW_EACH (selected, selection) {
+        FW_AUTO(fw_draft_clear)
+        fw_draft draft = {.cell = selected->cell, .facts = facts, .options = options};
+        draft.job.id = fw_copy(selected->id);
+        if (fw_draft_complete(&draft) && place(&p, &draft))
+            continue;
+        char *id = fw_claim_id(p.refused_ids, selected->id, selected->cell->section);
+        *FW_APPEND(plan->refused) = (fw_refusal){id, FW_STEAL(draft.refusal)};
+    }
+    collect_remarks(&p);
+    return plan;
+}
+
+void fw_plan_drop_job(fw_plan *plan, size_t index)
+{
+    fw_job *job = &plan->jobs.items[index];
+    plan->cells -= job->cells;
+    fw_job_clear(job);
+    memmove(job, job + 1, (--plan->jobs.count - index) * sizeof *job);
+}
+
+void fw_plan_free(fw_plan *plan)
+{
+    if (!plan)
+        return;
+    FW_EACH (job, plan->jobs)
+        fw_job_clear(job);
+    FW_EACH (refusal, plan->refused) {
+        free(refusal->id);
+        free(refusal->reason);
+    }
+    free(plan->jobs.items);
+    free(plan->refused.items);
+    fw_strings_clear(&plan->warnings);
+    fw_strings_clear(&plan->notices);
+    free(plan);
+}
+
+void fw_plan_release(fw_plan **plan)
+{
+    fw_plan_free(*plan);
+}
+
+void fw_plan_options_clear(fw_plan_options *options)
+{
+    fw_strings *lists[] = {&options->only,       &options->skip,        &options->sections,
+                           &options->rocm_archs, &options->native_cuda, &options->native_rocm};
+    for (size_t i = 0; i < FW_COUNT(lists); i++)
+        fw_strings_clear(lists[i]);
+}

@@ -1,0 +1,131 @@
+/* The variables and patches that a job's setup.py runs with. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "draft.h"
+#include "fawheel/matrix/patch.h"
+
+/* The variables that decide what a wheel holds, with the way to change each. */
+static const struct {
+    const char *prefix;
+    const char *advice;
+} guarded[] = {
+    {"FLASH_ATTN_LOCAL_VERSION", "set label instead"},
+    {"FLASH_ATTN_CUDA_ARCHS", "set archs instead"},
+    {"GPU_ARCHS", "set archs instead"},
+    {"PYTORCH_ROCM_ARCH", "set archs instead"},
+    {"OPT_DIM", "set head-dims instead"},
+    {"FLASH_ATTENTION_DISABLE_", "set disable, head-dims, dtypes or archs instead"},
+    {"FLASH_ATTENTION_TRITON_AMD_ENABLE", "set rocm-backend instead"},
+    {"BUILD_TARGET", "set cuda-version or rocm-version instead"},
+    {"FLASH_ATTENTION_SKIP_", "remove it, or the wheel would have no kernels"},
+    {"FLASH_ATTENTION_FORCE_BUILD", "remove it, or setup.py would download a wheel"},
+    {"FLASH_ATTENTION_FORCE_CXX11_ABI", "remove it, as the ABI must be that of the cell's torch"},
+};
+
+static bool check_variable(fw_draft *draft, const char *name, const char *value)
+{
+    if (strstr(value, "FLASHATTENTION_DISABLE_"))
+        return fw_refuse(draft,
+                         "env's %s leaves out a feature that the wheel's name promises; set "
+                         "disable instead",
+                         name);
+    const char *planned = fw_json_string(draft->job.env, name);
+    /* Upstream's switches are off unless they are exactly TRUE. */
+    bool idle = !planned && fw_starts_with(name, "FLASH_ATTENTION_") && !fw_equal(value, "TRUE");
+    if (idle || fw_equal(planned, value))
+        return true;
+    for (size_t i = 0; i < FW_COUNT(guarded); i++)
+        if (fw_starts_with(name, guarded[i].prefix))
+            return fw_refuse(draft, "env sets %s=%s, which the name %s does not describe; %s", name,
+                             value, draft->job.wheel, guarded[i].advice);
+    return true;
+}
+
+static int forced_count(const json_t *env, const char *name, int otherwise)
+{
+    const char *text = fw_json_string(env, name);
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+static void set_parallelism(fw_draft *draft)
+{
+    const fw_plan_options *options = draft->options;
+    const json_t *env = draft->job.user_env;
+    fw_parallelism forced = {forced_count(env, "MAX_JOBS", options->forced.max_jobs),
+                             forced_count(env, "NVCC_THREADS", options->forced.nvcc_threads)};
+    fw_parallelism chosen = fw_budget_parallelism(options->budget, forced);
+    FW_AUTO_FREE char *jobs = fw_format("%d", chosen.max_jobs);
+    FW_AUTO_FREE char *threads = fw_format("%d", chosen.nvcc_threads);
+    fw_draft_set_env(draft, "MAX_JOBS", jobs);
+    fw_draft_set_env(draft, "NVCC_THREADS", threads);
+
+    int64_t total = (int64_t)chosen.max_jobs * chosen.nvcc_threads;
+    if (options->budget.memory && draft->job.module &&
+        total * FW_THREAD_MEMORY > options->budget.memory)
+        fw_warn(draft,
+                "MAX_JOBS=%s with NVCC_THREADS=%s may run out of memory: a thread takes up "
+                "to %.1f GB, and the budget is %.1f GB",
+                jobs, threads, FW_THREAD_MEMORY / 1e9, (double)options->budget.memory / 1e9);
+}
+
+static bool set_variables(fw_draft *draft, const fw_circumstances *circumstances)
+{
+    fw_job *job = &draft->job;
+    fw_draft_set_env(draft, "FLASH_ATTENTION_FORCE_BUILD", "TRUE");
+    fw_draft_set_env(draft, "FLASH_ATTN_LOCAL_VERSION", job->label);
+    fw_draft_set_env(draft, "BUILD_TARGET", fw_draft_is_rocm(draft) ? "rocm" : "cuda");
+    if (fw_draft_is_rocm(draft))
+        fw_draft_set_env(draft, "FLASH_ATTENTION_TRITON_AMD_ENABLE",
+                         job->backend == FW_BACKEND_TRITON ? "TRUE" : "FALSE");
+
+    const char *name;
+    json_t *value;
+    json_object_foreach (fw_facts_table(draft->facts, "env"), name, value)
+        if (fw_condition_holds(json_object_get(value, "when"), circumstances))
+            json_object_update(job->env, json_object_get(value, "set"));
+
+    json_t *given = draft->cell->values[FW_KEY_ENV];
+    job->user_env = given ? json_copy(given) : json_object();
+    json_object_foreach (job->user_env, name, value)
+        if (!check_variable(draft, name, json_string_value(value)))
+            return false;
+    json_object_update(job->env, job->user_env);
+    set_parallelism(draft);
+    return true;
+}
+
+static void add_patch(fw_job *job, const char *name, json_t *patch,
+                      const fw_circumstances *circumstances)
+{
+    if (fw_condition_holds(json_object_get(patch, "when"), circumstances))
+        json_array_append_new(job->patches, json_pack("{sssOsOsO}", "name", name, "file",
+                                                      json_object_get(patch, "file"), "find",
+                                                      json_object_get(patch, "find"), "replace",
+                                                      json_object_get(patch, "replace")));
+}
+
+bool fw_choose_recipe(fw_draft *draft)
+{
+    fw_job *job = &draft->job;
+    bool rocm = fw_draft_is_rocm(draft);
+    fw_circumstances circumstances = {.flash_attn = job->version,
+                                      .python = job->python,
+                                      .torch = job->torch,
+                                      .cuda = rocm ? NULL : job->toolkit,
+                                      .rocm = rocm ? job->toolkit : NULL,
+                                      .platform = job->platform,
+                                      .backend = fw_backend_name(job->backend)};
+    const char *name;
+    size_t index;
+    json_t *patch;
+    json_object_foreach (fw_facts_table(draft->facts, "patches"), name, patch)
+        add_patch(job, name, patch, &circumstances);
+    json_array_foreach (draft->cell->values[FW_KEY_PATCHES], index, patch)
+        add_patch(job, fw_json_string(patch, "name"), patch, &circumstances);
+
+    const char *excludes = rocm ? "rocm_repair_excludes" : "cuda_repair_excludes";
+    fw_list_append_to(json_object_get(fw_facts_table(draft->facts, "defaults"), excludes),
+                      &job->repair_excludes);
+    return set_variables(draft, &circumstances);
+}

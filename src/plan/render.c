@@ -1,0 +1,277 @@
+#include "fawheel/plan/render.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "fawheel/base/terminal.h"
+#include "fawheel/base/units.h"
+#include "fawheel/http/url.h"
+
+enum {
+    PAGE_WIDTH = 100,
+    MAX_GITHUB_ENTRIES = 256
+};
+
+static json_t *public_text(const char *text)
+{
+    FW_AUTO_FREE char *shown = text ? fw_url_without_credentials(text) : NULL;
+    return fw_json_text(shown);
+}
+
+static json_t *job_entry(const fw_job *job)
+{
+    json_t *entry = fw_job_document(job);
+    const char *name;
+    json_t *value;
+    json_object_foreach (job->env, name, value)
+        json_object_set_new(json_object_get(entry, "env"), name,
+                            public_text(json_string_value(value)));
+    json_object_update_new(
+        entry,
+        json_pack("{so ss sI ss so ss ss? ss? ss so ss si}", "torch_index",
+                  public_text(job->index ? job->index : "pypi"), "torch_index_kind",
+                  fw_index_kind_name(job->index_kind), "cells", (json_int_t)job->cells, "section",
+                  job->section, "source", public_text(job->source), "ref", job->ref, "image",
+                  job->image, "base_image", job->base_image, "runner", job->runner, "timeout",
+                  job->timeout ? json_integer(job->timeout) : json_null(), "kernel_group",
+                  job->kernel_group, "units", job->units));
+    return entry;
+}
+
+json_t *fw_plan_document(const fw_plan *plan)
+{
+    json_t *jobs = json_array();
+    FW_EACH (job, plan->jobs)
+        json_array_append_new(jobs, job_entry(job));
+    json_t *refused = json_array();
+    FW_EACH (refusal, plan->refused)
+        json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
+                                                 fw_json_text(refusal->reason)));
+    fw_plan_cost cost = fw_plan_forecast(plan);
+    return json_pack("{si sI so so so so s{si sI si si} s{sI sI sI sI}}", "schema", 1, "cells",
+                     (json_int_t)plan->cells, "jobs", jobs, "refused", refused, "warnings",
+                     fw_json_strings(&plan->warnings), "notices", fw_json_strings(&plan->notices),
+                     "budget", "cpus", plan->budget.cpus, "memory", (json_int_t)plan->budget.memory,
+                     "max_jobs", plan->parallelism.max_jobs, "nvcc_threads",
+                     plan->parallelism.nvcc_threads, "cost", "kernel_groups",
+                     (json_int_t)cost.kernel_groups, "uncounted_groups",
+                     (json_int_t)cost.uncounted_groups, "units", (json_int_t)cost.units,
+                     "plain_units", (json_int_t)cost.plain_units);
+}
+
+/* Adds `value` to the array at `key`. jansson keeps the keys in the order of their arrival. */
+static void file_under(json_t *groups, const char *key, json_t *value)
+{
+    if (!json_object_get(groups, key))
+        json_object_set_new(groups, key, json_array());
+    json_array_append_new(json_object_get(groups, key), value);
+}
+
+static const fw_job *job_at(const fw_plan *plan, const json_t *indexes, size_t position)
+{
+    return &plan->jobs.items[json_integer_value(json_array_get(indexes, position))];
+}
+
+/* Maps each place where jobs run to an object that maps each kernel group to its jobs' indexes. */
+static json_t *group_by_runner(const fw_plan *plan)
+{
+    json_t *places = json_object();
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        const fw_job *job = &plan->jobs.items[i];
+        FW_AUTO_FREE char *place = fw_format("%s %s", job->platform, job->runner);
+        if (!json_object_get(places, place))
+            json_object_set_new(places, place, json_object());
+        file_under(json_object_get(places, place), job->kernel_group, json_integer((json_int_t)i));
+    }
+    return places;
+}
+
+static size_t count_entries(json_t *places, size_t groups_each)
+{
+    size_t count = 0;
+    for (void *at = json_object_iter(places); at; at = json_object_iter_next(places, at))
+        count += (json_object_size(json_object_iter_value(at)) + groups_each - 1) / groups_each;
+    return count;
+}
+
+static void add_entries(const fw_plan *plan, json_t *groups, size_t groups_each, json_t *entries)
+{
+    FW_AUTO_TEXT fw_text only = {0};
+    size_t done = 0;
+    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
+        const json_t *indexes = json_object_iter_value(at);
+        for (size_t i = 0; i < json_array_size(indexes); i++)
+            fw_text_printf(&only, "%s%s", only.length ? " " : "", job_at(plan, indexes, i)->id);
+        if (++done % groups_each && done < json_object_size(groups))
+            continue;
+        const fw_job *job = job_at(plan, indexes, 0);
+        json_array_append_new(entries, json_pack("{ssssss}", "only", only.data, "platform",
+                                                 job->platform, "runner", job->runner));
+        fw_text_clear(&only);
+    }
+}
+
+/* A kernel group is never split, so that one runner compiles its kernels once. */
+static bool render_github(const fw_plan *plan, fw_text *out, fw_error *err)
+{
+    FW_AUTO_JSON json_t *places = group_by_runner(plan);
+    if (json_object_size(places) > MAX_GITHUB_ENTRIES) {
+        fw_fail(err, FW_ERROR_USAGE, "the jobs need %zu runners, and a GitHub matrix holds %d",
+                json_object_size(places), MAX_GITHUB_ENTRIES);
+        return fw_error_hint(err, "select fewer with --section or --only");
+    }
+    size_t groups_each = 1;
+    while (count_entries(places, groups_each) > MAX_GITHUB_ENTRIES)
+        groups_each++;
+    json_t *entries = json_array();
+    for (void *at = json_object_iter(places); at; at = json_object_iter_next(places, at))
+        add_entries(plan, json_object_iter_value(at), groups_each, entries);
+    FW_AUTO_JSON json_t *document = json_pack("{so}", "include", entries);
+    FW_AUTO_FREE char *line = json_dumps(document, JSON_COMPACT);
+    fw_text_printf(out, "%s\n", line);
+    return true;
+}
+
+/* Appends `heading` and then `text`, broken at spaces and indented by the heading's width. */
+static void add_paragraph(fw_text *out, const char *heading, const char *text)
+{
+    FW_AUTO_STRINGS fw_strings words = {0};
+    fw_strings_split(&words, text, " \t\r\n");
+    size_t indent = strlen(heading);
+    size_t column = indent;
+    fw_text_add(out, heading);
+    FW_EACH (word, words) {
+        if (column > indent && column + 1 + strlen(*word) > PAGE_WIDTH) {
+            fw_text_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        }
+        fw_text_add(out, column > indent ? " " : "");
+        fw_text_add_printable(out, *word, true);
+        column += (column > indent) + strlen(*word);
+    }
+    fw_text_add(out, "\n");
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void add_group_heading(const fw_job *job, fw_text *out)
+{
+    if (job->backend == FW_BACKEND_TRITON)
+        fw_text_add(out, "Triton wheels, which compile nothing\n");
+    else
+        fw_text_printf(out, "Kernel group %s\n", job->kernel_group);
+    FW_AUTO_FREE char *source = fw_url_without_credentials(job->source);
+    add_paragraph(out, "  source   ", source);
+    FW_AUTO_FREE char *image =
+        job->base_image ? fw_format("%s, built on %s", job->image, job->base_image)
+                        : fw_copy(job->image ? job->image : "none: it runs from `fawheel bundle`");
+    add_paragraph(out, "  image    ", image);
+    FW_AUTO_FREE char *archs = fw_strings_join(&job->archs, " ");
+    if (*archs)
+        add_paragraph(out, "  targets  ", archs);
+    FW_AUTO_TEXT fw_text patches = {0};
+    for (size_t i = 0; i < json_array_size(job->patches); i++)
+        fw_text_printf(&patches, "%s%s", i ? ", " : "",
+                       fw_json_string(json_array_get(job->patches, i), "name"));
+    if (patches.length)
+        add_paragraph(out, "  patches  ", patches.data);
+}
+
+static void add_job(const fw_job *job, fw_text *out)
+{
+    fw_text_printf(out, "    %s", job->id);
+    if (job->cells > 1)
+        fw_text_printf(out, "  (%zu cells)", job->cells);
+    if (job->units)
+        fw_text_printf(out, "  %d units", job->units);
+    fw_text_printf(out, "\n      %s\n", job->wheel);
+}
+
+/* Maps each set of jobs with one heading to their indexes. */
+static json_t *group_for_table(const fw_plan *plan)
+{
+    json_t *groups = json_object();
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        FW_AUTO_TEXT fw_text heading = {0};
+        add_group_heading(&plan->jobs.items[i], &heading);
+        file_under(groups, heading.data, json_integer((json_int_t)i));
+    }
+    return groups;
+}
+
+static void add_group(const fw_plan *plan, const json_t *indexes, fw_text *out)
+{
+    FW_AUTO_JSON json_t *by_index = json_object();
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        const fw_job *job = job_at(plan, indexes, i);
+        FW_AUTO_FREE char *index = fw_url_without_credentials(job->index ? job->index : "pypi");
+        file_under(by_index, index, json_incref(json_array_get(indexes, i)));
+    }
+    const char *index;
+    json_t *members;
+    json_object_foreach (by_index, index, members) {
+        add_paragraph(out, "  torch    ", index);
+        for (size_t i = 0; i < json_array_size(members); i++)
+            add_job(job_at(plan, members, i), out);
+    }
+    fw_text_add(out, "\n");
+}
+
+static void add_summary(const fw_plan *plan, fw_text *out)
+{
+    fw_text_printf(out, "%zu cell%s: %zu job%s, %zu refused.\n", plan->cells, plural(plan->cells),
+                   plan->jobs.count, plural(plan->jobs.count), plan->refused.count);
+    fw_plan_cost cost = fw_plan_forecast(plan);
+    if (!cost.kernel_groups)
+        return;
+    fw_text_printf(out, "%zu kernel group%s", cost.kernel_groups, plural(cost.kernel_groups));
+    if (cost.units)
+        fw_text_printf(out, ": %" PRId64 " units to compile with an empty cache", cost.units);
+    if (cost.plain_units > cost.units)
+        fw_text_printf(out, "; plain builds would compile %" PRId64, cost.plain_units);
+    fw_text_add(out, ".\n");
+    if (cost.uncounted_groups)
+        fw_text_printf(out, "The number of units is not known for %zu group%s.\n",
+                       cost.uncounted_groups, plural(cost.uncounted_groups));
+    fw_text_printf(out, "MAX_JOBS=%d NVCC_THREADS=%d, for a budget of %d CPU%s and %s.\n",
+                   plan->parallelism.max_jobs, plan->parallelism.nvcc_threads, plan->budget.cpus,
+                   plural((uint64_t)plan->budget.cpus), fw_size_label(plan->budget.memory).text);
+}
+
+static void render_table(const fw_plan *plan, fw_text *out)
+{
+    FW_AUTO_JSON json_t *groups = group_for_table(plan);
+    const char *heading;
+    json_t *indexes;
+    json_object_foreach (groups, heading, indexes) {
+        fw_text_add(out, heading);
+        add_group(plan, indexes, out);
+    }
+    fw_text_add(out, plan->refused.count ? "Refused\n" : "");
+    for (size_t i = 0; i < plan->refused.count; i++) {
+        const fw_refusal *refusal = &plan->refused.items[i];
+        bool last = i + 1 == plan->refused.count;
+        fw_text_printf(out, "  %s\n", refusal->id);
+        if (last || !fw_equal(refusal->reason, refusal[1].reason))
+            add_paragraph(out, "      ", refusal->reason);
+        fw_text_add(out, last ? "\n" : "");
+    }
+    add_summary(plan, out);
+}
+
+bool fw_plan_render(const fw_plan *plan, fw_plan_format format, fw_text *out, fw_error *err)
+{
+    if (format == FW_PLAN_GITHUB)
+        return render_github(plan, out, err);
+    if (format == FW_PLAN_TABLE) {
+        render_table(plan, out);
+        return true;
+    }
+    FW_AUTO_JSON json_t *document = fw_plan_document(plan);
+    FW_AUTO_FREE char *text = fw_json_pretty(document);
+    fw_text_add(out, text);
+    return true;
+}

@@ -1,0 +1,186 @@
+/* Whether a cell's torch exists, and where to get it. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "draft.h"
+#include "fawheel/matrix/version.h"
+
+#define FLAT_PREFIX "flat:"
+#define OTHER_BUILDS "; if you have such a build, add it with --facts"
+
+typedef struct {
+    fw_finding found;
+    bool nightly;
+    bool certain; /* The facts list this minor version's builds, so what they lack is refused. */
+} torch_facts;
+
+static torch_facts identify(fw_draft *draft)
+{
+    fw_job *job = &draft->job;
+    const char *wanted = fw_cell_text(draft->cell, FW_KEY_TORCH);
+    fw_finding minor = fw_facts_torch(draft->facts, wanted);
+    const json_t *releases = minor.exact ? json_object_get(minor.entry, "releases") : NULL;
+    fw_version version = fw_version_parse(wanted);
+    if (version.count > 2) {
+        job->torch = fw_copy(wanted);
+    } else {
+        const char *newest = fw_list_item(releases, json_array_size(releases) - 1);
+        job->torch = newest ? fw_copy(newest) : fw_format("%s.0", wanted);
+        fw_notice(draft, "torch %s is taken to mean %s", wanted, job->torch);
+    }
+
+    torch_facts torch = {.found = fw_facts_torch(draft->facts, job->torch),
+                         .nightly = *version.rest};
+    torch.certain = torch.found.exact && !torch.nightly;
+    if (!torch.certain || (releases && !fw_list_has(releases, job->torch)))
+        fw_warn(draft, "torch %s is %s; planned by the rules of torch %s", job->torch,
+                torch.nightly ? "a nightly" : "not in the facts", torch.found.name);
+    const char *class = torch.certain ? fw_json_string(torch.found.entry, "class") : NULL;
+    draft->torch_class = fw_copy(class ? class : job->torch);
+    return torch;
+}
+
+static bool check_python(fw_draft *draft, torch_facts torch)
+{
+    const fw_job *job = &draft->job;
+    const json_t *pythons = json_object_get(torch.found.entry, "python");
+    if (fw_draft_is_windows(draft) && json_object_get(torch.found.entry, "windows_python"))
+        pythons = json_object_get(torch.found.entry, "windows_python");
+    if (fw_facts_python_is_new(draft->facts, job->python)) {
+        fw_warn(draft, "Python %s is not in the facts; torch may not exist for it", job->python);
+        return true;
+    }
+    if (!torch.certain || !pythons || fw_list_has(pythons, job->python))
+        return true;
+    FW_AUTO_FREE char *list = fw_list_phrase(pythons);
+    return fw_refuse(draft, "torch %s exists for Python %s, not %s" OTHER_BUILDS, job->torch, list,
+                     job->python);
+}
+
+/* The build with the toolkit's major version and the nearest minor, up to `reach` away.
+ * A tie goes to the lower. */
+static const char *nearest_build(const json_t *builds, const char *toolkit, int reach)
+{
+    fw_version wanted = fw_version_parse(toolkit);
+    const char *nearest = NULL;
+    for (size_t i = 0; i < json_array_size(builds); i++) {
+        const char *build = fw_list_item(builds, i);
+        fw_version version = fw_version_parse(build);
+        int distance = abs(version.parts[1] - wanted.parts[1]);
+        if (version.parts[0] != wanted.parts[0] || distance > reach ||
+            (distance == reach && nearest && fw_version_order(build, nearest) > 0))
+            continue;
+        nearest = build;
+        reach = distance;
+    }
+    return nearest;
+}
+
+static void use_pytorch_index(fw_draft *draft, torch_facts torch, const char *build)
+{
+    FW_AUTO_FREE char *digits = fw_replace(build, ".", "");
+    bool rocm = fw_draft_is_rocm(draft);
+    draft->job.index_kind = FW_INDEX_SIMPLE;
+    draft->job.index =
+        fw_format("%s/%s%s%s", fw_facts_default(draft->facts, "torch_index"),
+                  torch.nightly ? "nightly/" : "", rocm ? "rocm" : "cu", rocm ? build : digits);
+}
+
+static bool find_cuda_build(fw_draft *draft, torch_facts torch)
+{
+    const fw_job *job = &draft->job;
+    const json_t *builds = json_object_get(torch.found.entry, job->platform);
+    const char *build = nearest_build(builds, job->toolkit, INT_MAX);
+    bool own_index = draft->cell->values[FW_KEY_TORCH_INDEX];
+    FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
+    if (!build && builds && torch.certain && fw_facts_toolkit(draft->facts, "cuda", minor)) {
+        FW_AUTO_FREE char *list = fw_list_phrase(builds);
+        if (!json_array_size(builds))
+            return fw_refuse(draft, "torch %s has no CUDA build for %s; use a later torch",
+                             job->torch, job->platform);
+        return fw_refuse(draft,
+                         "torch %s exists on %s for CUDA %s, not for CUDA %s or another "
+                         "%d.x" OTHER_BUILDS,
+                         job->torch, job->platform, list, minor, fw_version_parse(minor).parts[0]);
+    }
+    if (!build && !own_index)
+        fw_warn(draft, "no build of torch %s for CUDA %s on %s is known; trying that index anyway",
+                job->torch, minor, job->platform);
+    else if (!own_index && !fw_equal(build, minor))
+        fw_notice(draft, "CUDA %s uses the build of torch %s for CUDA %s, the nearest on %s", minor,
+                  job->torch, build, job->platform);
+    build = build ? build : minor;
+    draft->old_abi = fw_list_has(json_object_get(torch.found.entry, "old_abi"), build);
+    use_pytorch_index(draft, torch, build);
+    return true;
+}
+
+static void use_amd_folder(fw_draft *draft)
+{
+    fw_job *job = &draft->job;
+    const json_t *rocm = fw_facts_toolkit(draft->facts, "rocm", job->toolkit);
+    fw_version version = fw_version_parse(job->toolkit);
+    FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
+    const char *release = version.parts[2] ? job->toolkit : minor;
+    if (version.count == 2 && fw_json_string(rocm, "amd_release"))
+        release = fw_json_string(rocm, "amd_release");
+    job->index_kind = FW_INDEX_FLAT;
+    job->index = fw_replace(fw_facts_default(draft->facts, "amd_index"), "{rocm}", release);
+    if (!draft->cell->values[FW_KEY_TORCH_INDEX] &&
+        !(fw_list_has(json_object_get(rocm, "amd_torch"), job->torch) &&
+          fw_list_has(json_object_get(rocm, "amd_python"), job->python)))
+        fw_warn(draft,
+                "PyTorch has no known torch %s for ROCm %s; trying AMD's folder, which is "
+                "not known to have it for Python %s",
+                job->torch, minor, job->python);
+}
+
+/* Unlike CUDA's, ROCm's minor versions do not stand in for each other. */
+static void find_rocm_build(fw_draft *draft, torch_facts torch)
+{
+    const char *toolkit = draft->job.toolkit;
+    const char *build = nearest_build(json_object_get(torch.found.entry, "rocm"), toolkit, 0);
+    FW_AUTO_FREE char *minor = fw_minor_version(toolkit);
+    if (build || !torch.certain)
+        use_pytorch_index(draft, torch, build ? build : minor);
+    else
+        use_amd_folder(draft);
+}
+
+static fw_index_kind kind_of(const char *index)
+{
+    if (fw_equal(index, "pypi"))
+        return FW_INDEX_PYPI;
+    if (*index == '/')
+        return FW_INDEX_FOLDER;
+    bool flat = fw_starts_with(index, FLAT_PREFIX) || fw_ends_with(index, ".html") ||
+                strstr(index, "://repo.radeon.com/rocm/manylinux/");
+    return flat ? FW_INDEX_FLAT : FW_INDEX_SIMPLE;
+}
+
+static bool use_own_index(fw_draft *draft, const char *index)
+{
+    fw_job *job = &draft->job;
+    free(FW_STEAL(job->index));
+    job->index_kind = kind_of(index);
+    if (job->index_kind == FW_INDEX_PYPI)
+        return true;
+    if (fw_starts_with(index, FLAT_PREFIX))
+        index += strlen(FLAT_PREFIX);
+    job->index = fw_draft_fill(draft, index);
+    return job->index;
+}
+
+bool fw_choose_torch(fw_draft *draft)
+{
+    torch_facts torch = identify(draft);
+    if (!check_python(draft, torch))
+        return false;
+    if (fw_draft_is_rocm(draft))
+        find_rocm_build(draft, torch);
+    else if (!find_cuda_build(draft, torch))
+        return false;
+    const char *index = fw_cell_text(draft->cell, FW_KEY_TORCH_INDEX);
+    return !index || use_own_index(draft, index);
+}
