@@ -75,24 +75,23 @@ static bool check_transfer(const session *s, int status, fw_error *err)
 }
 
 /* libgit2 ignores all_proxy, and refuses a proxy without a scheme. git accepts both. */
-static void complete_proxy_variable(const char *name, const char *upper_case_name)
+static void complete_proxy_variable(void)
 {
-    const char *const sources[] = {name, upper_case_name, "all_proxy", "ALL_PROXY"};
+    const char *const sources[] = {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"};
     const char *proxy = NULL;
     for (size_t i = 0; !proxy && i < FW_COUNT(sources); i++)
         proxy = fw_getenv(sources[i]);
     FW_AUTO_FREE char *url =
         proxy ? fw_format("%s%s", strstr(proxy, "://") ? "" : "http://", proxy) : NULL;
-    unsetenv(name);
-    unsetenv(upper_case_name);
+    unsetenv("https_proxy");
+    unsetenv("HTTPS_PROXY");
     if (url)
-        setenv(name, url, 1);
+        setenv("https_proxy", url, 1);
 }
 
 static bool prepare_network(const char *url, fw_error *err)
 {
-    complete_proxy_variable("http_proxy", "HTTP_PROXY");
-    complete_proxy_variable("https_proxy", "HTTPS_PROXY");
+    complete_proxy_variable();
     const char *variable = fw_getenv("GIT_SSL_CAINFO") ? "GIT_SSL_CAINFO" : "SSL_CERT_FILE";
     const char *file = fw_getenv(variable);
     if (!file || !fw_starts_with(url, "https://") ||
@@ -109,7 +108,9 @@ static void choose_options(session *s)
     s->options.callbacks.sideband_progress = on_server_text;
     s->options.callbacks.credentials = on_login_request;
     s->options.callbacks.payload = s;
-    s->options.proxy_opts.type = GIT_PROXY_AUTO;
+    /* For plain HTTP, libgit2 1.5 sends the server a request that is meant for the proxy. */
+    s->options.proxy_opts.type =
+        fw_starts_with(s->order->address->url, "https://") ? GIT_PROXY_AUTO : GIT_PROXY_NONE;
     s->options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
     s->options.update_fetchhead = 0;
     /* After a redirect to another host, libgit2 would offer the login there. */

@@ -40,10 +40,11 @@ static git_config *read_gitmodules(git_repository *repository, const git_tree *r
 static char *find_name(const git_config *modules, const char *path)
 {
     FW_AUTO_GIT(config_iterator) git_config_iterator *paths = NULL;
-    if (git_config_iterator_glob_new(&paths, modules, "^submodule\\..+\\.path$") < 0)
+    if (git_config_iterator_new(&paths, modules) < 0)
         return NULL;
     for (git_config_entry *entry; git_config_next(&entry, paths) == 0;)
-        if (fw_equal(entry->value, path))
+        if (fw_equal(entry->value, path) && fw_starts_with(entry->name, "submodule.") &&
+            fw_ends_with(entry->name + strlen("submodule."), ".path"))
             return fw_copy_n(entry->name + strlen("submodule."),
                              strlen(entry->name) - strlen("submodule..path"));
     return NULL;
@@ -82,9 +83,11 @@ static void locate_for_local(git_repository *parent, const char *name, const cha
         take_if_present(fw_address_of_submodule(&here, url), commit, address))
         return;
     /* In a clone, a relative URL starts from where it was cloned. */
-    FW_AUTO_GIT(remote) git_remote *remote = NULL;
-    bool cloned = git_remote_lookup(&remote, parent, "origin") == 0 && git_remote_url(remote);
-    FW_AUTO_ADDRESS fw_address origin = fw_address_parse(cloned ? git_remote_url(remote) : top);
+    FW_AUTO_GIT(config) git_config *settings = NULL;
+    const char *origin_url;
+    bool cloned = git_repository_config_snapshot(&settings, parent) == 0 &&
+                  git_config_get_string(&origin_url, settings, "remote.origin.url") == 0;
+    FW_AUTO_ADDRESS fw_address origin = fw_address_parse(cloned ? origin_url : top);
     *address = fw_address_of_submodule(&origin, url);
 }
 
