@@ -81,7 +81,9 @@ static size_t character_length(const char *string)
 
 json_t *fw_json_text(const char *string)
 {
-    json_t *value = string ? json_string(string) : json_null();
+    if (!string)
+        return json_null();
+    json_t *value = json_string(string);
     if (value)
         return value;
     FW_AUTO_TEXT fw_text mended = {0};

@@ -2,6 +2,7 @@
 #include "fawheel/cli/command.h"
 
 const fw_command *const fw_commands[] = {
+    &fw_plan_command,
     &fw_upload_command,
     NULL,
 };

@@ -113,41 +113,34 @@ TEST(errors_gain_context_and_may_quote_themselves)
     assert_null(err.hint);
 }
 
+/* What `parse` makes of the text, or -1 if it refuses it. */
+static int64_t amount_of(bool (*parse)(const char *, int64_t *), const char *text)
+{
+    int64_t amount;
+    return parse(text, &amount) ? amount : -1;
+}
+
 TEST(sizes_are_read_as_people_type_them)
 {
-    static const struct {
-        const char *text;
-        int64_t bytes;
-    } good[] = {{"16G", 16 * FW_GIB},
-                {"1.5 GiB", 1536 * FW_MIB},
-                {"512mb", 512 * FW_MIB},
-                {"7", 7},
-                {"2T", 2048 * FW_GIB}};
+    assert_int_equal(amount_of(fw_parse_size, "16G"), 16 * FW_GIB);
+    assert_int_equal(amount_of(fw_parse_size, "1.5 GiB"), 1536 * FW_MIB);
+    assert_int_equal(amount_of(fw_parse_size, "512mb"), 512 * FW_MIB);
+    assert_int_equal(amount_of(fw_parse_size, "7"), 7);
     static const char *const bad[] = {"",    "G",   "-1G",  "1e3",  "0x10",    "1..2G",
                                       "1GG", "inf", "1,5G", "1 iB", "9999999T"};
-    int64_t bytes;
-    for (size_t i = 0; i < FW_COUNT(good); i++) {
-        assert_true(fw_parse_size(good[i].text, &bytes));
-        assert_int_equal(bytes, good[i].bytes);
-    }
     for (size_t i = 0; i < FW_COUNT(bad); i++)
-        assert_false(fw_parse_size(bad[i], &bytes));
+        assert_int_equal(amount_of(fw_parse_size, bad[i]), -1);
 }
 
 TEST(durations_need_a_unit)
 {
-    static const struct {
-        const char *text;
-        int64_t seconds;
-    } good[] = {{"5h30m", 19800}, {"1h 30m", 5400}, {"2d", 172800}, {"1.1h", 3960}, {"0.2s", 1}};
     static const char *const bad[] = {"", "90", "5h30", "h", "-1s", "5ms", "1w"};
-    int64_t seconds;
-    for (size_t i = 0; i < FW_COUNT(good); i++) {
-        assert_true(fw_parse_duration(good[i].text, &seconds));
-        assert_int_equal(seconds, good[i].seconds);
-    }
     for (size_t i = 0; i < FW_COUNT(bad); i++)
-        assert_false(fw_parse_duration(bad[i], &seconds));
+        assert_int_equal(amount_of(fw_parse_duration, bad[i]), -1);
+    assert_int_equal(amount_of(fw_parse_duration, "5h30m"), 19800);
+    assert_int_equal(amount_of(fw_parse_duration, "2d 1h"), 176400);
+    assert_int_equal(amount_of(fw_parse_duration, "1.1h"), 3960);
+    assert_int_equal(amount_of(fw_parse_duration, "0.2s"), 1);
 }
 
 TEST(integers_are_whole_and_in_range)

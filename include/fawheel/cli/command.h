@@ -61,6 +61,7 @@ extern const fw_option_group fw_publishing_options; /* --repo, --tag, --clobber,
 extern const fw_option_group fw_engine_options;     /* --engine, --network, --cache */
 extern const fw_option_group fw_output_options;     /* --json, --color, --progress, --help */
 
+extern const fw_command fw_plan_command;
 extern const fw_command fw_upload_command;
 
 /* In the order of the help; ends with NULL. */
