@@ -6,7 +6,10 @@
 #include "owner.h"
 
 enum {
-    LOW_CPU_SHARES = 64 /* The default is 1024. */
+    LOW_CPU_SHARES = 64, /* The default is 1024. */
+    /* Podman holds itself to these; the second is the kernel's smallest default pid_max. */
+    PODMAN_MOST_FILES = 1048576,
+    PODMAN_MOST_PROCESSES = 32768,
 };
 
 static void set_text(json_t *object, const char *key, const char *text)
@@ -39,11 +42,11 @@ static void append_ulimit(json_t *ulimits, const char *name, json_int_t value)
                           json_pack("{s:s, s:I, s:I}", "Name", name, "Soft", value, "Hard", value));
 }
 
-static void append_own_ulimit(json_t *ulimits, const char *name, int resource)
+static void append_own_ulimit(json_t *ulimits, const char *name, int resource, rlim_t most)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) == 0 && limit.rlim_max != RLIM_INFINITY)
-        append_ulimit(ulimits, name, (json_int_t)limit.rlim_max);
+    if (getrlimit(resource, &limit) == 0)
+        append_ulimit(ulimits, name, (json_int_t)(limit.rlim_max < most ? limit.rlim_max : most));
 }
 
 static json_t *ulimits_for(const fw_engine *engine, int64_t stack_size)
@@ -52,8 +55,8 @@ static json_t *ulimits_for(const fw_engine *engine, int64_t stack_size)
     append_ulimit(ulimits, "stack", stack_size);
     /* Given one limit, Podman raises these two to maxima that the machine may not allow. */
     if (engine->info.podman && engine->info.local) {
-        append_own_ulimit(ulimits, "nofile", RLIMIT_NOFILE);
-        append_own_ulimit(ulimits, "nproc", RLIMIT_NPROC);
+        append_own_ulimit(ulimits, "nofile", RLIMIT_NOFILE, PODMAN_MOST_FILES);
+        append_own_ulimit(ulimits, "nproc", RLIMIT_NPROC, PODMAN_MOST_PROCESSES);
     }
     return ulimits;
 }
