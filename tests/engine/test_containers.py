@@ -1,0 +1,177 @@
+import json
+import os
+import platform
+import signal
+from pathlib import Path
+
+import pytest
+from support.engines import tar_of
+from support.scripted_server import Answer
+
+MIB = 1 << 20
+FOR_EVER = "echo up; while :; do sleep 0.1; done"
+
+
+def run(client, container):
+    client("start", id=container)
+    return client("follow", id=container)
+
+
+def test_a_job_from_end_to_end(client, create, tmp_path):
+    payload = os.urandom(3 * MIB)
+    (tmp_path / "in.tar").write_bytes(tar_of({"job/in put": payload}))
+    container = create(
+        'mkdir -p /out/deep; cp "/job/in put" /out/deep/copy; chown -R 1234 /out; chmod 4777 '
+        '/out/deep/copy; echo "$PWD $WORD ${LC_ALL-unset}"; echo warning >&2; printf last; exit 7',
+        name="fa2.8.3+cu128 job",
+        env=["WORD=a=b c"],
+        folder="/job",
+        init=True,
+    )
+    client("copy_in", id=container, path="/", tar=str(tmp_path / "in.tar"))
+    assert run(client, container) == {"code": 7, "oom": False}
+    assert (client.lines(), client.lines("err")) == (["/job a=b c unset", "last"], ["warning"])
+
+    for index, path in enumerate(["/out", "/out/", "/out/.", "/out/deep/copy"]):
+        folder = tmp_path / str(index)
+        folder.mkdir()
+        client("copy_out", id=container, path=path, to=str(folder))
+        copy = folder / ("copy" if path.endswith("copy") else "deep/copy")
+        assert copy.read_bytes() == payload
+        assert (copy.stat().st_uid, copy.stat().st_mode & 0o7022) == (os.getuid(), 0)
+    assert "/absent" in client.fails("copy_out", id=container, path="/absent", to=str(tmp_path))[1]
+
+
+def test_long_lines_stay_whole(client, create):
+    long = "head -c 40000 /dev/zero | tr '\\0' x"
+    run(client, create(f"{long}; echo between >&2; {long}; echo; echo; seq 3000"))
+    assert client.lines() == ["x" * 80000, "", *map(str, range(1, 3001))]
+    assert client.lines("err") == ["between"]
+
+
+def test_the_spec_takes_effect(client, create, engine):
+    spec = {"memory": 64 * MIB, "cpus": 0.5, "low_priority": True, "stack": 64 * MIB}
+    container = create("ulimit -s; id -u", user="1234", labels=["kind=a=b"], **spec)
+    run(client, container)
+    assert client.lines() == ["65536", "1234"]
+    seen = engine.inspect(container)
+    host = seen["HostConfig"]
+    assert (host["Memory"], host["MemorySwap"]) == (64 * MIB, 64 * MIB)
+    assert (host["NanoCpus"], host["CpuShares"]) == (500_000_000, 64)
+    assert (host["Privileged"], host["NetworkMode"]) == (False, "none")
+    assert seen["Config"]["Labels"]["kind"] == "a=b"
+    assert run(client, create("true", cpus=100000))["code"] == 0
+
+
+@pytest.mark.parametrize("engine", ["docker"], indirect=True)
+def test_notices_a_child_killed_for_memory(client, create):
+    container = create("tail /dev/zero; sleep 0.5; exit 1", memory=16 * MIB)
+    assert run(client, container) == {"code": 1, "oom": True}
+
+
+def test_cancel_then_stop_then_remove(client, create, engine):
+    container = create(f"trap 'exit 5' TERM; {FOR_EVER}", mount="/scratch")
+    (anonymous,) = (mount["Name"] for mount in engine.inspect(container)["Mounts"])
+    client("start", id=container)
+    client.send("follow", id=container)
+    assert client.receive() == {"out": "up"}
+    client.process.send_signal(signal.SIGINT)
+    assert client.error()[0] == "cancelled"
+    assert engine.inspect(container)["State"]["Running"]
+
+    for _ in range(2):
+        client("stop", id=container, grace=30)
+    assert engine.inspect(container)["State"]["ExitCode"] == 5
+    for _ in range(2):
+        client("remove", id=container)
+        client("stop", id=container)
+    assert (engine.inspect(container), engine.inspect(anonymous, "volume")) == (None, None)
+
+
+def test_a_kill_is_not_called_out_of_memory(client, create):
+    container = create(FOR_EVER)
+    assert "never started" in client.fails("follow", id=container)[1]
+    client("start", id=container)
+    client("stop", id=container, grace=0)
+    assert client("follow", id=container) == {"code": 137, "oom": False}
+
+
+def test_removes_a_running_container(client, create):
+    container = create(FOR_EVER)
+    client("start", id=container)
+    client("remove", id=container)
+    assert "has been removed" in client.fails("follow", id=container)[1]
+
+
+def test_a_named_volume_outlives_containers(client, create, volume):
+    assert client("volume", name=volume) is None
+    for label in ("format=1", "format=2"):
+        client("ensure_volume", name=volume, labels=[label])
+    assert client("volume", name=volume) == ["format=1"]
+
+    writer = create("echo kept >/cache/file", volume=volume, mount="/cache")
+    run(client, writer)
+    client("remove", id=writer)
+    reader = create(
+        "cat /cache/file; rm /cache/file", volume=volume, mount="/cache", read_only=True
+    )
+    assert (run(client, reader)["code"], client.lines()) == (1, ["kept"])
+
+    assert client.fails("remove_volume", name=volume)[0] == "failed"
+    client("remove", id=reader)
+    for _ in range(2):
+        client("remove_volume", name=volume)
+    assert client("volume", name=volume) is None
+
+
+@pytest.mark.parametrize("name", ["", "a", "../info", "a b", "-a"])
+def test_refuses_a_bad_volume_name(new_client, fake, name):
+    assert new_client(fake).fails("remove_volume", name=name)[0] == "usage"
+
+
+def test_refuses_an_absent_image_and_another_platform(client, engine):
+    assert "no image localhost/absent" in client.fails("create", image="localhost/absent")[1]
+    other = "linux_aarch64" if platform.machine() == "x86_64" else "linux_x86_64"
+    assert f"not {other}" in client.fails("create", image=engine.image, platform=other)[1]
+
+
+@pytest.mark.parametrize(
+    ("gpu", "device", "maker"), [(1, "nvidiactl", "NVIDIA"), (2, "kfd", "AMD")]
+)
+def test_a_missing_gpu_is_never_ignored(client, engine, gpu, device, maker):
+    if Path("/dev", device).exists():
+        pytest.skip("this machine has such a GPU")
+    client.send("create", image=engine.image, command=["true"], gpu=gpu)
+    ending = client.receive()
+    if container := ending.get("result"):
+        client.send("start", id=container)
+        ending = client.receive()
+        client("remove", id=container)
+    assert maker in (ending["error"][2] or ""), ending
+
+
+@pytest.mark.parametrize(
+    ("system", "limits"), [("linux", {"Ulimits"}), ("windows", {"Memory", "NanoCpus"})]
+)
+def test_asks_only_for_what_the_engine_can_do(new_client, fake, system, limits):
+    fake.info["OSType"] = system
+    fake.routes["/images/i/json"] = fake.routes["/containers/create"] = [Answer({"Id": "1"})]
+    new_client(fake)(
+        "create", image="i", memory=MIB, cpus=1, low_priority=True, stack=MIB, init=True
+    )
+    asked = json.loads(fake.requests[-1].body)["HostConfig"]
+    assert asked.keys() - {"LogConfig", "Mounts", "NetworkMode"} == limits
+
+
+def test_a_cut_copy_and_a_full_disk_are_failures(new_client, fake, tmp_path):
+    archive = tar_of({"out/wheel": b"x" * 5000})
+    fake.routes["/containers/c/archive"] = [
+        Answer(archive[:3000], ending="cut"),
+        Answer({"message": "write /job: no space left on device"}, 500),
+    ]
+    client = new_client(fake)
+    assert client.fails("copy_out", id="c", path="/out", to=str(tmp_path))[0] == "unreachable"
+    (tmp_path / "in.tar").write_bytes(archive)
+    assert (
+        "free some disk" in client.fails("copy_in", id="c", path="/", tar=f"{tmp_path}/in.tar")[2]
+    )
