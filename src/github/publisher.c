@@ -45,21 +45,35 @@ static bool delete_named(fw_target *target, const char *name, fw_error *err)
     return true;
 }
 
+/* A leftover may be another writer's work, which has become the real asset since it was listed.
+ * So it is only ever deleted right after a new look. */
+static bool delete_staged(const publication *work, fw_error *err)
+{
+    return !fw_target_find(work->target, work->staged_name) ||
+           (fw_target_reread(work->target, err) &&
+            delete_named(work->target, work->staged_name, err));
+}
+
 static bool delete_half_made(fw_target *target, const char *name, fw_error *err)
 {
     const fw_asset *asset = fw_target_find(target, name);
     return !asset || !asset->half_made || fw_target_delete(target, asset->id, err);
 }
 
+static bool has_leftovers(const publication *work)
+{
+    const fw_asset *asset = fw_target_find(work->target, work->payload.name);
+    return (asset && asset->half_made) || fw_target_find(work->target, work->staged_name) ||
+           fw_target_find(work->target, work->retired_name);
+}
+
 /* Undoes a cut upload or half a swap. A complete staged copy stays, to be used. */
 static bool mend(const publication *work, fw_error *err)
 {
     fw_target *target = work->target;
-    if (!fw_target_refresh(target, err))
-        return false;
-    if (work->publisher->dry_run || target->release.immutable)
+    if (work->publisher->dry_run || target->release.immutable || !has_leftovers(work))
         return true;
-    if (!delete_half_made(target, work->payload.name, err) ||
+    if (!fw_target_reread(target, err) || !delete_half_made(target, work->payload.name, err) ||
         !delete_half_made(target, work->staged_name, err))
         return false;
     const fw_asset *retired = fw_target_find(target, work->retired_name);
@@ -101,10 +115,10 @@ static bool stage(publication *work, fw_error *err)
         return false;
     if (same)
         return true;
-    if (!delete_named(work->target, work->staged_name, err) ||
-        !send_as(work, work->staged_name, err) || !compare_staged(work, &same, err))
+    if (!delete_staged(work, err) || !send_as(work, work->staged_name, err) ||
+        !compare_staged(work, &same, err))
         return false;
-    return same || (delete_named(work->target, work->staged_name, err) &&
+    return same || (delete_staged(work, err) &&
                     fw_fail(err, FW_ERROR_FAILED, "the server's copy differs from the file"));
 }
 
@@ -161,6 +175,15 @@ static bool place(publication *work, fw_error *err)
     return publisher->dry_run ? fw_preflight_room(work->target, 1, err) : replace(work, err);
 }
 
+/* Leaves the picture beyond doubt, since the result is read from it. */
+static bool tidy_up(const publication *work, fw_error *err)
+{
+    fw_target *target = work->target;
+    return target->release.immutable ||
+           (delete_named(target, work->retired_name, err) && delete_staged(work, err) &&
+            (target->listed_at > 0 || fw_target_reread(target, err)));
+}
+
 static bool attempt(publication *work, fw_error *err)
 {
     fw_target *target = work->target;
@@ -168,9 +191,7 @@ static bool attempt(publication *work, fw_error *err)
         return fw_target_refresh(target, err) && place(work, err);
     return fw_target_refresh(target, err) &&
            (fw_target_exists(target) || fw_target_create(target, work->publisher->draft, err)) &&
-           mend(work, err) && place(work, err) &&
-           (target->release.immutable || (delete_named(target, work->retired_name, err) &&
-                                          delete_named(target, work->staged_name, err)));
+           mend(work, err) && place(work, err) && tidy_up(work, err);
 }
 
 /* Mends at once, so that the name is not missing during a wait or after giving up. Returns

@@ -100,10 +100,8 @@ static bool list_assets(fw_target *target, fw_error *err)
            fw_error_wrap(err, "listing the assets of %s", target->tag);
 }
 
-bool fw_target_refresh(fw_target *target, fw_error *err)
+bool fw_target_reread(fw_target *target, fw_error *err)
 {
-    if (target->listed_at > 0 && fw_now() - target->listed_at < TRUSTED_SECONDS)
-        return true;
     target->listed_at = 0;
     if (fw_target_exists(target) && !list_assets(target, err))
         return false;
@@ -112,6 +110,12 @@ bool fw_target_refresh(fw_target *target, fw_error *err)
         return false;
     target->listed_at = fw_now();
     return true;
+}
+
+bool fw_target_refresh(fw_target *target, fw_error *err)
+{
+    return (target->listed_at > 0 && fw_now() - target->listed_at < TRUSTED_SECONDS) ||
+           fw_target_reread(target, err);
 }
 
 static bool change(fw_target *target, const fw_call *call, fw_error *err)
@@ -136,20 +140,17 @@ static bool change_unless_gone(fw_target *target, const fw_call *call, fw_error 
 }
 
 /* Each of several racing writers gets a draft of its own; all but the oldest are taken back. */
-static bool settle_on_one_draft(fw_target *target, fw_error *err)
+static bool settle_on_one_draft(fw_target *target, const fw_releases *created, fw_error *err)
 {
-    FW_AUTO(fw_release_clear) fw_release own = target->release;
-    target->release = (fw_release){0};
-    target->listed_at = 0;
-    if (!fw_target_refresh(target, err))
+    int64_t own = created->items[0].id;
+    if (!fw_target_reread(target, err))
         return false;
     if (!fw_target_exists(target)) { /* The list lags behind. */
-        target->release = own;
-        own = (fw_release){0};
+        adopt_release(target, created);
         return true;
     }
-    FW_AUTO_FREE char *url = release_url(target, own.id);
-    return target->release.id == own.id ||
+    FW_AUTO_FREE char *url = release_url(target, own);
+    return target->release.id == own ||
            change_unless_gone(target, &(fw_call){.method = "DELETE", .url = url}, err) ||
            fw_error_wrap(err, "deleting a spare draft");
 }
@@ -167,8 +168,9 @@ bool fw_target_create(fw_target *target, bool draft, fw_error *err)
                                "tag; that of a deleted immutable release cannot be used again");
         return fw_error_wrap(err, "creating the release %s", target->tag);
     }
-    adopt_release(target, &created);
-    if (draft && !settle_on_one_draft(target, err))
+    if (!draft)
+        adopt_release(target, &created);
+    else if (!settle_on_one_draft(target, &created, err))
         return false;
     return fw_target_exists(target) ||
            fw_fail(err, FW_ERROR_FAILED, "the server made a release of another tag than %s",
@@ -213,6 +215,8 @@ bool fw_target_rename(fw_target *target, int64_t id, const char *name, fw_error 
         return fw_error_wrap(err, "renaming an asset");
     forget_asset(target, id);
     const fw_asset *renamed = note_asset(target, err);
+    if (renamed && !renamed->api_url)
+        target->listed_at = 0; /* Gitea answers with a link that lacks the name, which pip needs. */
     return renamed &&
            (fw_equal(renamed->name, name) ||
             fw_fail(err, FW_ERROR_FAILED, "the server renamed an asset to %s", renamed->name));
@@ -251,8 +255,7 @@ static bool withdraw(fw_target *target, int64_t id, fw_error *err)
 /* Where GitHub refuses a second asset of one name, Gitea keeps both. The later writer yields. */
 static bool yield_to_earlier(fw_target *target, int64_t id, const char *name, fw_error *err)
 {
-    target->listed_at = 0;
-    if (!fw_target_refresh(target, err))
+    if (!fw_target_reread(target, err))
         return false;
     const fw_asset *oldest = fw_target_find(target, name);
     if (oldest && oldest->id == id)
@@ -273,6 +276,10 @@ static void report_progress(void *context, int64_t sent)
 
 bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *name, fw_error *err)
 {
+    if (!fw_target_exists(target)) {
+        target->may_recover = true;
+        return fw_fail(err, FW_ERROR_FAILED, "the release %s has been deleted", target->tag);
+    }
     if (!target->release.upload_url)
         return fw_fail(err, FW_ERROR_FAILED, "the release has no \"upload_url\"");
     FW_AUTO_TEXT fw_text url = {0};

@@ -30,6 +30,8 @@ bool fw_target_exists(const fw_target *target);
 
 /* Reads the release and its assets, unless the picture is recent and beyond doubt. */
 FW_MUST_USE bool fw_target_refresh(fw_target *target, fw_error *err);
+/* Reads them in any case. */
+FW_MUST_USE bool fw_target_reread(fw_target *target, fw_error *err);
 /* Of assets that share a name, which Gitea allows, gives the oldest. NULL if there is none. */
 const fw_asset *fw_target_find(const fw_target *target, const char *name);
 

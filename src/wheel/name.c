@@ -144,15 +144,8 @@ static bool is_dotted_words(const char *text)
     return false;
 }
 
-static bool split_name(const char *file_name, fw_strings *parts, fw_error *err)
+static bool check_parts(const fw_strings *parts, fw_error *err)
 {
-    if (!fw_ends_with(file_name, ".whl"))
-        return fw_fail(err, FW_ERROR_FAILED, "it does not end in .whl");
-    FW_AUTO_FREE char *stem = fw_copy_n(file_name, strlen(file_name) - strlen(".whl"));
-    for (char *rest = stem; rest;)
-        fw_strings_add(parts, strsep(&rest, "-"));
-    if (parts->count != 5 && parts->count != 6)
-        return fw_fail(err, FW_ERROR_FAILED, "it is not PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl");
     for (size_t i = 0; i < parts->count; i++)
         if (i != 1 && !is_dotted_words(parts->items[i]))
             return fw_fail(err, FW_ERROR_FAILED,
@@ -166,8 +159,15 @@ static bool split_name(const char *file_name, fw_strings *parts, fw_error *err)
 
 static bool read_name(const char *file_name, fw_wheel_name *name, fw_error *err)
 {
+    if (!fw_ends_with(file_name, ".whl"))
+        return fw_fail(err, FW_ERROR_FAILED, "it does not end in .whl");
+    FW_AUTO_FREE char *stem = fw_copy_n(file_name, strlen(file_name) - strlen(".whl"));
     FW_AUTO_STRINGS fw_strings parts = {0};
-    if (!split_name(file_name, &parts, err))
+    for (char *rest = stem; rest;)
+        fw_strings_add(&parts, strsep(&rest, "-"));
+    if (parts.count != 5 && parts.count != 6)
+        return fw_fail(err, FW_ERROR_FAILED, "it is not PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl");
+    if (!check_parts(&parts, err))
         return false;
     char *version = strpbrk(parts.items[1], SPACES) ? NULL : fw_pep440_normalize(parts.items[1]);
     if (!version)
@@ -222,7 +222,7 @@ char *fw_wheel_build_key(const char *file_name)
 {
     FW_AUTO_ERROR fw_error ignored = {0};
     FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
-    if (!read_name(file_name, &name, &ignored))
+    if (!read_name(file_name, &name, &ignored) || !name.platform)
         return NULL;
     FW_AUTO_FREE char *cpu = linux_cpu(name.platform);
     return fw_format("%s %s %s %s %s %s%s", name.project, name.version,

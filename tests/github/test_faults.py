@@ -9,6 +9,7 @@ import threading
 
 import pytest
 from support import github_faults as faults
+from support.github_server import Reply
 from support.wheels import contents, make_wheels
 
 TRANSIENT = [faults.cut_request, faults.bad_gateway, faults.lose_answer, faults.cut_answer]
@@ -168,6 +169,12 @@ def test_a_draft_that_turns_immutable_meanwhile(upload, github, wheel):
     assert github.changes() == ["upload"]
 
 
+def test_a_new_draft_is_used_although_the_list_lags(upload, github, wheel):
+    github.inject("list_releases", lambda *_: Reply(200, []), times=faults.ALWAYS)
+    upload("--draft", wheel)
+    assert github.files("v1") == contents(wheel)
+
+
 def test_a_release_that_is_deleted_meanwhile_is_made_again(upload, github, wheel):
     github.inject("upload", faults.before(github.releases.clear))
     upload(wheel)
@@ -249,3 +256,20 @@ def test_threads_of_one_publisher_take_turns(program, github, tmp_path):
     assert outcomes == ["skipped 0"] * 8 + [f"uploaded {wheels[0].stat().st_size}"] * 8
     assert github.changes() == ["create_release"] + ["upload"] * 8
     assert github.files("v1") == contents(*wheels)
+
+
+@pytest.mark.parametrize("seen_as", ["half-made", "staged"])
+def test_what_another_writer_has_finished_is_no_leftover(upload, github, wheel, seen_as):
+    release = github.add_release("v1")
+    if seen_as == "staged":
+        release.add_asset(wheel.name, wheel.read_bytes())
+        theirs = release.add_asset(wheel.name + ".fawheel-new", b"theirs")
+    else:
+        theirs = release.add_asset(wheel.name, b"theirs", state="starter")
+
+    def finish():
+        theirs.name, theirs.state, release.assets = wheel.name, "uploaded", [theirs]
+
+    github.inject("list_assets", faults.after(finish))
+    assert "other bytes" in upload(wheel, code=1).stderr
+    assert github.files("v1") == {wheel.name: b"theirs"}

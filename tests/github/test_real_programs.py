@@ -19,8 +19,13 @@ def on_gitea(fawheel, gitea):
     return lambda repository: ("upload", "--json", "--repo", repository, "--tag", "v1")
 
 
-def test_pip_installs_from_the_download_url(fawheel, gitea, on_gitea, wheel, tmp_path):
-    (result,) = fawheel(*on_gitea(gitea.make_repository()), wheel, code=0).json()["wheels"]
+@pytest.mark.parametrize("status", ["uploaded", "replaced"])
+def test_pip_installs_from_the_download_url(fawheel, gitea, on_gitea, wheel, tmp_path, status):
+    command = on_gitea(gitea.make_repository())
+    if status == "replaced":
+        fawheel(*command, make_wheel(tmp_path / "old", seed=1), code=0)
+    (result,) = fawheel(*command, "--clobber", wheel, code=0).json()["wheels"]
+    assert result["status"] == status
     pip = [sys.executable, "-m", "pip", "--isolated", "--disable-pip-version-check", "install"]
     options = ["--no-index", "--no-cache-dir", "--target", tmp_path / "site"]
     subprocess.run(
