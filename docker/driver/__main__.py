@@ -91,7 +91,7 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     if cache.grew:
         upkeep.prune(cache, max(options.cache_limit, 1))
     return {
-        "id": job.id,
+        **job.record,
         **context.result,
         "stages": context.stages,
         "seconds": round(time.monotonic() - started, 2),

@@ -36,6 +36,8 @@ class Job:
     patches: list[dict[str, str]] = field(default_factory=list)
     repair_excludes: list[str] = field(default_factory=list)
 
+    record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
+
     @staticmethod
     def load(path: Path) -> Job:
         hint = "write the bundle again with `fawheel bundle`"

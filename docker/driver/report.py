@@ -52,7 +52,8 @@ def event(kind: str, **fields: object) -> None:
 
 def detail(text: str) -> None:
     """Says what the current stage is busy with."""
-    log(f"--- {text}")
+    if text:
+        log(f"--- {text}")
     event("detail", text=redact(text))
 
 

@@ -3,7 +3,15 @@
 
 const fw_command *const fw_commands[] = {
     &fw_plan_command,
+    &fw_build_command,
     &fw_upload_command,
+    &fw_bundle_command,
+    &fw_cache_size_command,
+    &fw_cache_prune_command,
+    &fw_cache_clean_command,
+    &fw_cache_export_command,
+    &fw_cache_import_command,
+    &fw_cache_audit_command,
     NULL,
 };
 

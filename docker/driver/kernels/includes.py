@@ -11,12 +11,11 @@ from .. import hashing
 
 _SPLICE = re.compile(r"\\\r?\n")
 _COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}')""", re.DOTALL
+    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'""", re.DOTALL
 )
 _INCLUDE = re.compile(
-    r"(?:^[ \t\ufeff]*\#[ \t]*(?:include(?:_next)?|import|embed)\b|__has_include(?:_next)?\s*\()"
-    r"[ \t]*(?:<([^>\n]+)>|\"([^\"\n]+)\"|(\w))",
-    re.MULTILINE,
+    r"(?:#[ \t]*(?:include(?:_next)?|import|embed)\b|__has_include(?:_next)?\s*\()"
+    r"[ \t]*(?:<([^>\n]+)>|\"([^\"\n]+)\"|(\w))"
 )
 
 
@@ -29,7 +28,7 @@ def read_code(path: str) -> str:
     """The file without comments and line splices."""
     with open(path, encoding="utf-8", errors="replace") as stream:
         text = _SPLICE.sub("", stream.read())
-    return _COMMENT_OR_LITERAL.sub(lambda match: match[1] or " ", text)
+    return _COMMENT_OR_LITERAL.sub(lambda match: " " if match[0][0] == "/" else match[0], text)
 
 
 class Scanner:

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 _LINE_MARKER = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
 _LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'""")
 _TOKEN = re.compile(r"[A-Za-z_]\w*|::|[{}()\[\];=:,<>]")
-_IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
-_INCLUDE_LINE = re.compile(r"^[ \t]*#[ \t]*include.*$", re.MULTILINE)
+_WORD = re.compile(r"\w+", re.ASCII)
+# What comes before a namespace that is used whole, aliased, reopened or made a macro's value.
+_OPENING = r"(?:\bnamespace\s+(?:\w+\s*=\s*)?(?:::\s*)?|#\s*define\s+\w+\s+)"
+_INCLUDE_LINE = re.compile(r"#[ \t]*include.*")
 _AFTER_A_NAME = {"(", "=", ";", "{", "[", ":", ",", "}"}
 _NOT_NAMES = {
     *("__attribute__", "__declspec", "alignas", "const", "decltype", "enum", "extern", "final"),
@@ -66,21 +68,28 @@ class TorchNames:
     def _declares(statement: list[str], before: str) -> bool:
         if statement.count("<") > statement.count(">") and "operator" not in statement:
             return False
+        # These overloads of sqrt and its like take a c10::complex, which has to be named first.
+        if statement[:2] == ["using", "c10_complex_math"]:
+            return False
         return before != "::" or (statement[0] == "using" and "=" not in statement)
 
     def used_by(self, files: Iterable[str]) -> set[str]:
         """The names in the given code. A namespace alone means that any of its names may be."""
-        code = _LITERAL.sub("", _INCLUDE_LINE.sub("", "\n".join(files)))
-        identifiers = set(_IDENTIFIER.findall(code))
-        used = self.plain & (identifiers | {ANYTHING})
-        for space in map(re.escape, self.namespaces & identifiers):
-            for path in re.findall(rf"\b{space}\s*::(?:\s*\w+\s*::)*\s*\w*", code):
-                used.add("".join(path.split()))
-            # `using namespace at`, an alias, reopening it, or handing it to a macro as its value.
-            bare = rf"(?:\bnamespace\s+(?:\w+\s*=\s*)?(?:::\s*)?|#\s*define\s+\w+\s+)({space})\b"
-            used.update(re.findall(bare + r"(?!\s*::)", code))
-        # The witness shows the size of this struct, but not where each member lies.
-        for variable in set(re.findall(r"\bPhiloxCudaState\b[\s&*]*(\w+)", code)):
-            for member in re.findall(rf"\b{variable}\s*(?:\.|->)\s*(\w+)", code):
-                used.add(f"at::PhiloxCudaState::{member}")
+        used = self.plain & {ANYTHING}
+        codes = [_LITERAL.sub("", _INCLUDE_LINE.sub("", text)) for text in files]
+        words = [set(_WORD.findall(code)) for code in codes]
+        states = set()
+        for code, identifiers in zip(codes, words):
+            used |= self.plain & identifiers
+            for space in self.namespaces & identifiers:
+                paths = re.findall(rf"\b{space}\s*::(?:\s*\w+\s*::)*\s*\w*", code)
+                used.update("".join(path.split()) for path in paths)
+                used.update(re.findall(rf"{_OPENING}({space})\b(?!\s*::)", code))
+            if "PhiloxCudaState" in identifiers:
+                states.update(re.findall(r"\bPhiloxCudaState\b[\s&*]*(\w+)", code))
+        # The witness shows the size of that struct, but not where each member lies.
+        for code, identifiers in zip(codes, words):
+            for state in states & identifiers:
+                members = re.findall(rf"\b{state}\s*(?:\.|->)\s*(\w+)", code)
+                used.update(f"at::PhiloxCudaState::{member}" for member in members)
         return used

@@ -33,7 +33,6 @@ def apply(context: Context, toolkit: Toolkit) -> None:
             _edit(_inside(toolkit.home, name.removeprefix(_IN_TOOLKIT)), patch, lasting=True)
         else:
             _edit(_inside(context.source, name), patch, lasting=False)
-    context.result["patches"] = context.job.patches
 
 
 def _inside(root: Path, name: str) -> Path:

@@ -62,7 +62,15 @@ extern const fw_option_group fw_engine_options;     /* --engine, --network, --ca
 extern const fw_option_group fw_output_options;     /* --json, --color, --progress, --help */
 
 extern const fw_command fw_plan_command;
+extern const fw_command fw_build_command;
 extern const fw_command fw_upload_command;
+extern const fw_command fw_bundle_command;
+extern const fw_command fw_cache_size_command;
+extern const fw_command fw_cache_prune_command;
+extern const fw_command fw_cache_clean_command;
+extern const fw_command fw_cache_export_command;
+extern const fw_command fw_cache_import_command;
+extern const fw_command fw_cache_audit_command;
 
 /* In the order of the help; ends with NULL. */
 extern const fw_command *const fw_commands[];

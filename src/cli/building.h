@@ -1,0 +1,22 @@
+/* What the commands that use an engine have in common. */
+#ifndef FAWHEEL_CLI_BUILDING_H
+#define FAWHEEL_CLI_BUILDING_H
+
+#include "fawheel/cli/args.h"
+#include "fawheel/run/run.h"
+
+/* Connects as fw_engine_options say. The caller frees `site->engine`. */
+FW_MUST_USE bool fw_building_connect(const fw_call *call, fw_site *site, fw_error *err);
+
+/* Shows a run's outcomes; false, with `err` filled, if the command has failed. */
+typedef bool fw_building_report(const fw_plan *plan, const fw_outcomes *outcomes,
+                                const fw_run_options *options, const fw_call *call, fw_error *err);
+
+/* The closing table, or its JSON. */
+fw_building_report fw_building_summary;
+
+/* Plans and runs the matrix on the command line, which also supplies the rest of `options`. */
+FW_MUST_USE bool fw_building_run(const fw_call *call, fw_run_options options,
+                                 fw_building_report *report, fw_error *err);
+
+#endif

@@ -1,0 +1,243 @@
+/* `fawheel cache size|prune|clean|export|import`: looking after an engine's cache. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cache.h"
+#include "fawheel/base/files.h"
+#include "fawheel/base/table.h"
+#include "fawheel/base/units.h"
+#include "fawheel/cli/cli.h"
+#include "fawheel/source/source.h"
+
+#define PACK_SUFFIX ".fawpack"
+
+json_t *fw_cache_tend(const fw_call *call, fw_upkeep upkeep, fw_error *err)
+{
+    fw_site site = {0};
+    if (!fw_building_connect(call, &site, err))
+        return NULL;
+    FW_AUTO_PROGRESS fw_progress *progress =
+        fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    upkeep.image = fw_args_string(call->args, "image");
+    upkeep.progress = progress;
+    upkeep.cancel = call->cancel;
+    json_t *result = fw_upkeep_run(&site, &upkeep, err);
+    fw_engine_free(&site.engine);
+    return result;
+}
+
+void fw_cache_copy_counts(json_t *document, const json_t *result, const char *names)
+{
+    FW_AUTO_STRINGS fw_strings list = {0};
+    fw_strings_split(&list, names, " ");
+    FW_EACH (name, list)
+        json_object_set_new(document, *name, json_integer(fw_json_integer(result, *name)));
+}
+
+static void add_size(fw_table *table, const char *name, int64_t bytes, const char *meaning)
+{
+    fw_table_add(table, FW_STYLE_PLAIN, "%s", name);
+    fw_table_add(table, FW_STYLE_PLAIN, "%s", fw_size_label(bytes).text);
+    fw_table_add(table, FW_STYLE_DIM, "%s", meaning);
+}
+
+static bool run_size(const fw_call *call, fw_error *err)
+{
+    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_upkeep){.task = "size"}, err);
+    int64_t sources = 0;
+    if (!result || !fw_source_cache_size(&sources, err))
+        return false;
+    const json_t *kinds = json_object_get(result, "kinds");
+    if (call->document) {
+        json_t *sizes = json_object();
+        fw_cache_copy_counts(sizes, kinds, "kernels packages downloads notes");
+        fw_cache_copy_counts(call->document, result, "bytes groups kernels");
+        json_object_update_new(call->document, json_pack("{sosI}", "kinds", sizes, "source_bytes",
+                                                         (json_int_t)sources));
+        return true;
+    }
+    FW_AUTO_FREE char *counts =
+        fw_format("%d kernels in %d groups", (int)fw_json_integer(result, "kernels"),
+                  (int)fw_json_integer(result, "groups"));
+    FW_AUTO_TABLE fw_table table = {.alignment = "lrl"};
+    add_size(&table, "kernels", fw_json_integer(kinds, "kernels"), counts);
+    add_size(&table, "packages", fw_json_integer(kinds, "packages"), "torch, toolkits and tools");
+    add_size(&table, "downloads", fw_json_integer(kinds, "downloads"), "beyond those packages");
+    add_size(&table, "total", fw_json_integer(result, "bytes"), "on the engine");
+    add_size(&table, "sources", sources, "on this machine");
+    fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
+    FW_AUTO_TEXT fw_text text = {0};
+    fw_table_render(&table, &terminal, &text);
+    fputs(text.data, stdout);
+    return true;
+}
+
+static bool shrink(const fw_call *call, int64_t limit, fw_error *err)
+{
+    FW_AUTO_JSON json_t *result =
+        fw_cache_tend(call, (fw_upkeep){.task = "prune", .limit = limit}, err);
+    int64_t sources = 0;
+    if (!result || !fw_source_cache_prune(limit, &sources, err))
+        return false;
+    if (call->document) {
+        fw_cache_copy_counts(call->document, result, "freed bytes removed in_use");
+        json_object_set_new(call->document, "source_freed", json_integer(sources));
+        return true;
+    }
+    printf("Freed %s on the engine and %s of sources; the engine's cache now has %s.\n",
+           fw_size_label(fw_json_integer(result, "freed")).text, fw_size_label(sources).text,
+           fw_size_label(fw_json_integer(result, "bytes")).text);
+    if (fw_json_integer(result, "in_use"))
+        fw_cli_note(call, "what running jobs use was kept");
+    return true;
+}
+
+static bool run_prune(const fw_call *call, fw_error *err)
+{
+    int64_t limit = FW_DEFAULT_CACHE_LIMIT;
+    return fw_args_size(call->args, "cache-limit", &limit, err) && shrink(call, limit, err);
+}
+
+static bool run_clean(const fw_call *call, fw_error *err)
+{
+    return shrink(call, 0, err);
+}
+
+static bool run_export(const fw_call *call, fw_error *err)
+{
+    const char *out = fw_args_flag(call->args, "out") ? fw_args_string(call->args, "out") : "packs";
+    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_upkeep){"export", .out = out}, err);
+    if (!result)
+        return false;
+    json_t *packs = json_object_get(result, "packs");
+    if (call->document) {
+        json_object_set_new(call->document, "packs", packs ? json_incref(packs) : json_array());
+        return true;
+    }
+    size_t index;
+    const json_t *pack;
+    json_array_foreach (packs, index, pack)
+        printf("%s/%s (%d kernels)\n", out, fw_json_string(pack, "name"),
+               (int)fw_json_integer(pack, "kernels"));
+    if (!json_array_size(packs))
+        fw_cli_note(call, "the cache holds no kernel");
+    return true;
+}
+
+static bool gather_packs(const fw_strings *operands, fw_strings *packs, fw_error *err)
+{
+    FW_EACH (path, *operands) {
+        FW_AUTO_STRINGS fw_strings names = {0};
+        if (fw_is_file(*path)) {
+            fw_strings_add(packs, *path);
+        } else if (!fw_folder_list(*path, &names, err)) {
+            err->kind = FW_ERROR_USAGE;
+            return fw_error_hint(err, "name packs that `cache export` wrote, or their folder");
+        }
+        FW_EACH (name, names)
+            if (fw_ends_with(*name, PACK_SUFFIX))
+                fw_strings_take(packs, fw_format("%s/%s", *path, *name));
+    }
+    return true;
+}
+
+static bool run_import(const fw_call *call, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings paths = {0};
+    if (!gather_packs(&call->args->operands, &paths, err))
+        return false;
+    /* A first CI run has no packs yet, and that is no failure. */
+    FW_AUTO_JSON json_t *result =
+        paths.count ? fw_cache_tend(call, (fw_upkeep){"import", .packs = &paths}, err)
+                    : json_pack("{s[]}", "packs");
+    if (!result)
+        return false;
+    if (!paths.count)
+        fw_cli_warn(call, "there is no " PACK_SUFFIX " file to import");
+    json_t *packs = json_object_get(result, "packs");
+    size_t bad = 0;
+    for (size_t i = 0; i < paths.count; i++) {
+        json_t *pack = json_array_get(packs, i);
+        json_object_set_new(pack, "name", fw_json_text(paths.items[i]));
+        const char *problem = fw_json_string(pack, "error");
+        bad += problem != NULL;
+        if (problem)
+            fw_cli_warn(call, "%s: %s", paths.items[i], problem);
+        if (!call->document)
+            printf("%s: %d kernels added, %d already there\n", paths.items[i],
+                   (int)fw_json_integer(pack, "added"), (int)fw_json_integer(pack, "present"));
+    }
+    json_object_set(call->document, "packs", packs);
+    if (!bad)
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "%zu of %zu packs could not be read whole", bad, paths.count);
+    return fw_error_hint(err, "copy or export them again; nothing damaged was imported");
+}
+
+#define IMAGE_OPTION \
+    { \
+        "image", "IMAGE", .help = "An image with Python (default: the cache's first builder)" \
+    }
+
+static const fw_option_group plain_options = {"Cache", (const fw_option[]){IMAGE_OPTION, {0}}};
+
+static const fw_option_group prune_options = {
+    "Cache",
+    (const fw_option[]){
+        {"cache-limit", "SIZE", .help = "What may stay (default: 100G)"},
+        IMAGE_OPTION,
+        {0},
+    },
+};
+
+static const fw_option_group export_options = {
+    "Cache",
+    (const fw_option[]){
+        {"out", "DIR", .help = "Where the packs go (default: packs)"},
+        IMAGE_OPTION,
+        {0},
+    },
+};
+
+const fw_command fw_cache_size_command = {
+    .name = "cache size",
+    .summary = "Show what the cache holds",
+    .groups = {&plain_options, &fw_engine_options},
+    .examples = {{"The default cache", "cache size"}},
+    .run = run_size,
+};
+
+const fw_command fw_cache_prune_command = {
+    .name = "cache prune",
+    .summary = "Evict what was used longest ago, down to a size",
+    .description = "Kernels, packages and downloads count together. What running jobs use stays.",
+    .groups = {&prune_options, &fw_engine_options},
+    .examples = {{"Keep 20 GiB", "cache prune --cache-limit 20G"}},
+    .run = run_prune,
+};
+
+const fw_command fw_cache_clean_command = {
+    .name = "cache clean",
+    .summary = "Empty the cache, but for what running jobs use",
+    .groups = {&plain_options, &fw_engine_options},
+    .examples = {{"Empty the cache named trial", "cache clean --cache trial"}},
+    .run = run_clean,
+};
+
+const fw_command fw_cache_export_command = {
+    .name = "cache export",
+    .summary = "Write each kernel group as a pack",
+    .groups = {&export_options, &fw_engine_options},
+    .examples = {{"Packs for another machine, or for a bundle", "cache export --out packs"}},
+    .run = run_export,
+};
+
+const fw_command fw_cache_import_command = {
+    .name = "cache import",
+    .summary = "Add the kernels of packs to the cache",
+    .description = "A pack's kernels go into wheels, so import only packs that you trust.",
+    .operands = "PATH...",
+    .groups = {&plain_options, &fw_engine_options},
+    .examples = {{"Every pack in a folder", "cache import packs"}},
+    .run = run_import,
+};

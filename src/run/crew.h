@@ -1,0 +1,12 @@
+/* The threads that work through a run's tasks, one for each running container. */
+#ifndef FAWHEEL_RUN_CREW_H
+#define FAWHEEL_RUN_CREW_H
+
+#include "task.h"
+
+/* Blocks until each task has run, or until `stop` (the context's token) has fired and the running
+ * ones have ended. With --fail-fast, a failed task fires it. */
+void fw_crew_run(const fw_task *tasks, size_t count, const fw_task_context *context,
+                 fw_cancel *stop);
+
+#endif

@@ -1,0 +1,79 @@
+#include "images.h"
+
+#include "fawheel/base/embedded.h"
+
+static void show_pull(void *context, const fw_pull_progress *pull)
+{
+    fw_progress_bytes(context, pull->bytes_done, pull->bytes_total);
+}
+
+static void show_build(void *context, fw_stream stream, const char *line, size_t length)
+{
+    (void)stream;
+    if (length)
+        fw_progress_stage(context, "build", line);
+}
+
+static bool pull(fw_engine *engine, const char *name, const char *platform, fw_progress_row *row,
+                 const fw_cancel *cancel, fw_error *err)
+{
+    fw_progress_stage(row, "pull", NULL);
+    if (fw_image_pull(engine, &(fw_pull_spec){name, platform, show_pull, row}, cancel, err))
+        return true;
+    if (err->kind == FW_ERROR_FAILED && !err->hint)
+        fw_error_hint(err, "check the name and the registry, or give --image one that the engine "
+                           "has (scripts/builder-image makes one without a registry)");
+    return false;
+}
+
+static bool build(const fw_site *site, fw_image_wish wish, fw_progress_row *row,
+                  const fw_cancel *cancel, fw_error *err)
+{
+    /* Pulled here, because the builder would use no login and show no progress. */
+    FW_AUTO(fw_image_clear) fw_image base = {0};
+    if (!fw_image_inspect(site->engine, wish.base, &base, cancel, err) ||
+        (!base.id && !pull(site->engine, wish.base, wish.platform, row, cancel, err)))
+        return false;
+    FW_AUTO_STRINGS fw_strings arguments = {0};
+    fw_strings_take(&arguments, fw_format("BASE=%s", wish.base));
+    fw_engine_proxy_variables(site->engine, &arguments);
+    return fw_image_build(site->engine,
+                          &(fw_build_spec){
+                              .dockerfile = fw_embedded_find("docker/cuda.Dockerfile")->data,
+                              .tag = wish.name,
+                              .platform = wish.platform,
+                              .network = site->network,
+                              .arguments = arguments,
+                              .on_line = show_build,
+                              .context = row,
+                          },
+                          cancel, err);
+}
+
+static bool fetch(const fw_site *site, fw_image_wish wish, fw_progress *progress,
+                  const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO_FREE char *title = fw_format("image %s", wish.name);
+    fw_progress_row *row = fw_progress_add(progress, title);
+    bool fetched = wish.base ? build(site, wish, row, cancel, err)
+                             : pull(site->engine, wish.name, wish.platform, row, cancel, err);
+    fw_progress_finish(row, fetched ? FW_ROW_OK : FW_ROW_FAILED, NULL);
+    return fetched;
+}
+
+bool fw_images_provide(const fw_site *site, fw_image_wish wish, fw_image *image,
+                       fw_progress *progress, const fw_cancel *cancel, fw_error *err)
+{
+    if (!fw_image_inspect(site->engine, wish.name, image, cancel, err))
+        return false;
+    if (!image->id && !(fetch(site, wish, progress, cancel, err) &&
+                        fw_image_inspect(site->engine, wish.name, image, cancel, err)))
+        return false;
+    if (!image->id)
+        return fw_fail(err, FW_ERROR_FAILED, "the image %s was removed meanwhile", wish.name);
+    if (!wish.platform || fw_equal(image->platform, wish.platform))
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "the image %s is for %s, and the cell for %s", wish.name,
+            image->platform, wish.platform);
+    return fw_error_hint(err, "set `image` in that section to one for %s", wish.platform);
+}

@@ -1,0 +1,20 @@
+/* Getting a builder image onto the engine. */
+#ifndef FAWHEEL_RUN_IMAGES_H
+#define FAWHEEL_RUN_IMAGES_H
+
+#include "fawheel/engine/image.h"
+#include "fawheel/run/progress.h"
+#include "fawheel/run/site.h"
+
+typedef struct {
+    const char *name;
+    const char *base;     /* If set, a missing image is built on this one, and not pulled. */
+    const char *platform; /* NULL: the engine's own. */
+} fw_image_wish;
+
+/* Fills the zeroed `image`, after pulling or building it if need be. An image for another
+ * platform is an error. */
+FW_MUST_USE bool fw_images_provide(const fw_site *site, fw_image_wish wish, fw_image *image,
+                                   fw_progress *progress, const fw_cancel *cancel, fw_error *err);
+
+#endif

@@ -1,0 +1,130 @@
+#include "parcel.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fawheel/archive/tar.h"
+#include "fawheel/base/embedded.h"
+#include "fawheel/base/files.h"
+#include "network.h"
+#include "record.h"
+
+#define JOB_FORMAT 1
+
+static bool add_json(fw_tar_writer *tar, const char *name, mode_t mode, const json_t *document,
+                     fw_error *err)
+{
+    FW_AUTO_FREE char *text = fw_json_pretty(document);
+    return fw_tar_add_bytes(tar, name, mode, text, strlen(text), err);
+}
+
+static bool add_driver(fw_tar_writer *tar, fw_error *err)
+{
+    for (const fw_embedded_file *file = fw_embedded_files; file->path; file++) {
+        if (!fw_starts_with(file->path, "docker/") || fw_ends_with(file->path, "Dockerfile"))
+            continue;
+        FW_AUTO_FREE char *name = fw_format("bundle/%s", file->path + strlen("docker/"));
+        mode_t mode = fw_ends_with(name, ".sh") ? 0755 : 0644;
+        if (!fw_tar_add_bytes(tar, name, mode, file->data, file->size, err))
+            return false;
+    }
+    return true;
+}
+
+/* A folder may serve a whole matrix, and each torch is most of a gigabyte. */
+static bool is_for_job(const char *wheel, const fw_job *job)
+{
+    FW_AUTO_FREE char *digits = fw_replace(job->python, ".", "");
+    FW_AUTO_FREE char *abi = fw_format("-cp%s-", digits);
+    FW_AUTO_FREE char *torch = fw_format("torch-%s", job->torch);
+    return fw_ends_with(wheel, ".whl") &&
+           (strstr(wheel, abi) || strstr(wheel, "-none-") || strstr(wheel, "-abi3-")) &&
+           (fw_starts_with(wheel, torch) || !fw_starts_with(wheel, "torch-"));
+}
+
+static bool add_wheels(fw_tar_writer *tar, const fw_job *job, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    if (!fw_folder_list(job->index, &names, err))
+        return fw_error_hint(err, "torch-index must be a URL, a folder of wheels, or pypi");
+    bool has_torch = false;
+    FW_EACH (name, names) {
+        if (!is_for_job(*name, job))
+            continue;
+        has_torch |= fw_starts_with(*name, "torch-");
+        FW_AUTO_FREE char *path = fw_format("%s/%s", job->index, *name);
+        FW_AUTO_FREE char *member = fw_format("bundle/wheels/%s", *name);
+        if (!fw_tar_add_file(tar, member, 0644, path, err))
+            return false;
+    }
+    if (has_torch)
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "%s has no wheel of torch %s for Python %s", job->index,
+            job->torch, job->python);
+    return fw_error_hint(err, "put one there with `pip download`, or choose another torch-index");
+}
+
+static bool add_job(fw_tar_writer *tar, const fw_job *job, const fw_source *source, fw_error *err)
+{
+    FW_AUTO_JSON json_t *document = json_pack("{si}", "format", JOB_FORMAT);
+    json_object_update_new(document, fw_job_document(job));
+    json_object_set_new(document, "record", fw_record_begin(job, source));
+    if (job->index_kind == FW_INDEX_FOLDER) {
+        json_object_set_new(json_object_get(document, "torch_index"), "location", json_null());
+        if (!add_wheels(tar, job, err))
+            return false;
+    }
+    return add_json(tar, "bundle/job.json", 0644, document, err) &&
+           fw_tar_add_file(tar, "bundle/source.tar", 0644, source->tar_path, err);
+}
+
+static bool add_network(fw_tar_writer *tar, const fw_engine *engine, fw_error *err)
+{
+    FW_AUTO_JSON json_t *variables = fw_network_variables(engine);
+    FW_AUTO_TEXT fw_text certificates = {0};
+    return add_json(tar, "bundle/network.json", 0600, variables, err) &&
+           fw_network_certificates(&certificates, err) &&
+           (!certificates.length || fw_tar_add_bytes(tar, "bundle/ca.pem", 0644, certificates.data,
+                                                     certificates.length, err));
+}
+
+static bool add_packs(fw_tar_writer *tar, const fw_strings *packs, fw_error *err)
+{
+    for (size_t i = 0; i < packs->count; i++) {
+        FW_AUTO_FREE char *name = fw_format("bundle/packs/%06zu", i);
+        if (!fw_tar_add_file(tar, name, 0644, packs->items[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool fill(int fd, const fw_parcel *parcel, fw_error *err)
+{
+    FW_AUTO(fw_tar_writer_free) fw_tar_writer *tar = fw_tar_writer_new(fd, err);
+    return tar && add_driver(tar, err) &&
+           (!parcel->job || add_job(tar, parcel->job, parcel->source, err)) &&
+           (!parcel->packs || add_packs(tar, parcel->packs, err)) &&
+           (!parcel->network_of || add_network(tar, parcel->network_of, err)) &&
+           fw_tar_finish(tar, err);
+}
+
+int fw_parcel_write(const fw_parcel *parcel, fw_error *err)
+{
+    /* Not in /tmp, which is often small and in memory. */
+    FW_AUTO_FREE char *folder = fw_cache_folder("tmp", err);
+    if (!folder)
+        return -1;
+    FW_AUTO_FREE char *path = fw_format("%s/bundle-XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0) {
+        fw_fail_errno(err, "cannot make a file in %s", folder);
+        return -1;
+    }
+    unlink(path);
+    if (fill(fd, parcel, err))
+        return fd;
+    close(fd);
+    return -1;
+}

@@ -1,0 +1,137 @@
+#include "record.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/sha256.h"
+#include "fawheel/http/url.h"
+#include "fawheel/wheel/name.h"
+#include "staging.h"
+
+#define RECORD_FORMAT 1
+
+static json_t *public_text(const char *text)
+{
+    FW_AUTO_FREE char *shown = strstr(text, "://") ? fw_url_without_credentials(text) : NULL;
+    return fw_json_text(shown ? shown : text);
+}
+
+static json_t *public_env(const fw_job *job)
+{
+    json_t *env = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach (job->user_env, name, value)
+        json_object_set_new(env, name, public_text(json_string_value(value)));
+    return env;
+}
+
+/* Records are published, and a path on the builder's machine is nobody else's business. */
+static json_t *public_location(const fw_job *job)
+{
+    return job->source[0] == '/' ? fw_json_text(fw_base_name(job->source))
+                                 : public_text(job->source);
+}
+
+json_t *fw_record_begin(const fw_job *job, const fw_source *source)
+{
+    json_t *origin = json_pack("{sossss}", "location", public_location(job), "ref", job->ref,
+                               "identity", source->identity);
+    return json_pack("{sisssssosososo}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
+                     FW_VERSION, "source", origin, "patches", json_deep_copy(job->patches), "env",
+                     public_env(job), "archs", fw_json_strings(&job->archs));
+}
+
+json_t *fw_record_load(const char *folder, const fw_job *job)
+{
+    FW_AUTO_ERROR fw_error ignored = {0};
+    FW_AUTO_FREE char *path = fw_format("%s/%s.json", folder, job->wheel);
+    FW_AUTO_JSON json_t *record = fw_json_read_file(path, &ignored);
+    const json_t *plain = json_array_get(json_object_get(record, "wheels"), 0);
+    bool sound = fw_json_integer(record, "format") == RECORD_FORMAT &&
+                 fw_equal(fw_json_string(plain, "name"), job->wheel);
+    return sound ? FW_STEAL(record) : NULL;
+}
+
+const char *fw_record_difference(const json_t *record, const fw_job *job, const fw_source *source)
+{
+    const json_t *origin = json_object_get(record, "source");
+    FW_AUTO_JSON json_t *location = public_location(job);
+    FW_AUTO_JSON json_t *env = public_env(job);
+    if (source ? !fw_equal(fw_json_string(origin, "identity"), source->identity)
+               : !json_equal(json_object_get(origin, "location"), location) ||
+                     !fw_equal(fw_json_string(origin, "ref"), job->ref))
+        return "source";
+    if (!json_equal(json_object_get(record, "patches"), job->patches))
+        return "patches";
+    return json_equal(json_object_get(record, "env"), env) ? NULL : "env";
+}
+
+bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
+                           fw_error *err)
+{
+    size_t index;
+    const json_t *file;
+    json_array_foreach (json_object_get(record, files), index, file) {
+        const char *name = fw_json_string(file, "name");
+        if (!name || strchr(name, '/'))
+            return fw_fail(err, FW_ERROR_FAILED, "the record names a file outside %s", folder);
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
+        fw_digest digest;
+        if (!fw_sha256_file(path, &digest, err))
+            return false;
+        if (!fw_equal(digest.hex, fw_json_string(file, "sha256")))
+            return fw_fail(err, FW_ERROR_FAILED, "%s has other bytes than were recorded", name);
+    }
+    return true;
+}
+
+static bool lists_wheel(const json_t *record, const char *name)
+{
+    size_t index;
+    const json_t *wheel;
+    json_array_foreach (json_object_get(record, "wheels"), index, wheel)
+        if (fw_equal(fw_json_string(wheel, "name"), name))
+            return true;
+    return false;
+}
+
+static bool remove_stale_twins(const json_t *record, const fw_job *job, const char *folder,
+                               fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    if (!fw_folder_list(folder, &names, err))
+        return false;
+    FW_EACH (name, names) {
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
+        if (fw_wheel_is_twin(*name, job->wheel) && !lists_wheel(record, *name) && unlink(path) != 0)
+            return fw_fail_errno(err, "cannot remove %s", path);
+    }
+    return true;
+}
+
+bool fw_record_deliver(const json_t *record, const fw_job *job, const char *staging,
+                       const char *folder, fw_error *err)
+{
+    if (!lists_wheel(record, job->wheel))
+        return fw_fail(err, FW_ERROR_FAILED, "the job ended without %s", job->wheel);
+    /* The record goes first: one whose wheels are missing or older only leads to a new build. */
+    FW_AUTO_FREE char *text = fw_json_pretty(record);
+    FW_AUTO_FREE char *path = fw_format("%s/%s.json", staging, job->wheel);
+    if (!fw_file_write(path, text, strlen(text), err) ||
+        !fw_staging_deliver(staging, fw_base_name(path), folder, err) ||
+        !remove_stale_twins(record, job, folder, err))
+        return false;
+
+    size_t index;
+    const json_t *wheel;
+    json_array_foreach (json_object_get(record, "wheels"), index, wheel) {
+        const char *name = fw_json_string(wheel, "name");
+        if (!fw_wheel_same_build(name, job->wheel))
+            return fw_fail(err, FW_ERROR_FAILED, "the job made a wheel of another cell: %s", name);
+        if (!fw_staging_deliver(staging, name, folder, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+/* The record of a build: WHEEL.json beside the plain wheel. docs/records.md gives the format. */
+#ifndef FAWHEEL_RUN_RECORD_H
+#define FAWHEEL_RUN_RECORD_H
+
+#include "fawheel/plan/job.h"
+#include "fawheel/source/source.h"
+
+/* What is known before the job runs; the driver adds the rest. It holds no password. */
+FW_MUST_USE json_t *fw_record_begin(const fw_job *job, const fw_source *source);
+
+/* The record of the job's wheel in `folder`; NULL if there is none that can be read. */
+FW_MUST_USE json_t *fw_record_load(const char *folder, const fw_job *job);
+
+/* What the recorded build had and the job has not: "source", "patches" or "env"; else NULL.
+ * Without `source`, sources are compared by location and ref alone. */
+const char *fw_record_difference(const json_t *record, const fw_job *job, const fw_source *source);
+
+/* Whether `folder` holds each of the record's `files` ("wheels" or "packs"), byte for byte. */
+FW_MUST_USE bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
+                                       fw_error *err);
+
+/* Moves the record's wheels from `staging` to `folder` and writes the record beside them. An
+ * earlier build's twin that this one lacks is removed. */
+FW_MUST_USE bool fw_record_deliver(const json_t *record, const fw_job *job, const char *staging,
+                                   const char *folder, fw_error *err);
+
+#endif

@@ -1,0 +1,218 @@
+#include "fawheel/run/summary.h"
+
+#include "fawheel/base/table.h"
+#include "fawheel/base/units.h"
+
+#define MOST_REASONS 6
+
+static const struct {
+    const char *name; /* In JSON. */
+    const char *words;
+    fw_style style;
+} states[] = {
+    [FW_JOB_WAITING] = {"not_started", "not started", FW_STYLE_DIM},
+    [FW_JOB_BUILT] = {"built", "built", FW_STYLE_GREEN},
+    [FW_JOB_PRESENT] = {"present", "present", FW_STYLE_GREEN},
+    [FW_JOB_PUBLISHED] = {"published", "published", FW_STYLE_GREEN},
+    [FW_JOB_ELSEWHERE] = {"elsewhere", "not here", FW_STYLE_YELLOW},
+    [FW_JOB_FAILED] = {"failed", "failed", FW_STYLE_RED},
+    [FW_JOB_STOPPED] = {"stopped", "stopped", FW_STYLE_YELLOW},
+};
+
+/* What this run did, which a record from an earlier run does not tell. */
+static json_t *kernels_of(const fw_outcome *outcome)
+{
+    return outcome->state == FW_JOB_BUILT ? json_object_get(outcome->record, "kernels") : NULL;
+}
+
+static void add_row(fw_table *table, const fw_outcome *outcome)
+{
+    const json_t *kernels = kernels_of(outcome);
+    fw_table_add(table, FW_STYLE_PLAIN, "%s", outcome->job->id);
+    if (outcome->release_tag)
+        fw_table_add(table, FW_STYLE_GREEN, "in %s", outcome->release_tag);
+    else if (outcome->record && outcome->error.kind)
+        fw_table_add(table, FW_STYLE_RED, "not uploaded");
+    else
+        fw_table_add(table, states[outcome->state].style, "%s", states[outcome->state].words);
+    if (kernels)
+        fw_table_add(table, FW_STYLE_PLAIN, "%d/%d", (int)fw_json_integer(kernels, "hits"),
+                     (int)fw_json_integer(kernels, "total"));
+    else
+        fw_table_add(table, FW_STYLE_DIM, "-");
+    fw_table_add(table, FW_STYLE_PLAIN, "%s",
+                 outcome->seconds > 0 ? fw_duration_label(outcome->seconds).text : "-");
+}
+
+static void add_table(const fw_plan *plan, const fw_outcomes *outcomes, const fw_terminal *terminal,
+                      fw_text *text)
+{
+    static const char *const headings[] = {"JOB", "RESULT", "CACHED", "TIME"};
+    FW_AUTO_TABLE fw_table table = {.alignment = "llrr"};
+    for (size_t i = 0; i < FW_COUNT(headings); i++)
+        fw_table_add(&table, FW_STYLE_BOLD, "%s", headings[i]);
+    FW_EACH (outcome, *outcomes)
+        add_row(&table, outcome);
+    FW_EACH (refusal, plan->refused) {
+        fw_table_add(&table, FW_STYLE_PLAIN, "%s", refusal->id);
+        fw_table_add(&table, FW_STYLE_RED, "refused");
+        fw_table_add(&table, FW_STYLE_DIM, "-");
+        fw_table_add(&table, FW_STYLE_DIM, "-");
+    }
+    fw_table_render(&table, terminal, text);
+}
+
+static void add_wheels(const fw_outcome *outcome, const char *out, fw_text *lines)
+{
+    size_t index;
+    const json_t *wheel;
+    json_array_foreach (json_object_get(outcome->record, "wheels"), index, wheel) {
+        const json_t *upload = json_array_get(outcome->uploads, index);
+        const char *url = fw_json_string(upload, "url");
+        fw_text_printf(lines, "%s/%s (%s)\n", out, fw_json_string(wheel, "name"),
+                       fw_size_label(fw_json_integer(wheel, "size")).text);
+        if (upload)
+            fw_text_printf(lines, "  %s: %s\n", url ? fw_json_string(upload, "outcome") : "dry run",
+                           url ? url : "it would be uploaded");
+    }
+    if (fw_json_string(outcome->record, "twin_error"))
+        fw_text_printf(lines, "  no manylinux twin: %s\n",
+                       fw_json_string(outcome->record, "twin_error"));
+    if (outcome->record && outcome->job->backend == FW_BACKEND_TRITON)
+        fw_text_add(lines,
+                    "  works only with FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE at run time\n");
+}
+
+static void add_misses(const fw_outcomes *outcomes, fw_text *lines)
+{
+    FW_AUTO_JSON json_t *counts = json_object();
+    int64_t hits = 0;
+    int64_t total = 0;
+    const char *name;
+    json_t *value;
+    FW_EACH (outcome, *outcomes) {
+        hits += fw_json_integer(kernels_of(outcome), "hits");
+        total += fw_json_integer(kernels_of(outcome), "total");
+        json_object_foreach (json_object_get(kernels_of(outcome), "misses"), name, value) {
+            const char *reason = json_is_string(value) ? json_string_value(value) : "unknown";
+            json_object_set_new(counts, reason, json_integer(fw_json_integer(counts, reason) + 1));
+        }
+    }
+    if (total)
+        fw_text_printf(lines, "Kernels: %d from the cache, %d compiled\n", (int)hits,
+                       (int)(total - hits));
+    size_t shown = 0;
+    json_object_foreach (counts, name, value)
+        if (shown++ < MOST_REASONS)
+            fw_text_printf(lines, "  %d: %s\n", (int)json_integer_value(value), name);
+    if (shown > MOST_REASONS)
+        fw_text_add(lines, "  and for other reasons, which the logs give\n");
+}
+
+static void add_paragraph(fw_text *text, const fw_terminal *terminal, fw_text *lines)
+{
+    if (lines->length) {
+        fw_text_add(text, "\n");
+        fw_text_add_styled(text, terminal, FW_STYLE_PLAIN, lines->data);
+    }
+    fw_text_clear(lines);
+}
+
+static void add_heading(fw_text *text, const fw_terminal *terminal, const char *id)
+{
+    fw_text_add(text, "\n");
+    fw_text_add_styled(text, terminal, FW_STYLE_RED, id);
+}
+
+/* Jobs that failed before they began, for one reason, share a paragraph. */
+static bool fails_alike(const fw_outcome *a, const fw_outcome *b)
+{
+    return !a->log_path && !b->log_path && fw_equal(a->error.message, b->error.message) &&
+           fw_equal(a->error.hint, b->error.hint);
+}
+
+static void add_failures(const fw_outcomes *outcomes, const fw_terminal *terminal, fw_text *text)
+{
+    FW_EACH (outcome, *outcomes) {
+        if (!outcome->error.kind)
+            continue;
+        add_heading(text, terminal, outcome->job->id);
+        if (outcome + 1 < outcomes->items + outcomes->count && fails_alike(outcome, outcome + 1))
+            continue;
+        FW_AUTO_TEXT fw_text lines = {0};
+        fw_text_printf(&lines, "  %s\n", outcome->error.message);
+        FW_EACH (line, outcome->excerpt)
+            fw_text_printf(&lines, "  | %s\n", *line);
+        if (outcome->error.hint)
+            fw_text_printf(&lines, "  hint: %s\n", outcome->error.hint);
+        if (outcome->log_path)
+            fw_text_printf(&lines, "  log: %s\n", outcome->log_path);
+        add_paragraph(text, terminal, &lines);
+    }
+}
+
+void fw_summary_render(const fw_plan *plan, const fw_outcomes *outcomes, const char *out,
+                       const fw_terminal *terminal, fw_text *text)
+{
+    if (!outcomes->count && !plan->refused.count) {
+        fw_text_add(text, "Nothing to build.\n");
+        return;
+    }
+    add_table(plan, outcomes, terminal, text);
+    FW_AUTO_TEXT fw_text lines = {0};
+    add_misses(outcomes, &lines);
+    add_paragraph(text, terminal, &lines);
+    FW_EACH (outcome, *outcomes)
+        add_wheels(outcome, out, &lines);
+    add_paragraph(text, terminal, &lines);
+    FW_EACH (refusal, plan->refused) {
+        add_heading(text, terminal, refusal->id);
+        fw_text_printf(&lines, "  %s\n", refusal->reason);
+        add_paragraph(text, terminal, &lines);
+    }
+    add_failures(outcomes, terminal, text);
+}
+
+static json_t *describe(const fw_outcome *outcome)
+{
+    json_t *error = NULL;
+    if (outcome->error.kind)
+        error = json_pack("{sososo}", "message", fw_json_text(outcome->error.message), "hint",
+                          fw_json_text(outcome->error.hint), "excerpt",
+                          fw_json_strings(&outcome->excerpt));
+    return json_pack("{sssssssfsososO?soso?}", "id", outcome->job->id, "wheel", outcome->job->wheel,
+                     "status", states[outcome->state].name, "seconds", outcome->seconds, "log",
+                     fw_json_text(outcome->log_path), "release", fw_json_text(outcome->release_tag),
+                     "record", outcome->record, "uploads",
+                     outcome->uploads ? json_incref(outcome->uploads) : json_array(), "error",
+                     error);
+}
+
+void fw_summary_describe(const fw_plan *plan, const fw_outcomes *outcomes, json_t *document)
+{
+    json_t *jobs = json_array();
+    json_t *refused = json_array();
+    FW_EACH (outcome, *outcomes)
+        json_array_append_new(jobs, describe(outcome));
+    FW_EACH (refusal, plan->refused)
+        json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
+                                                 fw_json_text(refusal->reason)));
+    json_object_set_new(document, "jobs", jobs);
+    json_object_set_new(document, "refused", refused);
+}
+
+bool fw_summary_verdict(const fw_plan *plan, const fw_outcomes *outcomes, bool dry_run,
+                        fw_error *err)
+{
+    size_t lacking = plan->refused.count;
+    fw_error_kind kind = FW_ERROR_FAILED;
+    FW_EACH (outcome, *outcomes) {
+        lacking += outcome->error.kind || outcome->state == FW_JOB_STOPPED ||
+                   (outcome->state == FW_JOB_WAITING && !dry_run);
+        if (outcome->error.kind == FW_ERROR_UNREACHABLE)
+            kind = FW_ERROR_UNREACHABLE;
+    }
+    size_t total = outcomes->count + plan->refused.count;
+    return !lacking || fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total,
+                               total == 1 ? "" : "s");
+}

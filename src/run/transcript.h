@@ -1,0 +1,29 @@
+/* The driver's output: events move the display, and the rest is the log. */
+#ifndef FAWHEEL_RUN_TRANSCRIPT_H
+#define FAWHEEL_RUN_TRANSCRIPT_H
+
+#include <stdio.h>
+
+#include "fawheel/engine/container.h"
+#include "fawheel/run/progress.h"
+
+/* The caller fills the first four members, which stay its own, and zeroes the rest. */
+typedef struct {
+    const char *title;
+    FILE *log; /* May be NULL. */
+    fw_progress *progress;
+    fw_progress_row *row;
+
+    char *stage;
+    fw_error reported;  /* The driver's own account of its failure. */
+    fw_strings excerpt; /* The lines that came with that; else the last ones of the log. */
+    bool survived_oom;
+} fw_transcript;
+
+/* An fw_line_function whose context is an fw_transcript. */
+void fw_transcript_add(void *context, fw_stream stream, const char *line, size_t length);
+/* Fills `err` with the best account of a driver that ended badly. Returns false. */
+bool fw_transcript_explain(const fw_transcript *transcript, fw_container_exit exit, fw_error *err);
+void fw_transcript_clear(fw_transcript *transcript);
+
+#endif

@@ -1,0 +1,11 @@
+/* Settling the jobs that need no container: their wheel exists, or this engine cannot run them. */
+#ifndef FAWHEEL_RUN_TRIAGE_H
+#define FAWHEEL_RUN_TRIAGE_H
+
+#include "supplies.h"
+
+/* Leaves FW_JOB_WAITING only on the jobs to build. Fails if the releases cannot be listed. */
+FW_MUST_USE bool fw_triage(fw_outcomes *outcomes, fw_supplies *supplies,
+                           const fw_run_options *options, fw_error *err);
+
+#endif
