@@ -2,7 +2,10 @@
 
 import contextlib
 import os
+import shutil
 import socket
+import subprocess
+import uuid
 from pathlib import Path
 
 import pytest
@@ -56,3 +59,18 @@ def gitea():
     """A real Gitea. Each test makes a repository of its own."""
     with contextlib.closing(Gitea()) as server:
         yield server
+
+
+def pytest_configure(config):
+    # All workers share one cache, so that CUDA is downloaded once. Naming one in
+    # FAWHEEL_TEST_CACHE keeps it for the next run.
+    if "FAWHEEL_TEST_CACHE" not in os.environ:
+        name = os.environ["FAWHEEL_TEST_CACHE"] = f"test-{uuid.uuid4().hex}"
+        remove = ["docker", "volume", "rm", "--force", f"fawheel-cache-{name}"]
+        if shutil.which("docker"):
+            config.add_cleanup(lambda: subprocess.run(remove, capture_output=True))
+
+
+@pytest.fixture(scope="session")
+def engine_cache():
+    return os.environ["FAWHEEL_TEST_CACHE"]

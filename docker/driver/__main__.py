@@ -113,7 +113,10 @@ def main() -> int:
         options.out.mkdir(parents=True, exist_ok=True)
         result = {"format": RESULT_FORMAT, **(tend if options.upkeep else build)(cache, options)}
         text = json.dumps(result, indent=2) + "\n"
-        write_atomically(options.out / "result.json", text.encode())
+        # fawheel fetches result.json; without fawheel, a record goes beside its wheel.
+        wheels = result.get("wheels") if not options.events else None
+        name = f"{wheels[0]['name']}.json" if isinstance(wheels, list) else "result.json"
+        write_atomically(options.out / name, text.encode())
         return 0
     except JobError as error:
         report.fail(error)

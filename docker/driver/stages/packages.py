@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import importlib.util
 import os
 import platform
 import shutil
@@ -32,12 +32,15 @@ def require_space(folder: Path, needed: int, purpose: str) -> None:
         )
 
 
+def _item(cache: Cache, title: str, identity: object) -> Path:
+    system = (platform.system(), platform.machine(), platform.libc_ver())
+    digest = hashing.of_value([identity, system])
+    return cache.use(PACKAGES, f"{title.replace(' ', '-')}-{digest[:12]}")
+
+
 def provide(cache: Cache, title: str, identity: object, fill: Callable[[Path], None]) -> Path:
     """The folder for `title` and `identity`, which `fill` makes if no job has done so."""
-    system = (platform.system(), platform.machine(), platform.libc_ver())
-    item = cache.use(
-        PACKAGES, f"{title.replace(' ', '-')}-{hashing.of_value([identity, system])[:12]}"
-    )
+    item = _item(cache, title, identity)
     files, complete = item / "files", item / "complete"
     if not complete.exists():
         report.detail(f"installing {title}")
@@ -54,12 +57,25 @@ def provide(cache: Cache, title: str, identity: object, fill: Callable[[Path], N
     return files
 
 
-@functools.cache
+def find_pip() -> list[str] | None:
+    """A virtual environment may have no pip while the machine has one."""
+    own = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else None
+    other = shutil.which("pip3")
+    pip = own or ([other] if other else None)
+    return pip and [*pip, "--disable-pip-version-check", "--no-cache-dir"]
+
+
+def has_uv(cache: Cache) -> bool:
+    """Whether find_uv() needs no download."""
+    return bool(shutil.which("uv")) or (_item(cache, "uv", None) / "complete").exists()
+
+
 def find_uv(cache: Cache) -> str:
     def fill(folder: Path) -> None:
-        pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--only-binary=:all:"]
-        hint = f"the image needs uv or pip; {NETWORK_HINT}"
-        process.check("cannot install uv", [*pip, "--target", folder, "uv"], hint=hint, echo=True)
+        if not (pip := find_pip()):
+            raise JobError("neither uv nor pip is installed", "use an image that has one of them")
+        command = [*pip, "install", "--only-binary=:all:", "--target", str(folder), "uv"]
+        process.check("cannot install uv", command, hint=NETWORK_HINT, echo=True)
 
     return shutil.which("uv") or str(provide(cache, "uv", None, fill) / "bin" / "uv")
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib.util
 import re
 import shutil
-import sys
 from pathlib import Path
 
 from .. import process, report
@@ -43,9 +41,7 @@ def test(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> 
 
 def _installer(context: Context, python: Python) -> list[str]:
     """uv where it is at hand, since it is faster; else pip, so that no download is needed."""
-    downloaded = packages.find_uv.cache_info().currsize
-    if not downloaded and not shutil.which("uv") and importlib.util.find_spec("pip"):
-        pip = [sys.executable, "-m", "pip", "--python", python.executable, "install"]
-        return [*pip, "--no-compile", "--disable-pip-version-check", "--root-user-action=ignore"]
+    if not packages.has_uv(context.cache) and (pip := packages.find_pip()):
+        return [*pip, "--python", python.executable, "install", "--no-compile"]
     uv = packages.find_uv(context.cache)
     return [uv, "--no-config", "--no-cache", "pip", "install", "--python", python.executable]

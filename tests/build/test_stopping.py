@@ -1,0 +1,73 @@
+"""However a build is stopped, its finished kernels are kept and its container goes."""
+
+import signal
+import time
+
+from support.sample import BACKWARD_128, compiled, docker
+
+STALLED = ("--env", "FLASH_ATTN_SAMPLE_STALL=1")
+
+
+def add_gate(sample):
+    """With STALLED, the backward kernel's compiler waits for ever. No key changes."""
+    sample.files[BACKWARD_128] += '#include "/tmp/gate"\n'
+    sample.files["setup.py"] = (
+        "import os\n"
+        "if os.getenv('FLASH_ATTN_SAMPLE_STALL'): os.mkfifo('/tmp/gate')\n"
+        "else: os.symlink(os.devnull, '/tmp/gate')\n" + sample.files["setup.py"]
+    )
+
+
+def start_until(sample, line, *arguments):
+    """Starts a stalled build, and gives it and its container once its log has `line`."""
+    for old in sample.dist.glob("logs/*"):
+        old.unlink()
+    process = sample.fawheel.start(*sample.arguments(*STALLED, *arguments))
+    deadline = time.monotonic() + 600
+    while not any(line(log.read_text()) for log in sample.dist.glob("logs/*")):
+        assert process.poll() is None, process.finish()
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return process, containers_of(process)
+
+
+def containers_of(process):
+    return docker("ps", "-aq", "--filter", f"label=fawheel.owner.pid={process.pid}").split()
+
+
+def test_a_stopped_build_resumes_and_leaves_nothing(sample):
+    add_gate(sample)
+    process, containers = start_until(sample, lambda log: log.count("compiled flash_fwd") == 2)
+    assert len(containers) == 1
+    process.send_signal(signal.SIGINT)
+    result = process.finish()
+    assert result.returncode == 130
+    assert "stopped" in result.stdout
+    assert containers_of(process) == []
+
+    process, containers = start_until(sample, lambda log: "miss flash_bwd" in log)
+    process.kill()
+    process.finish()
+
+    job = sample.job()
+    assert list(compiled(job)) == ["flash_bwd_hdim128_bf16_sm80.cu"]
+    assert containers and containers_of(process) == []
+    assert not list(sample.dist.glob(".*"))
+
+
+def test_a_time_limit_fails_the_job(sample):
+    sample.files["setup.py"] = "import time; time.sleep(600)"
+    process = sample.fawheel.start(*sample.arguments("--timeout", "2s"))
+    result = process.finish()
+    assert result.returncode == 1
+    assert "the time limit of 2s ran out" in result.stdout
+    assert containers_of(process) == []
+
+
+def test_fail_fast_stops_the_others(sample):
+    add_gate(sample)
+    (sample.torches / "torch-2.9.1-py3-none-any.whl").unlink()
+    jobs = sample.jobs(*STALLED, "--torch", "2.9.1,2.11.0", "--fail-fast", code=1)
+    assert jobs[0]["status"] == "failed"
+    assert "has no wheel of torch 2.9.1" in jobs[0]["error"]["message"]
+    assert jobs[1]["status"] in ("stopped", "not_started")
