@@ -1,6 +1,10 @@
 /* The table of commands, and the options that they share. */
 #include "fawheel/cli/command.h"
 
+#include <pthread.h>
+
+#include "fawheel/matrix/keys.h"
+
 const fw_command *const fw_commands[] = {
     &fw_plan_command,
     &fw_build_command,
@@ -29,31 +33,22 @@ const fw_option_group fw_matrix_options = {
     },
 };
 
-const fw_option_group fw_cell_options = {
-    "Cells (a LIST is separated by commas)",
-    (const fw_option[]){
-        {"flash-attn", "LIST", .help = "flash-attention versions, e.g. 2.8.3", .repeatable = true},
-        {"python", "LIST", .help = "Python versions, e.g. 3.12", .repeatable = true},
-        {"torch", "LIST", .help = "torch versions, e.g. 2.9.1", .repeatable = true},
-        {"cuda", "LIST", .help = "CUDA versions, e.g. 12.8", .repeatable = true},
-        {"rocm", "LIST", .help = "ROCm versions, e.g. 7.2", .repeatable = true},
-        {"rocm-backend", "LIST", .help = "ck (the default), triton or both", .repeatable = true},
-        {"platform", "NAME", .help = "The wheels' platform, e.g. linux_aarch64"},
-        {"archs", "LIST", .help = "GPU targets, e.g. 80,90 or gfx942; or native",
-         .repeatable = true},
-        {"head-dims", "LIST", .help = "Compile only these head dimensions", .repeatable = true},
-        {"dtypes", "LIST", .help = "Compile only these types: fp16, bf16", .repeatable = true},
-        {"disable", "LIST", .help = "Features to leave out, e.g. alibi", .repeatable = true},
-        {"source", "WHERE", .help = "A git URL or path, a source archive, or pypi"},
-        {"image", "IMAGE", .help = "The builder image"},
-        {"torch-index", "WHERE", .help = "An index, flat page or folder that has torch; or pypi"},
-        {"env", "NAME=VALUE", .help = "Set a variable for the build", .repeatable = true},
-        {"label", "TEXT", .help = "The local version in the wheel's name"},
-        {"timeout", "TIME", .help = "The time limit of each job, e.g. 5h30m"},
-        {"runner", "LABEL", .help = "The GitHub Actions runner"},
-        {0},
-    },
-};
+/* The matrix's own table of keys says what these are. */
+static fw_option cell_options[FW_KEY_COUNT + 1];
+
+const fw_option_group fw_cell_options = {"Cells (separate several values with commas)",
+                                         cell_options};
+
+static void derive_cell_options(void)
+{
+    fw_option *option = cell_options;
+    for (size_t key = 0; key < FW_KEY_COUNT; key++) {
+        const fw_key_info *info = &fw_keys[key];
+        bool repeatable = key <= FW_KEY_DISABLE || key == FW_KEY_ENV;
+        if (info->flag)
+            *option++ = (fw_option){info->flag, info->placeholder, info->help, repeatable};
+    }
+}
 
 const fw_option_group fw_publishing_options = {
     "Publishing",
@@ -92,6 +87,9 @@ const fw_option_group fw_output_options = {
 
 const fw_option_group *fw_command_group(const fw_command *command, size_t index)
 {
+    static pthread_once_t derived = PTHREAD_ONCE_INIT;
+    pthread_once(&derived, derive_cell_options);
+
     size_t own = 0;
     while (command && own < FW_MOST_GROUPS && command->groups[own])
         own++;

@@ -34,9 +34,9 @@ static bool read_cap(const fw_args *args, fw_resources *cap, fw_error *err)
 static fw_matrix *read_matrix(const fw_args *args, fw_error *err)
 {
     FW_ARRAY(fw_key_flag) flags = {0};
-    for (const fw_option *option = fw_cell_options.options; option->name; option++)
-        FW_EACH (value, *fw_args_list(args, option->name))
-            *FW_APPEND(flags) = (fw_key_flag){option->name, *value};
+    for (size_t key = 0; key < FW_KEY_COUNT; key++)
+        FW_EACH (value, *fw_args_list(args, fw_keys[key].flag))
+            *FW_APPEND(flags) = (fw_key_flag){fw_keys[key].flag, *value};
 
     const char *path = fw_args_string(args, "matrix");
     if (!path && flags.count == 0) {

@@ -4,7 +4,6 @@
 
 #include "cli/help.h"
 #include "fawheel/base/units.h"
-#include "fawheel/matrix/keys.h"
 
 static const fw_command send = {
     .name = "send",
@@ -156,15 +155,13 @@ TEST(no_real_command_has_an_option_twice)
     }
 }
 
-TEST(the_cell_options_are_the_keys_of_the_matrix)
+TEST(cell_options_repeat_only_if_their_key_is_a_list)
 {
-    size_t count = 0;
-    for (size_t key = 0; key < FW_KEY_COUNT; key++)
-        if (fw_keys[key].flag) {
-            assert_non_null(fw_command_option(&show, fw_keys[key].flag));
-            assert_non_null(fw_cell_options.options[count++].name);
-        }
-    assert_null(fw_cell_options.options[count].name);
+    assert_true(fw_command_option(&show, "python")->repeatable);
+    assert_true(fw_command_option(&show, "disable")->repeatable);
+    assert_true(fw_command_option(&show, "env")->repeatable);
+    assert_false(fw_command_option(&show, "source")->repeatable);
+    assert_null(fw_command_option(&show, "patches"));
 }
 
 int main(void)
@@ -177,7 +174,7 @@ int main(void)
         cmocka_unit_test(any_words_give_a_command_or_help_or_an_explained_error),
         cmocka_unit_test(a_family_of_commands_lists_its_own),
         cmocka_unit_test(no_real_command_has_an_option_twice),
-        cmocka_unit_test(the_cell_options_are_the_keys_of_the_matrix),
+        cmocka_unit_test(cell_options_repeat_only_if_their_key_is_a_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,7 +54,7 @@ typedef struct {
     bool (*run)(const fw_call *call, fw_error *err);
 } fw_command;
 
-/* Option groups that commands share. */
+/* Option groups that commands share. Read their options through fw_command_group(). */
 extern const fw_option_group fw_matrix_options;     /* --matrix, --only, --cpus, ... */
 extern const fw_option_group fw_cell_options;       /* --python, --torch and the matrix keys */
 extern const fw_option_group fw_publishing_options; /* --repo, --tag, --clobber, ... */
