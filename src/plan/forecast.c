@@ -36,8 +36,9 @@ bool fw_choose_group(fw_draft *draft)
         fw_json_strings(&job->archs), fw_json_strings(&job->defines), flags, job->patches);
     FW_AUTO_FREE char *text = json_dumps(inputs, JSON_COMPACT | JSON_SORT_KEYS);
     job->kernel_group =
-        fw_format("fa%.*s-%s%s-%s-%.8s", draft->by_commit ? 7 : 32, source_class(draft),
-                  rocm ? "rocm" : "cu", toolkit, job->platform, fw_sha256(text, strlen(text)).hex);
+        fw_format("%s%.*s-%s%s-%s-%.8s", draft->by_commit ? "git" : "fa", draft->by_commit ? 7 : 32,
+                  source_class(draft), rocm ? "rocm" : "cu", toolkit, job->platform,
+                  fw_sha256(text, strlen(text)).hex);
     return true;
 }
 

@@ -87,6 +87,15 @@ static void use_pytorch_index(fw_draft *draft, torch_facts torch, const char *bu
                   torch.nightly ? "nightly/" : "", rocm ? "rocm" : "cu", rocm ? build : digits);
 }
 
+static bool is_known_major(const fw_facts *facts, const char *cuda)
+{
+    json_t *known = fw_facts_table(facts, "cuda");
+    for (void *at = json_object_iter(known); at; at = json_object_iter_next(known, at))
+        if (fw_version_parse(json_object_iter_key(at)).parts[0] == fw_version_parse(cuda).parts[0])
+            return true;
+    return false;
+}
+
 static bool find_cuda_build(fw_draft *draft, torch_facts torch)
 {
     const fw_job *job = &draft->job;
@@ -94,7 +103,7 @@ static bool find_cuda_build(fw_draft *draft, torch_facts torch)
     const char *build = nearest_build(builds, job->toolkit, INT_MAX);
     bool own_index = draft->cell->values[FW_KEY_TORCH_INDEX];
     FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
-    if (!build && builds && torch.certain && fw_facts_toolkit(draft->facts, "cuda", minor)) {
+    if (!build && builds && torch.certain && is_known_major(draft->facts, minor)) {
         FW_AUTO_FREE char *list = fw_list_phrase(builds);
         if (!json_array_size(builds))
             return fw_refuse(draft, "torch %s has no CUDA build for %s; use a later torch",
