@@ -81,7 +81,9 @@ def test_a_wrong_torch_or_toolkit_stops_before_compiling(sample):
     write_torch(sample.torches, "2.10.0", cuda="12.8")
     jobs = sample.jobs("--torch", "2.9.1,2.10.0", code=1)
     jobs.append(sample.job("--cuda", "12.8", code=1))
-    (sample.fawheel.cwd / "facts.json").write_text('{"cuda": {"13.0": {"max-gcc": 11}}}')
+    (sample.fawheel.cwd / "facts.json").write_text(
+        '{"schema": 1, "cuda": {"13.0": {"max_gcc": 11}}}'
+    )
     jobs.append(sample.job("--facts", "facts.json", code=1))
     assert [job["error"]["message"] for job in jobs] == [
         "the cell asks for torch 2.9.1, but torch 2.8.0 was installed",

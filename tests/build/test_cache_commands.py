@@ -22,7 +22,9 @@ def group_of(sample, job):
 def test_audit_finds_a_forged_entry_and_a_damaged_one_is_a_miss(sample):
     def audit(code):
         cell = sample.cell(*ONE_KERNEL)
-        result = sample.fawheel("cache", "audit", "--cache", sample.cache, "--json", *cell, code=code)
+        result = sample.fawheel(
+            "cache", "audit", "--cache", sample.cache, "--json", *cell, code=code
+        )
         return result.json()["jobs"][0]["record"]["audit"]
 
     job = sample.job(*ONE_KERNEL)

@@ -106,7 +106,9 @@ def test_a_failed_comparison_ends_sharing_loudly(sample):
     tweak = "namespace at { struct PhiloxCudaState; inline int tweak(PhiloxCudaState *) "
     write_torch(sample.torches, "2.10.0", header=tweak + "{ return 1; } }")
     write_torch(sample.torches, "2.11.0", header=tweak + "{ return 2; } }")
-    sample.edit(KERNELS + "launch.h", "return cutlass", "return tweak(&params.philox_args) + cutlass")
+    sample.edit(
+        KERNELS + "launch.h", "return cutlass", "return tweak(&params.philox_args) + cutlass"
+    )
     sample.job("--torch", "2.10.0", "--head-dims", "128")
     result = sample.run("--json", "--torch", "2.11.0", "--head-dims", "128")
     (job,) = result.json()["jobs"]

@@ -42,7 +42,7 @@ def _against_nearest_group(cache: Cache, group: Group) -> str:
 
 
 def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
-    changes = []
+    changes: list[str] = []
     for name in sorted({name for name, _ in old.items() ^ new.items()}):
         if name == "flags":
             changes.insert(0, _flag_change(shlex.split(old.get(name, "")), shlex.split(new[name])))

@@ -13,7 +13,7 @@ _WORD = re.compile(r"\w+", re.ASCII)
 # What comes before a namespace that is used whole, aliased, reopened or made a macro's value.
 _OPENING = r"(?:\bnamespace\s+(?:\w+\s*=\s*)?(?:::\s*)?|#\s*define\s+\w+\s+)"
 _INCLUDE_LINE = re.compile(r"#[ \t]*include.*")
-_AFTER_A_NAME = {"(", "=", ";", "{", "[", ":", ",", "}"}
+_AFTER_A_NAME = {"(", "=", ";", "{", "[", ":", ",", "}", "final"}
 _NOT_NAMES = {
     *("__attribute__", "__declspec", "alignas", "const", "decltype", "enum", "extern", "final"),
     *("namespace", "noexcept", "operator", "sizeof", "static_assert", "std", "struct", "void"),

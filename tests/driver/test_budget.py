@@ -1,0 +1,125 @@
+import random
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import driver
+import pytest
+from driver.cache.budget import GIB, Amount, Budget, Wish, grant
+from driver.cache.folder import Cache
+from driver.cache.history import Cost, History
+from driver.kernels import compiling
+from driver.kernels.units import Unit
+from driver.process import Outcome
+from driver.report import JobError
+
+
+def test_grants_fit_follow_priority_and_leave_no_room_unused():
+    rng = random.Random(2)
+    for _ in range(500):
+        limit = Amount(rng.randint(4, 16), rng.randint(8, 64))
+        wishes = [
+            Wish(rng.random(), Amount(rng.randint(1, 4), rng.randint(1, 8)), limit)
+            for _ in range(rng.randint(1, 20))
+        ]
+        granted = grant([], wishes)
+        cpus, memory = map(sum, zip(*(wishes[index].need for index in granted)))
+        assert cpus <= limit.cpus and memory <= limit.memory
+        assert wishes[granted[0]].priority == max(wish.priority for wish in wishes)
+        for index, (_, need, _) in enumerate(wishes):
+            assert (
+                index in granted
+                or cpus + need.cpus > limit.cpus
+                or memory + need.memory > limit.memory
+            )
+
+
+def test_an_oversized_wish_runs_alone():
+    huge = Wish(1, Amount(1, 100), Amount(2, 10))
+    assert grant([], [huge, huge]) == [0]
+    assert grant([Amount(1, 1)], [huge]) == []
+
+
+def test_jobs_together_stay_within_one_budget(tmp_path):
+    budgets = [Budget(tmp_path, Amount(3, 10)) for _ in range(3)]
+    lock, running, peaks = threading.Lock(), [], []
+
+    def work(number):
+        need = Amount(1, 2 + number % 4)
+        with budgets[number % 3].lease(need, number):
+            with lock:
+                running.append(need)
+                peaks.append(tuple(map(sum, zip(*running))))
+            time.sleep(0.05)
+            with lock:
+                running.remove(need)
+
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(work, range(24)))
+    for budget in budgets:
+        budget.close()
+    assert 2 <= max(cpus for cpus, _ in peaks) <= 3
+    assert max(memory for _, memory in peaks) <= 10
+    assert [path.name for path in tmp_path.iterdir()] == ["mutex"]
+
+
+def test_a_killed_job_gives_its_share_back(tmp_path):
+    script = (
+        "import os, pathlib, sys; from driver.cache.budget import *\n"
+        "with Budget(pathlib.Path(sys.argv[1]), Amount(1, GIB)).step(): os._exit(9)"
+    )
+    folder = Path(driver.__file__).parent.parent
+    assert subprocess.run([sys.executable, "-c", script, tmp_path], cwd=folder).returncode == 9
+    budget = Budget(tmp_path, Amount(1, GIB))
+    with budget.step():
+        assert len(list(tmp_path.glob("*.alive"))) == 1
+    budget.close()
+
+
+def test_history_replaces_guesses_and_survives_a_cut_line(tmp_path):
+    path = tmp_path / "timings"
+    history = History(path, targets=2)
+    assert history.cost("a_split.cu").seconds > history.cost("a_fwd.cu").seconds
+    history.record("a_fwd.cu", Cost(1000, 1000))
+    path.write_text(path.read_text() + '["a_split.cu", 5')
+    again = History(path, targets=2)
+    assert again.cost("a_fwd.cu") == again.cost("b_fwd.cu") == Cost(1000, 1150)
+    assert again.cost("a_split.cu") == history.cost("a_split.cu")
+
+
+@pytest.fixture
+def compile_with(tmp_path, monkeypatch):
+    """Runs a unit whose attempts end as given: an exit code, and whether the kernel killed one."""
+    job = SimpleNamespace(backend="cuda", package="p", archs=["80", "90", "100"], defines=[])
+    cache, budget = Cache(tmp_path), Budget(tmp_path / "budget", Amount(8, 64 * GIB))
+    kills = []
+    monkeypatch.setattr(compiling, "_memory_kills", lambda: len(kills))
+
+    def run(endings):
+        endings, threads_seen = iter(endings), []
+
+        def attempt(threads):
+            threads_seen.append(threads)
+            code, killed = next(endings)
+            kills.extend([1] * killed)
+            return Outcome(code, "", 1, 1, 1)
+
+        compilers = compiling.Compilers(SimpleNamespace(job=job, cache=cache, budget=budget))
+        compilers.run(Unit("k.cu", tmp_path, "", "nvcc", (), 4), attempt)
+        return threads_seen
+
+    yield run
+    budget.close()
+    cache.close()
+
+
+def test_out_of_memory_means_a_retry_with_fewer_threads(compile_with):
+    assert compile_with([(1, True), (0, False)]) == [3, 1]
+    with pytest.raises(JobError, match="out of memory"):
+        compile_with([(1, True)] * 3)
+    with pytest.raises(JobError, match=r"^compiling k\.cu failed \(exit code 137\)$"):
+        compile_with([(137, False)])

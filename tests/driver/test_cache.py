@@ -1,0 +1,113 @@
+"""The store, eviction and packs."""
+
+import gzip
+import os
+import random
+
+import pytest
+from driver.cache import packs, upkeep
+from driver.cache.folder import DOWNLOADS, KERNELS, PACKAGES, Cache
+from driver.cache.store import Entry, Store, entries_in, relate
+
+GROUP, KEY = "a" * 32, "b" * 44
+
+
+def test_makers_share_only_through_equal_bytes():
+    rng = random.Random(3)
+    for _ in range(300):
+        truth = {maker: rng.randrange(3) for maker in "abcdef"}
+        entries = {
+            key: [Entry(key, maker, f"{key}{truth[maker]}") for maker in rng.sample("abcdef", 2)]
+            for key in "uvwxyz"[: rng.randint(0, 6)]
+        }
+        alike, different = relate(entries, "a")
+        assert {truth[maker] for maker in alike} == {truth["a"]}
+        assert truth["a"] not in {truth[maker] for maker in different}
+        for first, second in entries.values():
+            if "a" in (first.maker, second.maker):
+                assert {first.maker, second.maker} <= alike | different
+
+
+def test_one_difference_outweighs_any_agreement():
+    entries = {
+        "u": [Entry("u", "a", "1"), Entry("u", "b", "1")],
+        "v": [Entry("v", "a", "2"), Entry("v", "b", "3")],
+    }
+    assert relate(entries, "a") == ({"a"}, {"b"})
+
+
+@pytest.fixture
+def cache(tmp_path):
+    cache = Cache(tmp_path / "cache")
+    yield cache
+    cache.close()
+
+
+def add_item(cache, kind, name, size, used_at):
+    item = cache.use(kind, name)
+    (item / "file").write_bytes(b"x" * size)
+    cache.close()
+    os.utime(cache.guard(item, shared=True).path, (used_at, used_at))
+    return item
+
+
+def test_eviction_takes_the_oldest_and_nothing_in_use(cache):
+    items = [add_item(cache, KERNELS, name, 100, age) for age, name in enumerate("abcd")]
+    job = Cache(cache.root.parent)
+    os.utime(cache.guard(job.use(KERNELS, "a"), shared=True).path, (0, 0))
+    assert upkeep.prune(cache, 250) == {"freed": 200, "bytes": 200, "removed": 2, "in_use": 1}
+    assert [item.exists() for item in items] == [True, False, False, True]
+    job.close()
+    assert upkeep.prune(cache, 0)["bytes"] == 0
+
+
+def test_an_evicted_package_takes_its_download_along_before_any_kernel(cache):
+    package = add_item(cache, PACKAGES, "torch", 1000, 1)
+    kernels = add_item(cache, KERNELS, "group", 100, 2)
+    os.link(package / "file", add_item(cache, DOWNLOADS, "uv", 1, 3) / "link")
+    assert upkeep.size(cache)["bytes"] == 1101
+    assert upkeep.prune(cache, 500)["bytes"] == 100
+    assert kernels.exists()
+
+
+@pytest.fixture
+def pack(cache, tmp_path):
+    store = Store(cache.use(KERNELS, GROUP), "c" * 32)
+    store.describe({"flags": "-O3"})
+    for number in range(3):
+        store.add(f"{number}{KEY[1:]}", random.Random(number).randbytes(700))
+    (made,) = packs.export(cache, cache.items(KERNELS), tmp_path)["packs"]
+    return tmp_path / made["name"]
+
+
+def import_into(folder, path):
+    other = Cache(folder)
+    (result,) = packs.import_all(other, [path])["packs"]
+    other.close()
+    return result, {entry for group in other.items(KERNELS) for entry in entries_in(group)}
+
+
+def test_a_pack_brings_every_entry(cache, pack, tmp_path):
+    result, entries = import_into(tmp_path / "other", pack)
+    assert (result["added"], result["error"]) == (3, None)
+    assert entries == set(entries_in(cache.use(KERNELS, GROUP)))
+    assert import_into(tmp_path / "other", pack)[0]["present"] == 3
+
+
+def test_no_damage_to_a_pack_brings_a_wrong_kernel(pack, tmp_path):
+    rng = random.Random(4)
+    sound = pack.read_bytes()
+    for number in range(150):
+        content = bytearray(gzip.decompress(sound) if number % 2 else sound)
+        place = rng.randrange(len(content))
+        content[place:] = b"" if number % 3 == 0 else [content[place] ^ 1, *content[place + 1 :]]
+        pack.write_bytes(gzip.compress(content) if number % 2 else content)
+        result, entries = import_into(tmp_path / str(number), pack)
+        assert result["error"] or len(entries) == 3
+        assert upkeep.check_hashes(Cache(tmp_path / str(number)))["damaged"] == 0
+
+
+def test_a_newer_pack_is_refused_by_name(pack, tmp_path):
+    content = gzip.decompress(pack.read_bytes()).replace(b'"format": 1', b'"format": 2')
+    pack.write_bytes(gzip.compress(content))
+    assert "format 2" in import_into(tmp_path / "other", pack)[0]["error"]

@@ -1,0 +1,75 @@
+"""What kernels could include, and which of torch's names they use."""
+
+import pytest
+from driver.kernels.includes import Scanner
+from driver.kernels.torch_names import TorchNames
+
+TORCH = """# 1 "/usr/include/stdio.h"
+#define EOF -1
+int puts(const char *text);
+# 1 "/torch/include/c10/all.h" 1
+#define C10_CUDA_CHECK(x) check(x)
+#define WARP 32
+#define PASSING 1
+#undef PASSING
+namespace at { struct PhiloxCudaState { int seed_; }; int inner(); }
+namespace c10_complex_math { template <typename T> T sqrt(T); }
+using c10_complex_math::sqrt;
+using at::inner;
+template <typename T = int> T helper(T value) { int local = 0; return value; }
+extern "C" { void plain_c(int argument); }
+enum Colour { RED, GREEN = 2 };
+enum class Hidden { BLUE };
+struct Global final { int member; };
+"""
+NAMES = TorchNames.declared_in(TORCH, ["/torch/include"])
+
+
+def test_only_what_torch_makes_global_is_declared():
+    assert NAMES.namespaces == {"at", "c10_complex_math"}
+    assert NAMES.plain == {
+        *("C10_CUDA_CHECK", "WARP", "inner", "helper", "plain_c"),
+        *("Colour", "RED", "GREEN", "Hidden", "Global"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("code", "used"),
+    [
+        ('list.at(1); puts("at::x WARP"); sqrt(2.0);\n#include <at/WARP.h>', set()),
+        ("at :: cuda::\n philox::unpack(s)", {"at::cuda::philox::unpack"}),
+        ("#if WARP > 1\nhelper(RED);", {"WARP", "helper", "RED"}),
+        ("using namespace at;", {"at"}),
+        ("namespace t = ::at;", {"at"}),
+        ("using namespace at::cuda;", {"at::cuda"}),
+        ("#define SPACE at\n", {"at"}),
+        ("at::PhiloxCudaState s; s.seed_", {"at::PhiloxCudaState", "at::PhiloxCudaState::seed_"}),
+    ],
+)
+def test_uses(code, used):
+    assert NAMES.used_by([code]) == used
+
+
+def reach(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text)
+    found = Scanner(str(root), [str(root / "a"), str(root / "b")]).reach(str(root / "src/k.cu"))
+    return {path.removeprefix(f"{root}/") for path in found.files}, found.outside
+
+
+def test_every_include_counts_in_every_folder_and_branch(tmp_path):
+    files = {
+        "src/k.cu": '\ufeff#if 0\n# /* c */ include \\\n "x.h"\n#endif\n// #include "no.h"\n',
+        "a/x.h": '#include "../src/other.cu"\r\n#include <ATen/y.h>',
+        "b/x.h": "#if __has_include(<z.h>)\n#include <x.h>",
+        "b/z.h": "",
+        "src/other.cu": "",
+        "src/no.h": "",
+    }
+    assert reach(tmp_path, files) == ({"a/x.h", "b/x.h", "b/z.h", "src/other.cu"}, {"ATen/y.h"})
+
+
+def test_a_computed_include_reaches_everything(tmp_path):
+    files = {"src/k.cu": "#include NAME", "far/away.txt": ""}
+    assert reach(tmp_path, files)[0] == set(files)

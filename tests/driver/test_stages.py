@@ -1,0 +1,86 @@
+"""Patching, repacking and what is hidden from the log."""
+
+import base64
+import csv
+import hashlib
+import os
+import zipfile
+from types import SimpleNamespace
+
+import pytest
+from driver import network, report
+from driver.report import JobError
+from driver.stages import packages, patch
+from driver.stages.repack import repack
+from driver.stages.toolkit import Toolkit
+
+MEMBERS = {"p/__init__.py": b"a", "ext.so": b"b" * 9000, "p-1.dist-info/WHEEL": b"linux"}
+
+
+def write_raw(path, members):
+    path.parent.mkdir(exist_ok=True)
+    with zipfile.ZipFile(path, "w") as wheel:
+        for name, content in {**members, "p-1.dist-info/RECORD": b"stale"}.items():
+            wheel.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"p-1.dist-info/WHEEL": b"many"}, {"ext.so": b"c", "p.libs/x,y.so": b"d"}, {}],
+)
+def test_a_twin_has_the_bytes_that_packing_it_alone_would_give(tmp_path, change):
+    plain = repack(write_raw(tmp_path / "raw/plain.whl", MEMBERS), tmp_path)
+    members = dict(reversed({**MEMBERS, **change}.items()))
+    raw = write_raw(tmp_path / "raw/twin.whl", members)
+    alone = repack(raw, tmp_path).path.read_bytes()
+    twin = repack(raw, tmp_path, like=plain).path
+    assert twin.read_bytes() == alone
+    with zipfile.ZipFile(twin) as wheel:
+        *rows, last = csv.reader(wheel.read("p-1.dist-info/RECORD").decode().splitlines())
+        assert last == [wheel.namelist()[-1], "", ""]
+        assert {name: wheel.read(name) for name, _, _ in rows} == members
+    for name, digest, size in rows:
+        expected = base64.urlsafe_b64encode(hashlib.sha256(members[name]).digest()).rstrip(b"=")
+        assert (digest, int(size)) == (f"sha256={expected.decode()}", len(members[name]))
+
+
+def apply(folder, file, find):
+    job = SimpleNamespace(
+        remove=[], patches=[{"name": "p", "file": file, "find": find, "replace": "x\ny"}]
+    )
+    patch.apply(SimpleNamespace(job=job, source=folder), Toolkit())
+
+
+def test_a_patch_edits_every_match_and_keeps_line_endings(tmp_path):
+    (tmp_path / "f").write_bytes(b"a\r\nb\r\na\r\nb")
+    apply(tmp_path, "f", "a\nb")
+    assert (tmp_path / "f").read_bytes() == b"x\r\ny\r\nx\r\ny"
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"), [("f", "matches nothing"), ("g", "no file"), ("../f", "not inside")]
+)
+def test_a_patch_that_cannot_apply_fails(tmp_path, file, cause):
+    (tmp_path / "f").write_text("other")
+    with pytest.raises(JobError, match=cause):
+        apply(tmp_path, file, "a")
+
+
+def test_too_little_disk_is_found_beforehand(tmp_path):
+    with pytest.raises(JobError, match="too little disk: torch needs about"):
+        packages.require_space(tmp_path, 1 << 60, "torch")
+
+
+def test_private_addresses_are_hidden_in_every_form(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(report, "_hidden", {})
+    (tmp_path / "network.json").write_text(
+        '{"PIP_INDEX_URL": "https://u:pw@mirror.example/tok/simple/", "ALL_PROXY": "p.example:80"}'
+    )
+    network.apply(tmp_path)
+    assert os.environ["UV_DEFAULT_INDEX"] == "https://u:pw@mirror.example/tok/simple/"
+    text = "https://mirror.example/tok/simple/torch via p.example:80, https://a:b@other/"
+    assert (
+        report.redact(text) == "https://<PIP_INDEX_URL>/torch via <ALL_PROXY>, https://***@other/"
+    )
