@@ -1,4 +1,4 @@
-/* The keys that describe a cell. */
+/* The keys that describe a cell. One table serves the file reader and the command line. */
 #ifndef FAWHEEL_MATRIX_KEYS_H
 #define FAWHEEL_MATRIX_KEYS_H
 
@@ -37,8 +37,10 @@ enum {
 };
 
 typedef struct {
-    const char *name; /* In a file: "python-version". */
-    const char *flag; /* Without its dashes: "python". NULL if only a file can give it. */
+    const char *name;        /* In a file: "python-version". */
+    const char *flag;        /* Without its dashes: "python". NULL if only a file can give it. */
+    const char *placeholder; /* For help texts: "VERSION". */
+    const char *help;        /* One line. */
 } fw_key_info;
 
 extern const fw_key_info fw_keys[FW_KEY_COUNT];
