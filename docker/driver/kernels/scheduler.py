@@ -61,10 +61,14 @@ class Scheduler:
 
     def start_uncached(self, unit: Unit) -> None:
         """Starts a binding, or any other unit that is compiled as torch asks."""
+        command = unit.command
+        # Python's own flags ask for debug information, which is much of a binding's time and size.
+        if "-g" in unit.flags and not {"CFLAGS", "CXXFLAGS"} & self._context.job.env.keys():
+            command += "" if unit.is_gpu_code else " -g0"
 
         def attempt(_threads: int) -> process.Outcome:
             unit.output.parent.mkdir(parents=True, exist_ok=True)
-            return process.run(["sh", "-c", unit.command], env=self._env, cwd=self._cwd)
+            return process.run(["sh", "-c", command], env=self._env, cwd=self._cwd)
 
         self._start(unit, None, lambda: self.compilers.run(unit, attempt))
 
