@@ -110,20 +110,30 @@ def _release(version: str) -> str:
     return re.sub(r"(\.0)+$", "", version.partition("+")[0])
 
 
+def _wheel_folders(context: Context) -> dict[str, Path]:
+    """Each of the bundle's wheels in a folder named by its hash. uv knows a cached wheel by its
+    path, and would take the old bytes for a file that was replaced."""
+    folders = {}
+    for wheel in sorted((context.bundle / "wheels").glob("*.whl")):
+        folder = folders[wheel.name] = context.folder(f"wheels/{hashing.of_file(wheel)[:32]}")
+        try:
+            os.link(wheel, folder / wheel.name)
+        except OSError:
+            shutil.copyfile(wheel, folder / wheel.name)
+    return folders
+
+
 def _install_torch(context: Context, python: Description) -> Path:
     job = context.job
     kind, location = job.torch_index["kind"], job.torch_index["location"]
     identity, size = location, TORCH_SIZE
+    attempts = [{"index": ["--index", location], "flat": ["--find-links", location]}.get(kind, [])]
     if kind == "folder":
-        location = str(context.bundle / "wheels")
-        identity = hashing.of_folder(location)
-        size = 3 * sum(map(os.path.getsize, hashing.files_under(location)))
-    attempts = {
-        "pypi": [[]],
-        "index": [["--index", location]],
-        "flat": [["--find-links", location]],
-        "folder": [["--no-index", "--find-links", location], ["--find-links", location]],
-    }[kind]
+        folders = _wheel_folders(context)
+        identity = {name: folder.name for name, folder in folders.items()}
+        size = 3 * sum((folder / name).stat().st_size for name, folder in folders.items())
+        links = [f"--find-links={folder}" for folder in folders.values()]
+        attempts = [["--no-index", *links], links]  # The folder may lack what torch depends on.
 
     def fill(folder: Path) -> None:
         packages.require_space(folder.parent, size, f"torch {job.torch}")
