@@ -1,13 +1,14 @@
 /* Multiplies the sections out. Each is one matrix of GitHub Actions: the first axis varies
  * slowest, `exclude` comes first, and an `include` that fits no cell becomes a cell. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "outline.h"
 
 #ifdef __aarch64__
-#define OWN_PLATFORM "linux_aarch64"
+static const bool runs_on_arm = true;
 #else
-#define OWN_PLATFORM "linux_x86_64"
+static const bool runs_on_arm = false;
 #endif
 
 typedef struct {
@@ -149,16 +150,24 @@ static bool add_cells(expansion *e, const char *name, const fw_settings *setting
 /* Gives the rule's keys to the block's own cells that it fits. Returns whether there were any. */
 static bool extend_cells(expansion *e, const block *b, const fw_settings *rule)
 {
-    bool fitted = false;
+    json_t *before[FW_KEY_COUNT - FW_AXIS_COUNT];
+    const fw_cell *previous = NULL;
     for (size_t i = b->first; i < b->end; i++) {
         fw_cell *cell = &e->matrix->cells.items[i];
-        if (matches(rule, cell)) {
-            overlay(e->matrix, cell->values, rule, FW_AXIS_COUNT);
-            overlay(e->matrix, cell->values, &e->outline->flags, FW_AXIS_COUNT);
-            fitted = true;
+        if (!matches(rule, cell))
+            continue;
+        /* Neighbouring cells mostly start with the same values, and can share the result. */
+        json_t **settings = cell->values + FW_AXIS_COUNT;
+        if (previous && memcmp(before, settings, sizeof before) == 0) {
+            memcpy(settings, previous->values + FW_AXIS_COUNT, sizeof before);
+            continue;
         }
+        memcpy(before, settings, sizeof before);
+        overlay(e->matrix, cell->values, rule, FW_AXIS_COUNT);
+        overlay(e->matrix, cell->values, &e->outline->flags, FW_AXIS_COUNT);
+        previous = cell;
     }
-    return fitted;
+    return previous;
 }
 
 static bool add_included_cell(expansion *e, const block *b, const fw_settings *rule)
@@ -278,7 +287,8 @@ static fw_section implied_section(expansion *e, const fw_settings *settings, fw_
 {
     const fw_outline *outline = e->outline;
     const fw_settings *layers[] = {&outline->top.settings, settings, &outline->flags};
-    const char *platform = outline->has_file ? "linux_x86_64" : OWN_PLATFORM;
+    /* A file means the same on every machine; flags alone mean this one. */
+    const char *platform = !outline->has_file && runs_on_arm ? "linux_aarch64" : "linux_x86_64";
     for (size_t i = 0; i < FW_COUNT(layers); i++)
         if (layers[i]->values[FW_KEY_PLATFORM])
             platform = json_string_value(layers[i]->values[FW_KEY_PLATFORM]);

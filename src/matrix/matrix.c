@@ -17,14 +17,12 @@ json_t *fw_matrix_join(fw_matrix *matrix, json_t *earlier, json_t *later)
 {
     if (!earlier)
         return later;
-    FW_AUTO_JSON json_t *joined = json_copy(earlier);
+    json_t *joined = json_copy(earlier);
     if (json_is_array(joined))
         json_array_extend(joined, later);
     else
         json_object_update(joined, later);
-    /* Neighbouring cells mostly join the same two values, and can share the result. */
-    json_t *last = json_array_get(matrix->storage, json_array_size(matrix->storage) - 1);
-    return json_equal(joined, last) ? last : fw_matrix_keep(matrix, FW_STEAL(joined));
+    return fw_matrix_keep(matrix, joined);
 }
 
 /* The absolute path of the folder that holds `path`. */

@@ -28,7 +28,8 @@ static const fw_section_kind kinds[] = {
 typedef struct {
     fw_outline *outline;
     const char *folder;
-    size_t rules; /* Read so far. */
+    size_t rules; /* Read so far, */
+    size_t edits; /* and likewise variables and patches. */
     fw_error *err;
 } reader;
 
@@ -83,6 +84,11 @@ static bool read_setting(reader *r, const fw_node *member, depth where, fw_setti
         return fw_fail_respelt(r->err, member, fw_keys[key].name);
     if (member->kind == FW_NODE_NULL)
         return true;
+    if (key >= FW_KEY_ENV && (r->edits += member->children.count) > FW_MATRIX_MAX_EDITS) {
+        fw_fail_at(r->err, member->place, "more variables and patches than the limit of %d",
+                   FW_MATRIX_MAX_EDITS);
+        return fw_error_hint(r->err, "move those that the sections share to the top");
+    }
     settings->values[key] =
         fw_matrix_keep(r->outline->matrix, fw_value_read(key, member, r->folder, r->err));
     return settings->values[key];

@@ -165,6 +165,7 @@ static void assert_over_limit(const char *start, const char *piece, int times, c
 TEST(input_past_a_limit_is_refused)
 {
     assert_over_limit("{", " ", FW_MATRIX_MAX_BYTES, "}");
+    assert_over_limit("{'include': [", "{'env': {'A': 1}},", FW_MATRIX_MAX_EDITS + 1, "]}");
     assert_over_limit("{'env': ", "[", 100000, "");
     assert_over_limit("{'exclude': [", "{'cuda': 12.8},", FW_MATRIX_MAX_RULES + 1, "]}");
     assert_over_limit("{" CELL ", 'linux': {'python': [", "3.12,", FW_MATRIX_MAX_CELLS + 1, "]}}");

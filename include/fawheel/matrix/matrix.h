@@ -9,6 +9,7 @@ enum {
     FW_MATRIX_MAX_BYTES = 1 << 20,
     FW_MATRIX_MAX_CELLS = 20000, /* Of all sections together, before `exclude`. */
     FW_MATRIX_MAX_RULES = 2000,  /* In `exclude` and `include` together. */
+    FW_MATRIX_MAX_EDITS = 256,   /* Variables and patches together, in the whole file. */
 };
 
 /* One combination. Everything is borrowed from its matrix. */
