@@ -13,8 +13,7 @@
 #define ALPHANUMERIC DIGITS "abcdefghijklmnopqrstuvwxyz"
 
 enum {
-    COMMIT_LENGTH = 40,
-    MAX_HEAD_DIM = 4096
+    COMMIT_LENGTH = 40
 };
 
 static bool made_of(const char *text, const char *letters)
@@ -107,8 +106,9 @@ static char *arch(const char *word)
 
 static char *head_dim(const char *word)
 {
-    int64_t size;
-    return fw_parse_integer(word, 1, MAX_HEAD_DIM, &size) ? fw_format("%d", (int)size) : NULL;
+    fw_version number = fw_version_parse(word); /* Which also takes 128.0. */
+    bool whole = number.count <= 2 && !number.parts[1] && !*number.rest;
+    return whole && number.parts[0] ? fw_format("%d", number.parts[0]) : NULL;
 }
 
 /* Each row is a plain spelling and its synonyms. */

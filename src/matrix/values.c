@@ -66,8 +66,10 @@ static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
     FW_AUTO_JSON json_t *list = json_array();
     fw_nodes items = fw_node_items(node);
     FW_EACH (item, items) {
-        if (!fw_node_expect(item, FW_NODE_TEXT, err))
+        if (!fw_node_expect(item, FW_NODE_TEXT, err)) {
+            fw_error_hint(err, "write %s", fw_spellings[key].examples);
             return NULL;
+        }
         FW_AUTO_STRINGS fw_strings words = {0};
         fw_strings_split(&words, item->text, ",; \t\r\n");
         if (!words.count)

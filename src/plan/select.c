@@ -1,10 +1,11 @@
 #include "select.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "fawheel/base/sha256.h"
+#include "fingerprint.h"
 
 static char *plain_id(const fw_cell *cell)
 {
@@ -46,14 +47,13 @@ char *fw_claim_id(json_t *taken, const char *id, const char *section)
 }
 
 /* Stands for everything in the cell that bears on its wheel. */
-static fw_digest fingerprint(const fw_cell *cell)
+static char *fingerprint(const fw_cell *cell)
 {
-    FW_AUTO_JSON json_t *values = json_array();
+    uint64_t print = 0;
     for (fw_key key = 0; key < FW_KEY_COUNT; key++)
         if (key != FW_KEY_RUNNER && key != FW_KEY_TIMEOUT)
-            json_array_append(values, cell->values[key] ? cell->values[key] : json_null());
-    FW_AUTO_FREE char *text = json_dumps(values, JSON_COMPACT | JSON_SORT_KEYS);
-    return fw_sha256(text, strlen(text));
+            print = fw_fingerprint_json(print, cell->values[key]);
+    return fw_format("%" PRIx64, print);
 }
 
 /* A glob also tries the id without its suffix, so that "*-linux_x86_64" leaves no cell out. */
@@ -112,12 +112,12 @@ bool fw_select(const fw_matrix *matrix, const fw_plan_options *options, fw_selec
     bool matched = !options->only.count;
     FW_EACH (cell, matrix->cells) {
         FW_AUTO_FREE char *plain = plain_id(cell);
-        fw_digest print = fingerprint(cell);
-        if (!json_object_get(ids, print.hex)) {
+        FW_AUTO_FREE char *print = fingerprint(cell);
+        if (!json_object_get(ids, print)) {
             FW_AUTO_FREE char *claimed = fw_claim_id(taken, plain, cell->section);
-            json_object_set_new(ids, print.hex, json_string(claimed));
+            json_object_set_new(ids, print, json_string(claimed));
         }
-        const char *id = fw_json_string(ids, print.hex);
+        const char *id = fw_json_string(ids, print);
         if (sections.count && !fw_strings_contain(&sections, cell->section))
             continue;
         example = example ? example : id;

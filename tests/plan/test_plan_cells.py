@@ -32,7 +32,7 @@ def test_wheel_names(job, changes, name):
     [
         ({"archs": [120, 100, 90, 80], "dtypes": ["bf16", "fp16"]}, "cu128torch2.9"),
         ({"archs": ["sm_90", "8.6", 89]}, "cu128torch2.9.sm80.sm90"),
-        ({"head_dims": [128, 80], "dtypes": "bfloat16"}, "cu128torch2.9.hdim96.hdim128.bf16"),
+        ({"head_dims": [128.0, 80], "dtypes": "bfloat16"}, "cu128torch2.9.hdim96.hdim128.bf16"),
         ({"disable": ["uneven-k", "alibi"]}, "cu128torch2.9.noalibi.nounevenk"),
         ({"torch": "2.9.0.dev20250909"}, "cu128torch2.9.dev20250909"),
         ({"rocm": "7.2", "archs": "gfx942"}, "rocm72torch2.9.gfx942"),
