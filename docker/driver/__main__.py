@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--out", type=Path, default=Path("dist"), help="where the wheels go (default: dist)")
     add("--packs", type=Path, help="read kernel packs from this folder, and write them back")
     add("--no-repair", action="store_true", help="make no manylinux twin; needs no download")
+    add("--gpu-test", action="store_true", help="compare attention with a reference on the GPU")
     add("--cpus", type=count, default=machine.cpus(), help="default: all")
     add("--memory", type=size, default=machine.memory(), help="e.g. 16G (default: most of it)")
     add("--cache", type=Path, default=machine.cache_folder(), help="default: %(default)s")
@@ -77,7 +78,9 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     with machine.work_folder(options.work) as work:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
-        context = Context(job, BUNDLE, work, cache, kernel_cache, budget, options.audit)
+        context = Context(
+            job, BUNDLE, work, cache, kernel_cache, budget, options.audit, options.gpu_test
+        )
         if options.packs:
             packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
         try:

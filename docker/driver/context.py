@@ -22,6 +22,7 @@ class Context:
     kernel_cache: Cache  # `cache`, or a throw-away one.
     budget: Budget
     audit: int = 0  # If set, recompile this many cached kernels and make no wheel.
+    gpu_test: bool = False
     stages: dict[str, dict[str, float]] = field(default_factory=dict)  # The time of each.
     result: dict[str, object] = field(default_factory=dict)  # Becomes result.json.
 

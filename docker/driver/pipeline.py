@@ -14,7 +14,7 @@ from .cache.budget import GIB
 from .cache.folder import replacing
 from .context import Context
 from .report import JobError
-from .stages import compile, packages, patch, python, repair, test, toolkit
+from .stages import compile, gpu, packages, patch, python, repair, test, toolkit
 from .stages.repack import Packed, repack
 
 
@@ -57,6 +57,9 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
         context.result["versions"] = {**versions, **kit.versions}
         env = compile.environment(context, interpreter, kit)
+        if context.gpu_test:
+            cases = gpu.cases(job)
+            context.result["gpu_test"] = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
 
     with _stage(context, "patch"):
         patch.apply(context, kit)

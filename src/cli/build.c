@@ -13,6 +13,7 @@ static const fw_option_group build_options = {
         {"force", .help = "Build also the wheels that exist in --out or in a release"},
         {"fail-fast", .help = "Stop all jobs when one fails"},
         {"emulate", .help = "Run cells for another CPU under the engine's emulation"},
+        {"gpu-test", .help = "Give each job a GPU, and compare attention with a reference"},
         {"no-cache", .help = "Compile every kernel, and store none"},
         {"cache-limit", "SIZE",
          .help = "Evict what was used longest ago past this (default: 100G)"},

@@ -48,6 +48,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     options->force |= fw_args_flag(args, "force");
     options->fail_fast = fw_args_flag(args, "fail-fast");
     options->emulate = fw_args_flag(args, "emulate");
+    options->gpu_test = fw_args_flag(args, "gpu-test");
     options->cache_limit = FW_DEFAULT_CACHE_LIMIT;
     options->publishing = (fw_publisher_options){
         .tag = fw_args_string(args, "tag"),

@@ -24,6 +24,8 @@ static void add_arguments(const fw_task_context *context, fw_strings *arguments)
     fw_strings_take(arguments, fw_format("--cache-limit=%" PRId64, options->cache_limit));
     if (options->no_cache)
         fw_strings_add(arguments, "--no-cache");
+    if (options->gpu_test)
+        fw_strings_add(arguments, "--gpu-test");
     if (options->audit)
         fw_strings_take(arguments, fw_format("--audit=%d", options->audit));
 }
@@ -36,6 +38,7 @@ static fw_container_spec container_for(const fw_task *task, const fw_task_contex
     fw_resources budget = context->plan->budget;
     int64_t cap = context->options->memory_cap;
     int64_t whole = cap && cap < engine->memory ? cap : engine->memory;
+    fw_gpu gpu = job->backend == FW_BACKEND_CUDA ? FW_GPU_NVIDIA : FW_GPU_AMD;
     return (fw_container_spec){
         .image = task->image->id,
         .platform = fw_equal(job->platform, engine->platform) ? NULL : job->platform,
@@ -44,6 +47,7 @@ static fw_container_spec container_for(const fw_task *task, const fw_task_contex
         .cpus = budget.cpus < engine->cpus ? budget.cpus : 0,
         .low_priority = true,
         .stack_size = job->backend == FW_BACKEND_CK ? ROCM_STACK : 0,
+        .gpu = context->options->gpu_test ? gpu : FW_GPU_NONE,
     };
 }
 

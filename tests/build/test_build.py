@@ -156,3 +156,10 @@ def test_a_private_index_reaches_the_job_and_is_never_shown(sample, closed_url):
     assert "<PIP_INDEX_URL>" in shown
     assert "hunter2" not in shown
     assert "/private/simple" not in shown
+
+
+def test_a_gpu_test_without_a_gpu_fails_before_compiling(sample):
+    # An engine without a GPU refuses the container; with one, the sample torch cannot use it.
+    job = sample.job("--gpu-test", code=1)
+    assert "GPU" in job["error"]["message"] + job["error"]["hint"]
+    assert "=== compile" not in sample.log(job)

@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import process, report
 from ..context import Context
 from ..report import JobError
-from . import packages
+from . import gpu, packages
 from .python import Python
 
 
@@ -37,6 +37,8 @@ def test(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> 
         )
     if outcome.code:
         raise outcome.error("the installed wheel cannot be imported")
+    if context.gpu_test:
+        gpu.compare(job, python, folder, env)
 
 
 def _installer(context: Context, python: Python) -> list[str]:

@@ -18,6 +18,7 @@ typedef struct {
     bool force;
     bool fail_fast;
     bool emulate;
+    bool gpu_test;
     int audit; /* If set, each job recompiles this many cached kernels and makes no wheel. */
 
     fw_github *github;               /* May be NULL. Wheels in its releases are not built. */

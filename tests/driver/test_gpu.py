@@ -1,0 +1,38 @@
+from types import SimpleNamespace
+
+import pytest
+from driver.stages import gpu
+
+
+@pytest.mark.parametrize(
+    ("target", "card", "runs"),
+    [
+        ("80", "86", True),
+        ("80", "90", False),
+        ("90a", "90", True),
+        ("100", "120", False),
+        ("gfx90a", "gfx90a", True),
+        ("gfx940", "gfx942", False),
+    ],
+)
+def test_which_code_runs_on_which_gpu(target, card, runs):
+    assert gpu._runs_on(target, card) == runs
+
+
+@pytest.mark.parametrize(
+    ("switches", "expected"),
+    [
+        ({}, ([64, 128], ["fp16", "bf16"], True)),
+        ({"head_dims": [32], "dtypes": ["bf16"]}, ([32], ["bf16"], True)),
+        ({"defines": ["FLASHATTENTION_DISABLE_BACKWARD"]}, ([64, 128], ["fp16", "bf16"], False)),
+        ({"env": {"OPT_DIM": "32,256"}}, ([32, 256], ["fp16", "bf16"], True)),
+        (
+            {"env": {f"FLASH_ATTENTION_DISABLE_{name}": "TRUE" for name in ("HDIM64", "FP16")}},
+            ([128, 96], ["bf16"], True),
+        ),
+    ],
+)
+def test_only_what_the_wheel_holds_is_compared(switches, expected):
+    job = {"package": "p", "env": {}, "defines": [], "head_dims": [], "dtypes": [], **switches}
+    cases = gpu.cases(SimpleNamespace(**job))
+    assert (cases["head_dims"], cases["dtypes"], cases["backward"]) == expected
