@@ -50,6 +50,9 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     request = _install_standin(context)
     dist = context.folder("raw")
     command = [python.executable, "setup.py", "bdist_wheel", "--compression=stored", f"-d{dist}"]
+    python_tag, abi_tag = job.wheel.split("-")[2:4]
+    if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
+        command.append(f"--py-limited-api={python_tag}")
     tally, calls = Tally(), 0
     setup: Future[process.Outcome] = Future()
 
