@@ -83,6 +83,7 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
         )
         if options.packs:
             packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
+            kernel_cache.close()  # So that only this job's own groups are written back.
         try:
             pipeline.run(context, options.out, with_twin=not options.no_repair)
         finally:
