@@ -88,7 +88,7 @@ def test_history_replaces_guesses_and_survives_a_cut_line(tmp_path):
     path.write_text(path.read_text() + '["a_split.cu", 5')
     again = History(path, targets=2)
     assert again.cost("a_fwd.cu") == again.cost("b_fwd.cu") == Cost(1000, 1150)
-    assert again.cost("a_split.cu") == history.cost("a_split.cu")
+    assert again.cost("a_split.cu") == Cost(1000 * 265 / 80, 4 * GIB)
 
 
 @pytest.fixture

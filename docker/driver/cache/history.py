@@ -51,7 +51,7 @@ class History:
         guess = _guess(name)
         if known := self._known.get(name) or self._typical_of(guess):
             return Cost(known.seconds, int(known.memory * HEADROOM))
-        return Cost(guess.seconds * self._targets, guess.memory)
+        return Cost(guess.seconds * self._pace(), guess.memory)
 
     def record(self, name: str, cost: Cost) -> None:
         self._learn(name, cost)
@@ -62,6 +62,12 @@ class History:
         self._known[name] = cost
         self._siblings.setdefault(_guess(name), []).append(cost)
         self._typical = {}
+
+    def _pace(self) -> float:
+        """How much longer than guessed the kinds of kernel measured so far have taken."""
+        kinds = (kind for part, kind in _FIRST_GUESSES if part)
+        paces = [cost.seconds / kind.seconds for kind in kinds if (cost := self._typical_of(kind))]
+        return statistics.mean(paces) if paces else self._targets
 
     def _typical_of(self, kind: Cost) -> Cost | None:
         typical = self._typical

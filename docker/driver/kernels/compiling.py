@@ -53,10 +53,9 @@ class Compilers:
         """If this job had the engine to itself."""
         now, limit = time.monotonic(), self._budget.limit
         costs = [self.cost(unit) for unit in unfinished]
-        left = [
-            max(cost.seconds - (now - self._started.get(unit, now)), 1)
-            for unit, cost in zip(unfinished, costs)
-        ]
+        spent = [now - self._started.get(unit, now) for unit in unfinished]
+        # A unit that has overrun its estimate is seldom about to end.
+        left = [max(cost.seconds - past, past / 5) for cost, past in zip(costs, spent)]
         by_memory = sum(time * cost.memory for time, cost in zip(left, costs)) / limit.memory
         return max(sum(left) / limit.cpus, min(by_memory, sum(left)), *left, 0)
 

@@ -46,11 +46,12 @@ def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
     for name in sorted({name for name, _ in old.items() ^ new.items()}):
         if name == "flags":
             changes.insert(0, _flag_change(shlex.split(old.get(name, "")), shlex.split(new[name])))
-        elif name == "torch":
-            changes.insert(0, "torch differs in what the kernels use of it")
-        else:
+        elif name != "torch":
             verb = "is new" if name not in old else "changed" if name in new else "is gone"
             changes.append(f"{name} {verb}")
+    # Other flags or compilers give another witness too, so torch is to blame only by itself.
+    if not changes and old != new:
+        return ["torch differs in what the kernels use of it"]
     return changes
 
 
