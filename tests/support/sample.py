@@ -13,6 +13,7 @@ FORWARD_64 = KERNELS + "flash_fwd_hdim64_fp16_sm80.cu"
 FORWARD_128 = KERNELS + "flash_fwd_hdim128_bf16_sm80.cu"
 BACKWARD_128 = KERNELS + "flash_bwd_hdim128_bf16_sm80.cu"
 CUTLASS = "csrc/cutlass/include/cutlass/cutlass.h"
+CK = "csrc/composable_kernel/include/ck_tile/"
 ONE_KERNEL = ("--head-dims", "64", "--dtypes", "fp16")
 
 
@@ -24,7 +25,7 @@ def read_tree(folder):
 def project_files():
     """Each call gives other headers, so that a test starts cold in a cache that all share."""
     files = read_tree(SAMPLE / "project")
-    files[KERNELS + "unique.h"] = f"// {uuid.uuid4()}\n"
+    files[KERNELS + "unique.h"] = files[CK + "unique.h"] = f"// {uuid.uuid4()}\n"
     for name, kind, dtype, size in (
         (FORWARD_64, "fwd", "half_t", 64),
         (FORWARD_128, "fwd", "bfloat16_t", 128),
@@ -38,7 +39,16 @@ def project_files():
 
 
 def write_torch(
-    folder, version, *, cuda="13.0", hip=None, header="", on_import="", claims=None, like=None
+    folder,
+    version,
+    *,
+    cuda="13.0",
+    hip=None,
+    header="",
+    on_import="",
+    claims=None,
+    like=None,
+    requires=(),
 ):
     """`header` and `on_import` are added to it. Once installed, it `claims` another version, or
     has the class of the version that it is `like`."""
@@ -49,14 +59,19 @@ def write_torch(
     files["torch/include/c10/version.h"] = (
         f"#pragma once\n// {version}\nnamespace c10 {{ using offset_type = {offset}; }}\n{header}\n"
     )
-    info = f"torch-{version}.dist-info"
-    files[f"{info}/METADATA"] = f"Metadata-Version: 2.1\nName: torch\nVersion: {version}\n"
+    write_wheel(folder, "torch", version, files, requires)
+
+
+def write_wheel(folder, name, version, files, requires=()):
+    info = f"{name}-{version}.dist-info"
+    files[f"{info}/METADATA"] = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    files[f"{info}/METADATA"] += "".join(f"Requires-Dist: {one}\n" for one in requires)
     files[f"{info}/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
-    folder.mkdir(exist_ok=True)
-    with zipfile.ZipFile(folder / f"torch-{version}-py3-none-any.whl", "w") as wheel:
-        for name in sorted(files):
-            wheel.writestr(zipfile.ZipInfo(name), files[name])
+    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+    folder.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        for path in sorted(files):
+            wheel.writestr(zipfile.ZipInfo(path), files[path])
 
 
 class Sample:
@@ -99,8 +114,8 @@ class Sample:
         cache = [] if "--cache" in arguments else ["--cache", self.cache]
         return ["build", *cache, *self.cell(*arguments)]
 
-    def run(self, *arguments, code=0, **options):
-        return self.fawheel(*self.arguments(*arguments), code=code, timeout=900, **options)
+    def run(self, *arguments, code=0, timeout=900, **options):
+        return self.fawheel(*self.arguments(*arguments), code=code, timeout=timeout, **options)
 
     def jobs(self, *arguments, **options):
         return self.run("--json", *arguments, **options).json()["jobs"]

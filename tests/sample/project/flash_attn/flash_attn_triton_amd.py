@@ -1,0 +1,4 @@
+import einops
+import triton
+
+print("the Triton backend uses triton", triton.__version__, "and", einops.__name__)
