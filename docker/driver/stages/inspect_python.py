@@ -36,6 +36,7 @@ def main() -> None:
         "include_folders": [*includes, os.path.join(sys.exec_prefix, "include")],
         "site_folders": [*site.getsitepackages(), *sys.path[1:]],
         "torch": torch,
+        "has_einops": bool(importlib.util.find_spec("einops")),
         "has_tools": bool(torch) and "--tools" in sys.argv and all(map(has, tools)),
     }
     print("\n" + json.dumps(description))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import json
 import os
 import re
@@ -37,10 +38,10 @@ class Python:
 def prepare(context: Context) -> Python:
     job = context.job
     found = _interpreters(job.python)
-    own = next((one for one in found if one["torch"] and not _mismatch(job, one["torch"])), None)
+    own = next((one for one in found if one["torch"] and _is_wanted(job, one["torch"])), None)
     base = own or (found[0] if found else _install_interpreter(context))
     folders = own["site_folders"] if own else [_fixed_path(context, _install_torch(context, base))]
-    if not (own and own["has_tools"]):
+    if not (own and own["has_tools"] and (own["has_einops"] or job.backend != "triton")):
         title = f"build tools for Python {job.python}"
         tools = packages.provide_tools(context.cache, title, base["executable"], "", BUILD_TOOLS)
         folders = [str(tools), *folders]
@@ -106,6 +107,12 @@ def _mismatch(job: Job, torch: Description) -> str | None:
     return f"the cell asks for {name} {job.toolkit}, but torch {version} is built for {actual}"
 
 
+def _is_wanted(job: Job, torch: Description) -> bool:
+    """Whether the machine's own torch serves. Each minor version of ROCm has its own build."""
+    rocm = major_minor(torch["rocm"] or torch["hip"] or "")
+    return not _mismatch(job, torch) and (job.backend == "cuda" or rocm == major_minor(job.toolkit))
+
+
 def _release(version: str) -> str:
     return re.sub(r"(\.0)+$", "", version.partition("+")[0])
 
@@ -127,30 +134,43 @@ def _install_torch(context: Context, python: Description) -> Path:
     job = context.job
     kind, location = job.torch_index["kind"], job.torch_index["location"]
     identity, size = location, TORCH_SIZE
-    attempts = [{"index": ["--index", location], "flat": ["--find-links", location]}.get(kind, [])]
+    links = [f"--find-links={location}"] if kind == "flat" else []
     if kind == "folder":
         folders = _wheel_folders(context)
         identity = {name: folder.name for name, folder in folders.items()}
         size = 3 * sum((folder / name).stat().st_size for name, folder in folders.items())
         links = [f"--find-links={folder}" for folder in folders.values()]
-        attempts = [["--no-index", *links], links]  # The folder may lack what torch depends on.
 
     def fill(folder: Path) -> None:
+        def install(*arguments: str) -> process.Outcome:
+            return packages.install(
+                context.cache, python["executable"], folder, [*links, *arguments]
+            )
+
         packages.require_space(folder.parent, size, f"torch {job.torch}")
         wanted = [f"torch=={job.torch}", *(["--prerelease=allow"] if "dev" in job.torch else [])]
-        for options in attempts:
-            outcome = packages.install(
-                context.cache, python["executable"], folder, options + wanted
+        if kind in ("index", "pypi"):
+            outcome = install(*(["--index", location] if kind == "index" else []), *wanted)
+        # Links rank no higher than the default index, which has other builds of the same version.
+        # So that index is asked only for what torch depends on.
+        elif (outcome := install("--no-index", *wanted)).code:
+            outcome = install("--no-index", "--no-deps", *wanted)
+            outcome = outcome if outcome.code else install("--", *_dependencies(folder))
+        if outcome.code:
+            raise outcome.error(
+                f"cannot install torch {job.torch} for Python {job.python}",
+                f"check that torch-index has it; {packages.NETWORK_HINT}",
             )
-            if outcome.code == 0:
-                return
-        raise outcome.error(
-            f"cannot install torch {job.torch} for Python {job.python}",
-            f"check that torch-index has it; {packages.NETWORK_HINT}",
-        )
 
     title = f"torch {job.torch} for Python {job.python}"
     return packages.provide(context.cache, title, [kind, identity], fill)
+
+
+def _dependencies(folder: Path) -> list[str]:
+    """Those of the packages in the folder, without their extras."""
+    installed = importlib.metadata.distributions(path=[str(folder)])
+    lines = (line for package in installed for line in package.requires or ())
+    return [line for line in lines if not re.search(r"\bextra *==", line)]
 
 
 def _fixed_path(context: Context, folder: Path) -> str:

@@ -1,0 +1,161 @@
+"""ROCm cells: where their torch comes from, Triton wheels, and CK-like ones with Debian's hipcc."""
+
+import contextlib
+import functools
+import http.server
+import json
+import subprocess
+import threading
+import uuid
+import zipfile
+
+import pytest
+from support.sample import CK, SAMPLE, compiled, docker, write_torch, write_wheel
+
+TRITON = ("--torch", "2.9.1", "--rocm", "7.2", "--rocm-backend", "triton")
+AMD_TORCH, AMD_TRITON = "2.9.1+rocm7.2.0.lw.git7e1940d4", "3.5.1+rocm7.2.0.gita272dfa8"
+GFX90A = ("--rocm", "5.2", "--archs", "gfx90a", "--torch-index", "rocm")
+CK_KERNELS = ["fmha_fwd_d128.cu", "fmha_fwd_d64.cu"]
+
+
+def write_triton(folder, version):
+    write_wheel(folder, "triton", version, {"triton/__init__.py": f"__version__ = {version!r}\n"})
+
+
+def write_rocm_torch(folder, version, hip, triton=AMD_TRITON):
+    write_torch(folder, version, cuda=None, hip=hip, requires=[f"triton=={triton}"])
+    write_triton(folder, triton)
+
+
+@pytest.fixture
+def site(tmp_path):
+    """Serves `tmp_path` with a page of links for each folder, at an address new to the cache."""
+    folder = tmp_path / uuid.uuid4().hex
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}/{folder.name}"
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def image_with(base, wheels, script, *changes):
+    """`base` after `script` has run in it with the folder `wheels` at /wheels."""
+    container = docker("create", base, "sh", "-ec", script)
+    try:
+        docker("cp", wheels, f"{container}:/wheels")
+        docker("start", "--attach", container)
+        image = docker("commit", *(f"--change={change}" for change in changes), container)
+    finally:
+        docker("rm", "--force", container)
+    try:
+        yield image
+    finally:
+        docker("rmi", image)
+
+
+def test_torch_comes_from_a_flat_page_and_never_from_the_default_index(sample, site):
+    folder, url = site
+    write_triton(folder / "amd", AMD_TRITON)
+    write_rocm_torch(folder / "older", "2.8.0+rocm7.2.0", "7.2.26015")
+    # Only the default index has sample_helper, which this torch needs beside its triton.
+    needs = [f"triton=={AMD_TRITON}", "sample_helper", "absent; extra == 'more'"]
+    write_torch(folder / "amd", AMD_TORCH, cuda=None, hip="7.2.26015", requires=needs)
+    write_wheel(folder / "pypi/sample-helper", "sample_helper", "1.0", {})
+    write_torch(folder / "pypi/torch", "2.9.1")
+    write_torch(folder / "pypi/torch", "2.9.1+xpu")  # It sorts after AMD's.
+    write_triton(folder / "pypi/triton", "3.5.1")
+
+    def build(page, code):
+        options = ("--force", "--network", "host", "--torch-index", f"flat:{url}/{page}/")
+        return sample.job(*TRITON, *options, env={"UV_EXTRA_INDEX_URL": f"{url}/pypi"}, code=code)
+
+    job = build("amd", 0)
+    assert job["wheel"] == "flash_attn-2.8.3+rocm72torch2.9triton-py3-none-any.whl"
+    assert job["record"]["versions"]["torch"] == AMD_TORCH
+    assert f"the Triton backend uses triton {AMD_TRITON}" in sample.log(job)
+
+    assert build("older", 1)["error"]["message"].startswith("cannot install torch 2.9.1")
+
+
+def test_torch_is_the_images_own_only_when_it_is_the_cells(sample, builder_image, tmp_path):
+    # As in rocm/pytorch: a virtual environment on PATH, with build tools and without einops.
+    write_rocm_torch(tmp_path, AMD_TORCH, "7.2.26015")
+    write_rocm_torch(sample.fawheel.cwd / "rocm", "2.9.1+rocm7.1", "7.1.25424", triton="3.5.1")
+    script = """python3 -m venv --system-site-packages --without-pip /opt/venv
+        /opt/venv/bin/python -m pip install --no-index --find-links /wheels torch
+        cp -r /usr/lib/python3/dist-packages/pip/_vendor/packaging /opt/venv/lib/*/site-packages"""
+    path = "ENV PATH=/opt/venv/bin:/usr/bin:/bin"
+    with image_with(builder_image, tmp_path, script, path) as image:
+        options = ("--image", image, "--torch-index", "rocm", "--rocm-backend", "triton")
+        jobs = sample.jobs(*options, "--torch", "2.9.1", "--rocm", "7.1,7.2")
+    assert [job["record"]["versions"]["torch"] for job in jobs] == ["2.9.1+rocm7.1", AMD_TORCH]
+    assert f"the Triton backend uses triton {AMD_TRITON}" in sample.log(jobs[1])
+
+
+@pytest.fixture
+def hip(sample, builder_image):
+    """The sample, in an image with hipcc and with two torches of different classes for it."""
+    subprocess.run([SAMPLE.parents[1] / "scripts/builder-image", "--hip"], check=True)
+    sample.image = f"{builder_image}-hip"
+    for version in ("2.9.1", "2.11.0"):
+        write_rocm_torch(sample.fawheel.cwd / "rocm", f"{version}+rocm5.2", "5.2.21153")
+    return sample
+
+
+@pytest.mark.real
+def test_ck_and_triton_wheels_both_survive_and_each_is_tested(hip):
+    ck, triton = hip.jobs(*GFX90A, "--rocm-backend", "ck,triton")
+    plain, twin = (wheel["name"] for wheel in ck["record"]["wheels"])
+    assert {path.name for path in hip.dist.glob("*.whl")} == {plain, twin, triton["wheel"]}
+    assert hip.log(ck).count("loaded flash_attn_2_cuda from") == 2
+    assert "the Triton backend uses" in hip.log(triton)
+    assert sorted(compiled(ck)) == CK_KERNELS
+    assert hip.call(ck, "128") == "128"
+
+    with zipfile.ZipFile(hip.dist / twin) as wheel:
+        (library,) = (name for name in wheel.namelist() if ".so" in name)
+        assert b"libamdhip64.so.5\0" in wheel.read(library)
+        assert b"amdgcn-amd-amdhsa--gfx90a" in wheel.read(library)
+
+
+@pytest.mark.real
+def test_ck_kernels_are_reproducible_and_shared_by_all_torches(hip):
+    cold = hip.job(*GFX90A, "--no-cache")
+    stored = hip.job(*GFX90A, "--force")
+    assert cold["record"]["wheels"] == stored["record"]["wheels"]
+    other = hip.job(*GFX90A, "--torch", "2.9.1")
+    assert other["record"]["kernels"] == {"total": 2, "hits": 2, "misses": {}}
+
+    line = next(line for line in hip.log(other).splitlines() if line.startswith("kernel group "))
+    group, command = line.removeprefix("kernel group ").split(": ")
+    assert "torch" not in command and "python" not in command
+    manifest = json.loads(hip.in_cache(f"cat v1/kernels/{group}/group.json"))
+    parts = "\n".join(manifest["ingredients"])
+    for part in ("/hipcc", "/clang", "/lld", "/libLLVM", "/ocml.bc", "/oclc_isa_version_90a.bc"):
+        assert part in parts
+    assert "system headers /usr/include\n" in parts  # Debian keeps HIP's there.
+
+    hip.edit(CK + "fmha.hpp", "return HeadDim", "return 1 + HeadDim")
+    changed = hip.job(*GFX90A, "--force")
+    assert set(compiled(changed).values()) == {f"header {CK}fmha.hpp changed"}
+    assert hip.call(changed, "64") == "65"
+
+
+@pytest.mark.real
+def test_a_link_line_of_megabytes_works_and_its_failure_loses_no_kernel(hip):
+    hip.edit(
+        "setup.py",
+        "compiled = ",
+        "os.system('gcc -c -xc /dev/null -o /tmp/empty.o; ulimit -Hs; ls -d /dev/kfd /dev/dri')\n"
+        "extension.extra_objects = ['/tmp/' + './' * 500 + 'empty.o'] * 2300 + ['-lmissing']\n"
+        "compiled = ",
+    )
+    failed = hip.job(*GFX90A, code=1)
+    assert failed["error"]["message"].startswith("linking failed")
+    assert "cannot find -lmissing" in "".join(failed["error"]["excerpt"])
+    assert "\n65536\n" in hip.log(failed)
+    assert hip.log(failed).count("ls: cannot access '/dev/") == 2
+
+    hip.edit("setup.py", " + ['-lmissing']", "")
+    assert compiled(hip.job(*GFX90A)) == {}
