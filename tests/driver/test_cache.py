@@ -36,6 +36,25 @@ def test_one_difference_outweighs_any_agreement():
     assert relate(entries, "a") == ({"a"}, {"b"})
 
 
+def test_a_refreshed_store_equals_a_new_one(tmp_path):
+    rng = random.Random(5)
+    makers = [letter * 32 for letter in "abc"]
+    watcher = Store(tmp_path, makers[0])
+    for _ in range(200):
+        for _ in range(rng.randrange(3)):
+            Store(tmp_path, rng.choice(makers)).add(
+                rng.choice("123") * 44, rng.choice([b"x", b"y"])
+            )
+        for entry in entries_in(tmp_path):
+            if rng.random() < 0.2:
+                (tmp_path / entry.name).unlink()
+        watcher.refresh()
+        listed = entries_in(tmp_path)
+        expected = {one.key: [other for other in listed if other.key == one.key] for one in listed}
+        assert watcher.entries == expected
+        assert (watcher.alike, watcher.different) == relate(expected, makers[0])
+
+
 @pytest.fixture
 def cache(tmp_path):
     cache = Cache(tmp_path / "cache")

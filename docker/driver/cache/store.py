@@ -12,7 +12,6 @@ import hashlib
 import json
 import os
 import re
-from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -75,13 +74,22 @@ class Store:
     def __init__(self, folder: Path, maker: str) -> None:
         self.folder = folder
         self.maker = maker
+        self.entries: dict[str, list[Entry]] = {}
+        self.alike, self.different = relate({}, maker)
+        self._listed: set[str] = set()
         self.refresh()
 
     def refresh(self) -> None:
-        self.entries: dict[str, list[Entry]] = defaultdict(list)
-        for entry in entries_in(self.folder):
-            self.entries[entry.key].append(entry)
-        self.alike, self.different = relate(self.entries, self.maker)
+        """Reads only what has changed, since a group may have thousands of entries."""
+        listed = set(os.listdir(self.folder))
+        changed = list(filter(None, map(Entry.parse, listed ^ self._listed)))
+        self._listed = listed
+        for entry in changed:
+            if same_key := sorted({entry}.symmetric_difference(self.entries.pop(entry.key, ()))):
+                self.entries[entry.key] = same_key
+        if changed:
+            contested = {key: found for key, found in self.entries.items() if len(found) > 1}
+            self.alike, self.different = relate(contested, self.maker)
 
     def describe(self, ingredients: dict[str, str]) -> None:
         if read_manifest(self.folder) != ingredients:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import queue
 import threading
 import time
@@ -78,7 +79,7 @@ class Scheduler:
         self._pending = sorted(kernels, key=lambda one: -self.compilers.cost(one.unit).seconds)
         shelves = {kernel.shelf for kernel in kernels}
         while self._pending or self._in_flight:
-            for shelf in shelves if self._pending else ():
+            for shelf in shelves:
                 shelf.store.refresh()
             self._pending = [kernel for kernel in self._pending if not self._fetch(kernel)]
             self._start_misses()
@@ -88,6 +89,8 @@ class Scheduler:
             if self._pending or self._in_flight:
                 self._collect()
         self._report()
+        for shelf in shelves:
+            shelf.store.refresh()
         if any(shelf.store.different for shelf in shelves):
             report.warn(
                 f"torch {self._context.job.torch} compiles a kernel to other bytes than a torch "
@@ -104,17 +107,21 @@ class Scheduler:
         return False
 
     def _start_misses(self) -> None:
-        for kernel in list(self._pending):
-            # One more than can run, so that a unit already waits when a core comes free.
-            if sum(map(bool, self._in_flight.values())) > self._context.budget.limit.cpus:
-                return
+        # One more than can run, so that a unit already waits when a core comes free.
+        room = self._context.budget.limit.cpus + 1 - sum(map(bool, self._in_flight.values()))
+        locks: dict[Kernel, Lock] = {}
+        for kernel in self._pending:
+            if len(locks) >= room:
+                break
             store = kernel.shelf.store
             if store.awaits_comparison(kernel.key):
                 continue
-            lock = store.lock(kernel.key)
-            if not lock.acquire(wait=False):
-                continue  # Another job is compiling it.
-            store.refresh()
+            if (lock := store.lock(kernel.key)).acquire(wait=False):  # Else another job has it.
+                locks[kernel] = lock
+        for shelf in {kernel.shelf for kernel in locks}:
+            shelf.store.refresh()
+        for kernel, lock in locks.items():
+            store = kernel.shelf.store
             if store.usable(kernel.key) or store.awaits_comparison(kernel.key):
                 lock.release()
             else:
@@ -176,20 +183,21 @@ class Scheduler:
     def _collect(self) -> None:
         # With all our cores spoken for, only a finished unit can change anything.
         busy = len(self._in_flight) > self._context.budget.limit.cpus
-        try:
-            unit, error = self._finished.get(timeout=5 if busy else POLL_SECONDS)
-        except queue.Empty:
-            return
-        if error:
-            raise error
-        if kernel := self._in_flight.pop(unit):
-            kernel.shelf.store.refresh()
+        with contextlib.suppress(queue.Empty):
+            timeout = 5 if busy else POLL_SECONDS
+            while True:  # All that have finished, since each round passes over every kernel.
+                unit, error = self._finished.get(timeout=timeout)
+                if error:
+                    raise error
+                del self._in_flight[unit]
+                timeout = 0
 
     def _report(self) -> None:
         kernels = [*self._pending, *filter(None, self._in_flight.values())]
         done = self._tally.total - len(kernels)
         last_done, last_time = self._reported
-        if done == last_done and time.monotonic() - last_time < 15:
+        # The estimate passes over every kernel, so thousands of them are reported less often.
+        if time.monotonic() - last_time < (15 if done == last_done else len(kernels) // 1000):
             return
         self._reported = (done, time.monotonic())
         expected = [k.unit for k in self._pending if not k.shelf.store.awaits_comparison(k.key)]
