@@ -135,6 +135,7 @@ def test_ck_kernels_are_reproducible_and_shared_by_all_torches(hip):
     for part in ("/hipcc", "/clang", "/lld", "/libLLVM", "/ocml.bc", "/oclc_isa_version_90a.bc"):
         assert part in parts
     assert "system headers /usr/include\n" in parts  # Debian keeps HIP's there.
+    assert "variable ROCM_PATH" not in parts  # It hides the device libraries of Debian 13.
 
     hip.edit(CK + "fmha.hpp", "return HeadDim", "return 1 + HeadDim")
     changed = hip.job(*GFX90A, "--force")

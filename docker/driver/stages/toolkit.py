@@ -39,7 +39,10 @@ def prepare(context: Context) -> Toolkit:
         env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
         return Toolkit(home, env, {"cuda": version, "gcc": gcc})
     home, version = _rocm(job)
-    env.update(ROCM_HOME=str(home), ROCM_PATH=str(home))
+    env["ROCM_HOME"] = str(home)
+    # Under ROCM_PATH, clang expects AMD's layout. A distribution's own clang knows a different one.
+    if home != Path("/usr"):
+        env["ROCM_PATH"] = str(home)
     return Toolkit(home, env, {"rocm": version, "gcc": gcc})
 
 
