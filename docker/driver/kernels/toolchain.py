@@ -43,7 +43,10 @@ class Toolchain:
                 self._read_step(line.removeprefix("#$ ").strip())
         if compiler:
             profile = os.path.join(os.path.dirname(compiler), "nvcc.profile")
-            self._files.update(filter(os.path.isfile, [profile]))
+            # Up to ROCm 6, hipcc only starts one of the other two.
+            self._files.update(
+                filter(os.path.isfile, [profile, f"{compiler}.pl", f"{compiler}.bin"])
+            )
         self._files.discard(source)
         self.understood = len(self._programs) > 1 and bool(self._folders)
 
