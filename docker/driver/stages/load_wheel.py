@@ -3,6 +3,14 @@
 import importlib
 import os
 import sys
+from types import SimpleNamespace
+
+
+def excuse_triton_from_a_gpu() -> None:
+    """Triton 3.2 and 3.3 ask the GPU's driver for a timer as soon as a kernel is declared."""
+    if importlib.import_module("triton").__version__.startswith(("3.2.", "3.3.")):
+        driver = importlib.import_module("triton.runtime").driver
+        driver.set_active(SimpleNamespace(get_benchmarker=lambda: None))
 
 
 def main(folder: str, *modules: str) -> None:
@@ -10,6 +18,8 @@ def main(folder: str, *modules: str) -> None:
     importlib.import_module("torch")
     # A missing symbol must show now, and not at a user's first call.
     sys.setdlopenflags(os.RTLD_NOW)
+    if os.environ.get("FLASH_ATTENTION_TRITON_AMD_ENABLE") == "TRUE":
+        excuse_triton_from_a_gpu()
     for name in modules:
         path = importlib.import_module(name).__file__
         if not path or not path.startswith(folder + os.sep):
