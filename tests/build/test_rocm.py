@@ -93,6 +93,16 @@ def test_torch_is_the_images_own_only_when_it_is_the_cells(sample, builder_image
     assert f"the Triton backend uses triton {AMD_TRITON}" in sample.log(jobs[1])
 
 
+def test_a_ck_bundle_makes_room_for_its_link_line_without_an_engine(sample):
+    write_rocm_torch(sample.fawheel.cwd / "rocm", "2.11.0", "5.2.21153")
+    sample.fawheel("bundle", *sample.cell(*GFX90A), "--out", "job", code=0)
+    job = sample.fawheel.cwd / "job"
+    (job / "driver/__main__.py").write_text("import os; os.system('ulimit -s')")
+    for hard, expected in ((131072, 65536), (16384, 16384)):
+        script = f"ulimit -s {hard}; ulimit -S -s 8192; exec {job}/run.sh"
+        assert int(subprocess.check_output(["sh", "-ec", script])) == expected
+
+
 @pytest.fixture
 def hip(sample, builder_image):
     """The sample, in an image with hipcc and with two torches of different classes for it."""
