@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import machine, network, pipeline, process, report
+from . import machine, network, pipeline, process, report, system
 from .cache import packs, upkeep
 from .cache.budget import Amount, Budget
 from .cache.folder import KERNELS, Cache, write_atomically
@@ -40,20 +40,20 @@ def count(text: str) -> int:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="run.sh", description="Builds this bundle's wheel.", allow_abbrev=False
+        prog=system.LAUNCHER, description="Builds this bundle's wheel.", allow_abbrev=False
     )
     add = parser.add_argument
     add("--out", type=Path, default=Path("dist"), help="where the wheels go (default: dist)")
     add("--packs", type=Path, help="read kernel packs from this folder, and write them back")
     add("--no-repair", action="store_true", help="make no manylinux twin; needs no download")
     add("--gpu-test", action="store_true", help="compare attention with a reference on the GPU")
-    add("--cpus", type=count, default=machine.cpus(), help="default: all")
+    add("--cpus", type=count, default=system.cpus(), help="default: all")
     add("--memory", type=size, default=machine.memory(), help="e.g. 16G (default: most of it)")
     add("--cache", type=Path, default=machine.cache_folder(), help="default: %(default)s")
     add("--cache-limit", type=size, default="100G", help="default: %(default)s")
     add("--no-cache", action="store_true", help="neither read nor write cached kernels")
     add("--audit", type=count, default=0, metavar="N", help="recompile N cached kernels; no wheel")
-    add("--work", type=Path, default=machine.WORK, help="kernels are shared only within one path")
+    add("--work", type=Path, default=system.WORK, help="kernels are shared only within one path")
     add("--upkeep", choices=("size", "prune", "check", "export", "import"), help="tend the cache")
     add("--events", action="store_true", help="report progress as JSON lines on stdout")
     return parser.parse_args()
@@ -91,7 +91,7 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
             budget.close()
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
-            shutil.rmtree(work, ignore_errors=True)
+            shutil.rmtree(system.deep_path(work), ignore_errors=True)
     if cache.grew:
         upkeep.prune(cache, max(options.cache_limit, 1))
     return {
@@ -99,13 +99,13 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
         **context.result,
         "stages": context.stages,
         "seconds": round(time.monotonic() - started, 2),
-        "cpu_seconds": round(pipeline.cpu_seconds(), 2),
+        "cpu_seconds": round(system.cpu_seconds(), 2),
     }
 
 
 def main() -> int:
     options = parse_arguments()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in system.STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     if options.events:

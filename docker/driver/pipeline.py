@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import hashing, report
+from . import hashing, report, system
 from .cache.budget import GIB
 from .cache.folder import replacing
 from .context import Context
@@ -18,21 +17,17 @@ from .stages import compile, gpu, packages, patch, python, repair, test, toolkit
 from .stages.repack import Packed, repack
 
 
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])
-
-
 @contextmanager
 def _stage(context: Context, name: str) -> Iterator[None]:
     report.log(f"=== {name}")
     report.event("stage", stage=name)
-    started, cpu = time.monotonic(), cpu_seconds()
+    started, cpu = time.monotonic(), system.cpu_seconds()
     try:
         yield
     finally:
         context.stages[name] = {
             "seconds": round(time.monotonic() - started, 2),
-            "cpu_seconds": round(cpu_seconds() - cpu, 2),
+            "cpu_seconds": round(system.cpu_seconds() - cpu, 2),
         }
 
 
@@ -49,6 +44,11 @@ def _twin_may_fail(context: Context) -> Iterator[None]:
 
 def run(context: Context, out: Path, *, with_twin: bool) -> None:
     job = context.job
+    if job.module and not job.platform.startswith(system.NAME):
+        raise JobError(
+            f"the cell is for {job.platform}, and this machine runs {system.NAME}",
+            "start the bundle with run.sh on Linux, or with run.ps1 on Windows, as its cell says",
+        )
     with _stage(context, "prepare"):
         packages.require_space(context.work, GIB, "the build")
         patch.unpack(context)

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
 import re
-import shlex
-import signal
 import subprocess
 import threading
 import time
@@ -14,15 +10,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import report
+from . import report, system
 from .report import JobError
 
 EXCERPT_LINES = 12
 DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
 _FIRST_ERROR = re.compile(r"\berror\b[ :]|undefined reference", re.IGNORECASE)
+_DISK_FULL = re.compile(r"No space left on device|not enough space on the disk")
 
 _lock = threading.Lock()
-_running: set[subprocess.Popen[str]] = set()
+_running: set[system.Child] = set()
 _stopped = False
 
 
@@ -44,9 +41,10 @@ class Outcome:
         return lines[-EXCERPT_LINES:]
 
     def error(self, what: str, hint: str | None = None) -> JobError:
-        if "No space left on device" in self.output:
+        if _DISK_FULL.search(self.output):
             return JobError(f"{what}: the disk is full", DISK_HINT, self.excerpt())
-        ending = f"signal {-self.code}" if self.code < 0 else f"exit code {self.code}"
+        number = f"{self.code:#x}" if self.code > 0xFFFF else self.code  # A crash on Windows.
+        ending = f"signal {-self.code}" if self.code < 0 else f"exit code {number}"
         return JobError(f"{what} ({ending})", hint, self.excerpt())
 
 
@@ -60,44 +58,37 @@ def run(
     """Runs to the end. With `echo`, the command and its output go to the log as they come."""
     words = [str(word) for word in command]
     if echo:
-        report.log(f"$ {shlex.join(words)}")
+        report.log(f"$ {system.join(words)}")
     started = time.monotonic()
     with _lock:
         if _stopped:
             raise JobError("the job has stopped")
         try:
-            child = subprocess.Popen(
+            child = system.Child(
                 words,
-                env=env,
+                env,
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 encoding="utf-8",
                 errors="replace",
-                start_new_session=True,
             )
         except OSError as error:
             return Outcome(127, f"cannot run {words[0]}: {error.strerror}", 0, 0, 0)
         _running.add(child)
     lines = []
-    assert child.stdout
-    with child.stdout:
-        for line in child.stdout:
+    assert child.output
+    with child.output:
+        for line in child.output:
             lines.append(line)
             if echo:
                 report.log(line.rstrip("\n"))
-    _, status, usage = os.wait4(child.pid, 0)
+    usage = child.wait()
     with _lock:
-        child.returncode = os.waitstatus_to_exitcode(status)
         _running.discard(child)
-    return Outcome(
-        child.returncode,
-        "".join(lines),
-        usage.ru_utime + usage.ru_stime,
-        time.monotonic() - started,
-        usage.ru_maxrss * 1024,
-    )
+    seconds = time.monotonic() - started
+    return Outcome(usage.code, "".join(lines), usage.cpu_seconds, seconds, usage.peak_memory)
 
 
 def check(
@@ -124,5 +115,4 @@ def stop_all() -> None:
     with _lock:
         _stopped = True
         for child in _running:
-            with contextlib.suppress(OSError):
-                os.killpg(child.pid, signal.SIGKILL)
+            child.kill()

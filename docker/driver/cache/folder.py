@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .. import system
 from .locks import Lock
 
 FORMAT = 1
@@ -20,7 +21,7 @@ KINDS = (KERNELS, PACKAGES, DOWNLOADS, NOTES)
 
 class Cache:
     def __init__(self, root: Path) -> None:
-        self.root = root / f"v{FORMAT}"
+        self.root = system.deep_path(root) / f"v{FORMAT}"
         self.grew = False
         self._in_use: dict[Path, Lock] = {}
 
@@ -63,7 +64,7 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield partial
-        partial.replace(path)
+        system.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 

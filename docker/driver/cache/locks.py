@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 from pathlib import Path
+
+from .. import system
 
 
 class Lock:
@@ -12,15 +13,13 @@ class Lock:
 
     def __init__(self, path: Path, *, shared: bool = False) -> None:
         self.path = path
-        self._mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        self._shared = shared
         self._descriptor: int | None = None
 
     def acquire(self, *, wait: bool = True) -> bool:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            fcntl.flock(descriptor, self._mode | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
+        if not system.lock(descriptor, shared=self._shared, wait=wait):
             os.close(descriptor)
             return False
         self._descriptor = descriptor
@@ -28,6 +27,7 @@ class Lock:
 
     def release(self) -> None:
         if self._descriptor is not None:
+            system.unlock(self._descriptor)
             os.close(self._descriptor)
             self._descriptor = None
 

@@ -75,6 +75,8 @@ def _remove(cache: Cache, item: Path) -> bool:
         item.rename(cache.root / "trash" / uuid.uuid4().hex)
     except FileNotFoundError:
         pass  # Another prune was quicker.
+    except PermissionError:
+        return False  # Windows moves no folder in which a file is open.
     finally:
         guard.release()
     return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from .. import process, report
+from .. import process, report, system
 from ..context import Context
 from ..report import JobError
 from ..stages.python import Python
@@ -53,7 +53,7 @@ class NinjaBuild:
             if left_out:
                 subset.write_stubs(job, kept, left_out, self._context.folder("stubs"), self._env)
             for edge in self._links:
-                command = ["sh", "-c", edge.command]
+                command = system.shell(edge.command)
                 process.check("device linking failed", command, env=self._env, cwd=self._cwd)
 
     def audit(self) -> dict[str, object]:

@@ -6,11 +6,11 @@ A bundle must run where ninja is not installed, so the driver cannot ask `ninja 
 from __future__ import annotations
 
 import re
-import shlex
 from collections import ChainMap
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .. import system
 from ..report import JobError
 
 _ESCAPE = re.compile(r"\$(?:\{([\w.-]+)\}|([\w-]+)|([ :$]))", re.ASCII)
@@ -50,7 +50,7 @@ def _edge(paths: str, scope: ChainMap[str, str], rules: dict[str, dict[str, str]
         raise ValueError("response files and implicit dependencies are not supported")
     outputs = [_expand(word, scope.get) for word in words[:colon]]
     inputs = [_expand(word, scope.get) for word in words[colon + 2 :]]
-    own = {"in": shlex.join(inputs), "out": shlex.join(outputs), **scope.maps[0]}
+    own = {"in": system.join(inputs), "out": system.join(outputs), **scope.maps[0]}
 
     def lookup(name: str) -> str | None:
         if name not in own and name in rule:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import process, report
+from .. import process, report, system
 from ..cache.folder import KERNELS
 from ..cache.locks import Lock
 from ..cache.store import Store
@@ -69,7 +69,7 @@ class Scheduler:
 
         def attempt(_threads: int) -> process.Outcome:
             unit.output.parent.mkdir(parents=True, exist_ok=True)
-            return process.run(["sh", "-c", command], env=self._env, cwd=self._cwd)
+            return process.run(system.shell(command), env=self._env, cwd=self._cwd)
 
         self._start(unit, None, lambda: self.compilers.run(unit, attempt))
 

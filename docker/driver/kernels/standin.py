@@ -16,7 +16,7 @@ def main(mailbox: Path, arguments: list[str]) -> int:
     (mailbox / "request.part").replace(mailbox / "request")
     # If the build fails, the driver kills this process with the rest of setup.py.
     parent = os.getppid()
-    while (mailbox / "request").exists():
+    while os.path.exists(mailbox / "request"):
         if os.getppid() != parent:
             return 1
         time.sleep(0.05)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import system
 from .ninja_file import Edge
 
 INCLUDE_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--system-include")
@@ -59,7 +59,7 @@ def is_predictable(flags: Sequence[str]) -> bool:
 @functools.cache
 def _split(template: str) -> tuple[str, tuple[str, ...], int]:
     """The compiler, flags and threads of a command in which IN and OUT stand for its files."""
-    words = iter(shlex.split(template))
+    words = iter(system.split_command(template))
     compiler, flags, threads = next(words), [], 1
     for word in words:
         if word in _DEPENDENCY_OPTIONS or word == "-o":
@@ -75,11 +75,12 @@ def _split(template: str) -> tuple[str, tuple[str, ...], int]:
 
 def from_edge(edge: Edge, cwd: Path, defines: Sequence[str]) -> Unit:
     source, output = edge.inputs[0], edge.outputs[0]
-    extra = "".join(f" {shlex.quote('-D' + name)}" for name in defines)
+    extra = "".join(f" {system.quote('-D' + name)}" for name in defines)
+    command = edge.command.replace(" /showIncludes ", " ")  # Only ninja wants that list of cl's.
     # Thousands of units differ only in their files, so each template is split once.
-    template = edge.command.replace(shlex.quote(output), "\0OUT")
-    template = template.replace(shlex.quote(source), "\0IN") + extra
+    template = command.replace(system.quote(output), "\0OUT")
+    template = template.replace(system.quote(source), "\0IN") + extra
     plain = len(edge.inputs) == 1 and " -c \0IN " in template and not _SHELL_SYNTAX.search(template)
     compiler, flags, threads = _split(template) if plain else ("", (), 1)
     path = os.path.normpath(cwd / source)
-    return Unit(path, cwd / output, edge.command + extra, compiler, flags, threads)
+    return Unit(path, cwd / output, command + extra, compiler, flags, threads)

@@ -6,13 +6,11 @@ import dataclasses
 import json
 import os
 import re
-import shlex
-import sys
 import threading
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-from .. import process, report
+from .. import process, report, system
 from ..context import FIXED_TIME, Context
 from ..kernels import standin
 from ..kernels.build import NinjaBuild
@@ -35,7 +33,8 @@ def environment(context: Context, python: Python, toolkit: Toolkit) -> dict[str,
         SOURCE_DATE_EPOCH=str(FIXED_TIME),
         PYTHONHASHSEED="0",
         PYTHONUNBUFFERED="1",
-        TMPDIR=str(context.folder("tmp")),
+        **dict.fromkeys(system.TEMP_VARIABLES, str(context.folder("tmp"))),
+        **system.VARIABLES,
     )
     env.update({**context.job.env, **toolkit.env})
     folders = [context.folder("bin"), Path(python.executable).parent]
@@ -47,7 +46,7 @@ def environment(context: Context, python: Python, toolkit: Toolkit) -> dict[str,
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
     """The wheel as setup.py makes it, uncompressed. An audit makes none."""
     job = context.job
-    request = _install_standin(context)
+    request = _install_standin(context, python)
     dist = context.folder("raw")
     command = [python.executable, "setup.py", "bdist_wheel", "--compression=stored", f"-d{dist}"]
     python_tag, abi_tag = job.wheel.split("-")[2:4]
@@ -95,13 +94,15 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     return _only_wheel(dist, job.wheel)
 
 
-def _install_standin(context: Context) -> Path:
+def _install_standin(context: Context, python: Python) -> Path:
     """Puts our `ninja` first on the job's PATH, and gives the file in which it asks for a build."""
     mailbox = context.folder("mailbox")
-    command = shlex.join([sys.executable, "-I", standin.__file__, str(mailbox)])
-    script = context.folder("bin") / "ninja"
-    script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-    script.chmod(0o755)
+    system.write_script(
+        context.folder("bin") / "ninja",
+        [standin.__file__, str(mailbox)],
+        python=python.executable,
+        setuptools=Path(python.setuptools_folder),
+    )
     return mailbox / "request"
 
 

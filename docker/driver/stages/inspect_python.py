@@ -27,6 +27,7 @@ def main() -> None:
         names = runpy.run_path(os.path.join(folder, "version.py"))
         torch = {name: names.get(name) for name in ("__version__", "cuda", "hip", "rocm")}
         torch["folder"] = folder
+    setuptools = importlib.util.find_spec("setuptools")
     tools = ("setuptools", "wheel.bdist_wheel", "packaging.version")
     description = {
         "executable": sys.executable,
@@ -37,6 +38,7 @@ def main() -> None:
         "site_folders": [*site.getsitepackages(), *sys.path[1:]],
         "torch": torch,
         "has_einops": bool(importlib.util.find_spec("einops")),
+        "setuptools": os.path.dirname(setuptools.origin or "") if setuptools else "",
         "has_tools": bool(torch) and "--tools" in sys.argv and all(map(has, tools)),
     }
     print("\n" + json.dumps(description))

@@ -16,8 +16,9 @@ def excuse_triton_from_a_gpu() -> None:
 def main(folder: str, *modules: str) -> None:
     sys.path.insert(0, folder)
     importlib.import_module("torch")
-    # A missing symbol must show now, and not at a user's first call.
-    sys.setdlopenflags(os.RTLD_NOW)
+    # A missing symbol must show now, and not at a user's first call. On Windows it always does.
+    if sys.platform != "win32":
+        sys.setdlopenflags(os.RTLD_NOW)
     if os.environ.get("FLASH_ATTENTION_TRITON_AMD_ENABLE") == "TRUE":
         excuse_triton_from_a_gpu()
     for name in modules:

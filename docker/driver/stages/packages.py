@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .. import hashing, process, report
+from .. import hashing, process, report, system
 from ..cache.budget import GIB
 from ..cache.folder import DOWNLOADS, PACKAGES, Cache
 from ..cache.locks import Lock
@@ -33,9 +33,9 @@ def require_space(folder: Path, needed: int, purpose: str) -> None:
 
 
 def _item(cache: Cache, title: str, identity: object) -> Path:
-    system = (platform.system(), platform.machine(), platform.libc_ver())
-    digest = hashing.of_value([identity, system])
-    return cache.use(PACKAGES, f"{title.replace(' ', '-')}-{digest[:12]}")
+    machine = (platform.system(), platform.machine(), platform.libc_ver())
+    digest = hashing.of_value([identity, machine])
+    return system.plain_path(cache.use(PACKAGES, f"{title.replace(' ', '-')}-{digest[:12]}"))
 
 
 def provide(cache: Cache, title: str, identity: object, fill: Callable[[Path], None]) -> Path:
@@ -83,7 +83,7 @@ def find_uv(cache: Cache) -> str:
 def run_uv(cache: Cache, arguments: Sequence[str | Path]) -> process.Outcome:
     env = {
         **os.environ,
-        "UV_CACHE_DIR": str(cache.use(DOWNLOADS, "uv")),
+        "UV_CACHE_DIR": str(system.plain_path(cache.use(DOWNLOADS, "uv"))),
         "UV_LINK_MODE": "hardlink",
         "UV_HTTP_TIMEOUT": os.environ.get("UV_HTTP_TIMEOUT", "300"),
         "UV_LOCK_TIMEOUT": "7200",  # Another job may be downloading the same gigabytes.

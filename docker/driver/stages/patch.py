@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from .. import process, report
+from .. import process, report, system
 from ..context import FIXED_TIME, Context
 from ..report import JobError
 from .toolkit import Toolkit
@@ -15,7 +15,7 @@ _IN_TOOLKIT = "$CUDA_HOME/"
 
 
 def unpack(context: Context) -> None:
-    command: list[str | Path] = ["tar", "--no-same-owner", "-xf", context.bundle / "source.tar"]
+    command = system.unpack_command(context.bundle / "source.tar")
     process.check("cannot unpack the source", command, cwd=context.folder("src"))
     if not (context.source / context.job.directory / "setup.py").exists():
         raise JobError(

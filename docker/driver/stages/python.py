@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import hashing, process
+from .. import hashing, process, system
 from ..cache.budget import GIB
 from ..context import Context
 from ..job import Job, major_minor
@@ -33,6 +33,7 @@ class Python:
     include_folders: list[str]
     torch_version: str
     torch_folder: str
+    setuptools_folder: str
 
 
 def prepare(context: Context) -> Python:
@@ -56,6 +57,7 @@ def prepare(context: Context) -> Python:
         ready["include_folders"],
         torch["__version__"],
         torch["folder"],
+        ready["setuptools"],
     )
 
 
@@ -67,9 +69,7 @@ def _inspect(executable: str, *options: str) -> Description | None:
 
 def _interpreters(version: str) -> list[Description]:
     """The machine's interpreters of this version that can build an extension."""
-    tag = "cp" + version.replace(".", "")
-    names = (f"python{version}", f"/opt/python/{tag.rstrip('t')}-{tag}/bin/python")
-    paths = dict.fromkeys(filter(None, map(shutil.which, (*names, "python3", sys.executable))))
+    paths = dict.fromkeys(filter(None, map(shutil.which, (*system.pythons(version), sys.executable))))
     described = filter(None, (_inspect(path, "--tools") for path in paths))
     return [one for one in described if one["version"] == version and one["has_headers"]]
 
@@ -87,7 +87,7 @@ def _install_interpreter(context: Context) -> Description:
             )
 
     folder = packages.provide(context.cache, f"Python {version}", None, fill)
-    described = _inspect(str(max(folder.glob("cpython-*/bin/python3"))))
+    described = _inspect(str(max(folder.glob(system.UV_PYTHON))))
     if not described:
         raise JobError(f"uv's Python {version} does not run here", "use an image that has it")
     return described
@@ -175,23 +175,24 @@ def _dependencies(folder: Path) -> list[str]:
 
 def _fixed_path(context: Context, folder: Path) -> str:
     """The binding holds the path of torch's headers, which must not vary with the index."""
-    link = context.work / "site"
-    link.symlink_to(folder)
-    return str(link)
+    return str(system.link_folder(context.work / "site", folder))
 
 
 def _make_environment(context: Context, base: str, folders: list[str]) -> Description:
     venv = context.work / "venv"
     process.check("cannot make a virtual environment", [base, "-m", "venv", "--without-pip", venv])
-    site = next(venv.glob("lib/python*/site-packages"))
-    lines = (f"import site; site.addsitedir({folder!r})\n" for folder in folders)
+    site = next(venv.glob(system.VENV_PACKAGES))
+    lines = [f"import site; site.addsitedir({folder!a})\n" for folder in folders]
+    for hook in system.VENV_HOOKS:
+        shutil.copy(hook, site)
+        lines.append(f"import {hook.stem}\n")
     (site / "job.pth").write_text("".join(lines), encoding="utf-8")
     # setup.py would download these two. The driver is its ninja, and MAX_JOBS replaces psutil.
     for name in ("ninja", "psutil"):
         (site / f"{name}-0.dist-info").mkdir()
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n"
         (site / f"{name}-0.dist-info" / "METADATA").write_text(metadata)
-    described = _inspect(str(venv / "bin" / "python"))
+    described = _inspect(str(venv / system.VENV_PYTHON))
     if not described:
         raise JobError(f"the virtual environment made from {base} does not run")
     return described

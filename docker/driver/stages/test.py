@@ -35,6 +35,12 @@ def test(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> 
             "this source may not support this torch; a patch can mend that",
             outcome.excerpt(),
         )
+    if outcome.code and "DLL load failed" in outcome.output:
+        raise outcome.error(
+            "the installed wheel cannot be loaded",
+            f"a DLL lacks a function or is missing; torch {python.torch_version} needs the "
+            "Visual C++ Redistributable",
+        )
     if outcome.code:
         raise outcome.error("the installed wheel cannot be imported")
     if context.gpu_test:
