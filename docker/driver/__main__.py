@@ -111,7 +111,7 @@ def main() -> int:
     if options.events:
         report.enable_events()
     os.umask(0o022)
-    cache = Cache(options.cache.resolve())
+    cache = Cache(system.absolute(options.cache))
     try:
         options.out = options.out.resolve()
         options.out.mkdir(parents=True, exist_ok=True)

@@ -36,7 +36,8 @@ static bool run(const fw_call *call, fw_error *err)
     if (!source || !fw_bundle_write(job, source, out, err))
         return false;
 
-    FW_AUTO_FREE char *command = fw_format("%s/run.sh", out);
+    bool windows = fw_starts_with(job->platform, "windows");
+    FW_AUTO_FREE char *command = fw_format("%s/%s", out, windows ? "run.ps1" : "run.sh");
     if (call->document)
         json_object_update_new(call->document,
                                json_pack("{sssssoso}", "id", job->id, "wheel", job->wheel, "folder",
@@ -59,7 +60,8 @@ const fw_command fw_bundle_command = {
     .summary = "Write one job as a folder that builds without Docker",
     .description = "The folder holds the source and the driver. Its run.sh uses the machine's own "
                    "Python, torch and compiler where they are the cell's, and then needs no "
-                   "network with --no-repair; it installs the rest.",
+                   "network with --no-repair; it installs the rest. On Windows, run.ps1 does "
+                   "the same.",
     .groups = {&bundle_options, &fw_matrix_options, &fw_cell_options},
     .examples =
         {

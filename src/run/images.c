@@ -2,6 +2,11 @@
 
 #include "fawheel/base/embedded.h"
 
+const char *fw_images_platform(const fw_job *job)
+{
+    return fw_equal(job->platform, "windows_x86_64") ? "win_amd64" : job->platform;
+}
+
 static void show_pull(void *context, const fw_pull_progress *pull)
 {
     fw_progress_bytes(context, pull->bytes_done, pull->bytes_total);

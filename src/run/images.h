@@ -3,6 +3,7 @@
 #define FAWHEEL_RUN_IMAGES_H
 
 #include "fawheel/engine/image.h"
+#include "fawheel/plan/job.h"
 #include "fawheel/run/progress.h"
 #include "fawheel/run/site.h"
 
@@ -11,6 +12,9 @@ typedef struct {
     const char *base;     /* If set, a missing image is built on this one, and not pulled. */
     const char *platform; /* NULL: the engine's own. */
 } fw_image_wish;
+
+/* The job's platform as engines and images call it: "win_amd64" for "windows_x86_64". */
+const char *fw_images_platform(const fw_job *job);
 
 /* Fills the zeroed `image`, after pulling or building it if need be. An image for another
  * platform is an error. */

@@ -38,7 +38,7 @@ const fw_image *fw_supplies_image(fw_supplies *supplies, const fw_job *job,
     fw_supply *supply = find_or_add(supplies, fw_format("image %s %s", job->platform, job->image));
     if (!supply->image) {
         supply->image = fw_alloc(sizeof *supply->image);
-        fw_image_wish wish = {job->image, job->base_image, job->platform};
+        fw_image_wish wish = {job->image, job->base_image, fw_images_platform(job)};
         if (fw_images_provide(&options->site, wish, supply->image, options->progress,
                               options->cancel, &supply->error) &&
             fw_site_ensure_cache(&options->site, job->image, options->cancel, &supply->error))

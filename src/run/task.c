@@ -5,6 +5,7 @@
 #include "driver.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "images.h"
 #include "record.h"
 #include "staging.h"
 
@@ -38,10 +39,11 @@ static fw_container_spec container_for(const fw_task *task, const fw_task_contex
     fw_resources budget = context->plan->budget;
     int64_t cap = context->options->memory_cap;
     int64_t whole = cap && cap < engine->memory ? cap : engine->memory;
+    const char *platform = fw_images_platform(job);
     fw_gpu gpu = job->backend == FW_BACKEND_CUDA ? FW_GPU_NVIDIA : FW_GPU_AMD;
     return (fw_container_spec){
         .image = task->image->id,
-        .platform = fw_equal(job->platform, engine->platform) ? NULL : job->platform,
+        .platform = fw_equal(platform, engine->platform) ? NULL : platform,
         .name = job->id,
         .memory = cap ? whole : (budget.memory + whole) / 2,
         .cpus = budget.cpus < engine->cpus ? budget.cpus : 0,

@@ -2,6 +2,7 @@
 
 #include "fawheel/github/releases.h"
 #include "fawheel/wheel/name.h"
+#include "images.h"
 #include "record.h"
 
 /* The tag of a release that has each wheel, as an object by build key. */
@@ -44,18 +45,33 @@ static json_t *find_present(const fw_job *job, fw_supplies *supplies, const fw_r
     return NULL;
 }
 
+static bool suggest_bundle(const fw_job *job, fw_error *err)
+{
+    return fw_error_hint(err,
+                         "write it as a folder with `fawheel bundle --only %s`, and run that on a "
+                         "machine of its kind",
+                         job->id);
+}
+
 static bool check_engine(const fw_job *job, const fw_run_options *options, fw_error *err)
 {
     const fw_engine_info *engine = fw_engine_describe(options->site.engine);
     bool windows = fw_starts_with(job->platform, "windows");
-    if (windows || !fw_equal(engine->os, "linux")) {
+    bool native = fw_equal(fw_images_platform(job), engine->platform);
+    if (windows ? !native : !fw_equal(engine->os, "linux")) {
         fw_fail(err, FW_ERROR_FAILED, "a %s cell cannot run on this engine", job->platform);
-        return fw_error_hint(err,
-                             "write it as a folder with `fawheel bundle --only %s`, and run that "
-                             "on a machine of its kind",
-                             job->id);
+        return suggest_bundle(job, err);
     }
-    if (options->emulate || fw_equal(job->platform, engine->platform))
+    if (!job->image) {
+        fw_fail(err, FW_ERROR_FAILED, "a %s cell runs in a container only if it names an `image`",
+                job->platform);
+        return suggest_bundle(job, err);
+    }
+    if (windows && options->gpu_test) {
+        fw_fail(err, FW_ERROR_FAILED, "--gpu-test needs CUDA, which Windows containers lack");
+        return suggest_bundle(job, err);
+    }
+    if (native || options->emulate)
         return true;
     fw_fail(err, FW_ERROR_FAILED, "the cell is for %s, and the engine is %s", job->platform,
             engine->platform);

@@ -18,7 +18,10 @@ from .units import Unit
 # Where cgroup v2 and v1 count kills. Docker's OOMKilled flag comes too late, and Podman has none.
 _KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _KILLED = re.compile(r"\bKilled\b|signal 9\b")
-_ALLOCATION_FAILED = re.compile(r"out of (memory|heap space)|Cannot allocate memory|bad_alloc|paging file is too small", re.IGNORECASE)
+_ALLOCATION_FAILED = re.compile(
+    r"out of (memory|heap space)|Cannot allocate memory|bad_alloc|paging file is too small",
+    re.IGNORECASE,
+)
 
 
 def _memory_kills() -> int | None:

@@ -14,13 +14,14 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .. import hashing, report
+from .. import hashing, report, system
 from ..cache.folder import NOTES, write_atomically
 from ..cache.locks import Lock
 from ..context import Context
 from ..stages.python import Python
 from . import recipe, witness
 from .includes import Reach, Scanner
+from .msvc import MsvcToolchain
 from .recipe import Recipe
 from .toolchain import Toolchain
 from .units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, is_predictable, values_of
@@ -37,7 +38,7 @@ _ACTS_AS_FLAG = re.compile(
     r"(NVCC|CUDAFE|PTXAS|NVVM|CICC|HIP|HIPCC|ROCM|GCC|CCC)_\w+|CPATH|\w+_INCLUDE_PATH"
     r"|INCLUDES|SYSTEM_INCLUDES|COMPILER_PATH|DEVICE_LIB_PATH|SOURCE_DATE_EPOCH"
 )
-_FINDS_PROGRAMS = ("PATH", "LD_LIBRARY_PATH")
+_FINDS_PROGRAMS = system.SEARCH_VARIABLES
 _READ_BY_SETUP_ALONE = re.compile(
     r"FLASH_ATT(N|ENTION)_\w+|MAX_JOBS|NVCC_THREADS|BUILD_TARGET|OPT_DIM|GPU_ARCHS"
     r"|PYTORCH_ROCM_ARCH"
@@ -65,14 +66,14 @@ class Family:
         self._variables = {
             name: value
             for name, value in env.items()
-            if (_ACTS_AS_FLAG.fullmatch(name) or name in context.job.env)
+            if (_ACTS_AS_FLAG.fullmatch(name) or name in (*context.job.env, *system.FLAG_VARIABLES))
             and not _READ_BY_SETUP_ALONE.fullmatch(name)
             and name not in _FINDS_PROGRAMS
         }
         self._env = {**self._variables, **{n: env[n] for n in _FINDS_PROGRAMS if n in env}}
         flags = list(unit.flags)
         for name, value in self._variables.items():
-            flags += shlex.split(value) if "FLAGS" in name else []
+            flags += system.split(value) if "FLAGS" in name or name in ("CL", "_CL_") else []
         self._predictable = is_predictable(flags)
         folders = [os.path.realpath(path) for path in values_of(flags, INCLUDE_FLAGS)]
         self._folders = [path for path in folders if _is_inside(path, [self._root])]
@@ -91,7 +92,8 @@ class Family:
     def group(self) -> Group | None:
         """None if the compiler does not tell what it uses, so that nothing can be cached."""
         command = self._command(torch=False, python=False)
-        toolchain = Toolchain(command, next(iter(self.kernels)).source, self._env)
+        kind = MsvcToolchain if system.MSVC else Toolchain
+        toolchain = kind(command, next(iter(self.kernels)).source, self._env)
         if not toolchain.understood:
             return None
         default_abi = f"-D_GLIBCXX_USE_CXX11_ABI={toolchain.default_cxx11_abi}"
@@ -185,7 +187,8 @@ def _binds_to_python(headers: frozenset[str]) -> bool:
 
 
 def _is_inside(path: str, folders: Sequence[str]) -> bool:
-    return any(f"{path}{os.sep}".startswith(f"{folder}{os.sep}") for folder in folders)
+    inside = tuple(os.path.normcase(folder + os.sep) for folder in folders)
+    return os.path.normcase(path + os.sep).startswith(inside)
 
 
 def _adds_folder_in(flag: str, folders: Sequence[str]) -> bool:

@@ -9,12 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import hashing, process
+from .. import hashing, process, system
 from ..context import FIXED_TIME
 from .toolchain import is_nvcc
 
 # Part of every key. Raise it when this file changes what comes out of a compiler.
 VERSION = 1
+
+# /Brepro keeps the time of day out of cl's objects. There, symbols are hidden anyway.
+_REPEATABLE = ["-Xcompiler", "/Brepro"] if system.MSVC else []
+_HIDDEN = "" if system.MSVC else '__attribute__((visibility("hidden"))) '
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Recipe:
         return outcome, content
 
     def run(self, command: Sequence[str], folder: Path) -> process.Outcome:
-        return process.run(command, env={**self.env, "TMPDIR": str(folder)}, cwd=folder)
+        env = {**self.env, **dict.fromkeys(system.TEMP_VARIABLES, str(folder))}
+        return process.run(command, env=env, cwd=folder)
 
     def _nvcc_flags(self, folder: Path, name: str, threads: int) -> list[str]:
         if not self.uses_nvcc:
@@ -50,8 +55,7 @@ class Recipe:
         # nvcc puts its process id into symbols, unless its temporary files have fixed names and
         # the unit defines an ordinary function to name them after.
         seed = folder / "seed.h"
-        seed.write_text(
-            f'extern "C" __attribute__((visibility("hidden"))) void fawheel_{name}() {{}}\n'
-        )
+        seed.write_text(f'extern "C" {_HIDDEN}void fawheel_{name}() {{}}\n')
         os.utime(seed, (FIXED_TIME, FIXED_TIME))
-        return ["--objdir-as-tempdir", "-include", str(seed), "--threads", str(threads)]
+        fixed = [*_REPEATABLE, "--objdir-as-tempdir", "-include", str(seed)]
+        return [*fixed, "--threads", str(threads)]

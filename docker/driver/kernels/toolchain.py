@@ -52,14 +52,16 @@ class Toolchain:
 
     def ingredients(self, project: str) -> dict[str, str]:
         """A digest of each part, but for what lies in the project."""
-        linked = process.run(["ldd", *sorted(self._programs)], env=self._env).output
-        libraries = set(map(os.path.realpath, re.findall(r"=> (/\S+)", linked)))
-        files = self._programs | self._files | libraries
-        folders = {path for path in self._folders if not f"{path}/".startswith(f"{project}/")}
+        files = self._programs | self._files | self._libraries()
+        folders = {p for p in self._folders if not (p + os.sep).startswith(project + os.sep)}
         return {
             **{f"compiler {path}": _file_digest(path) for path in files},
             **{f"system headers {p}": _folder_digest(p) for p in hashing.outermost(folders)},
         }
+
+    def _libraries(self) -> set[str]:
+        linked = process.run(["ldd", *sorted(self._programs)], env=self._env).output
+        return set(map(os.path.realpath, re.findall(r"=> (/\S+)", linked)))
 
     def _read_step(self, line: str) -> None:
         if setting := re.match(r"(\w+)=(.*)", line):

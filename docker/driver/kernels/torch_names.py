@@ -17,6 +17,7 @@ _AFTER_A_NAME = {"(", "=", ";", "{", "[", ":", ",", "}", "final"}
 _NOT_NAMES = {
     *("__attribute__", "__declspec", "alignas", "const", "decltype", "enum", "extern", "final"),
     *("namespace", "noexcept", "operator", "sizeof", "static_assert", "std", "struct", "void"),
+    "__pragma",
 }
 ANYTHING = "using namespace"
 

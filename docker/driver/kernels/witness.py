@@ -9,9 +9,12 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from .. import system
 from ..context import FIXED_TIME
+from . import msvc
 from .includes import read_code
 from .recipe import Recipe
 from .torch_names import TorchNames
@@ -62,15 +65,13 @@ def measure(
     text = "".join(f"#include <{name}>\n" for name in ordered)
     source.write_text(text)
 
-    listing = folder / "witness.ii"
-    show_macros = ["-Xcompiler", "-dD"] if recipe.uses_nvcc else ["--cuda-host-only", "-dD"]
-    command = [*recipe.command, "-E", *show_macros, str(source), "-o", str(listing)]
-    if recipe.run(command, folder).code:
+    listing = _preprocess(recipe, source, torch_folders)
+    if listing is None:
         return Finding(None, "their torch headers need Python's", needs_python=True)
     if others:
         return Finding(None, f"they include {others[0]}")
 
-    declared = TorchNames.declared_in(listing.read_text(errors="replace"), torch_folders)
+    declared = TorchNames.declared_in(listing, torch_folders)
     used = declared.used_by(map(read_code, files))
     if unknown := sorted(used.difference(USES)):
         return Finding(None, f"they use {', '.join(unknown[:3])}")
@@ -81,4 +82,18 @@ def measure(
     outcome, content = recipe.compile(str(source))
     if outcome.code:
         return Finding(None, "the witness does not compile with this torch")
+    # A witness that varies would keep even one torch from sharing between machines.
+    if system.MSVC and recipe.compile(str(source))[1] != content:
+        return Finding(None, "this compiler does not make the same object twice")
     return Finding(hashlib.sha256(content).hexdigest(), "")
+
+
+def _preprocess(recipe: Recipe, source: Path, torch_folders: Sequence[str]) -> str | None:
+    """The code with its macros' definitions; None if it does not compile."""
+    listing = source.with_suffix(".ii")
+    show_macros = ["-Xcompiler", "-dD"] if recipe.uses_nvcc else ["--cuda-host-only", "-dD"]
+    options = ["-E", *([] if system.MSVC else show_macros), str(source), "-o", str(listing)]
+    if recipe.run([*recipe.command, *options], source.parent).code:
+        return None
+    text = listing.read_text(errors="replace")
+    return msvc.like_gcc(text, torch_folders) if system.MSVC else text

@@ -69,7 +69,9 @@ def _inspect(executable: str, *options: str) -> Description | None:
 
 def _interpreters(version: str) -> list[Description]:
     """The machine's interpreters of this version that can build an extension."""
-    paths = dict.fromkeys(filter(None, map(shutil.which, (*system.pythons(version), sys.executable))))
+    paths = dict.fromkeys(
+        filter(None, map(shutil.which, (*system.pythons(version), sys.executable)))
+    )
     described = filter(None, (_inspect(path, "--tools") for path in paths))
     return [one for one in described if one["version"] == version and one["has_headers"]]
 

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import hashing, process
+from .. import hashing, process, system
 from ..cache.budget import GIB
 from ..context import FIXED_TIME, Context
 from ..job import Job, major_minor
 from ..report import JobError
-from . import packages
+from . import msvc, packages
 
 FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
 # torch's headers include those of the last three.
@@ -33,9 +33,12 @@ def prepare(context: Context) -> Toolkit:
     job = context.job
     if job.backend == "triton":
         return Toolkit()
+    if system.MSVC:
+        return _cuda_with_msvc(context)
     env, gcc = _host_compiler(job)
     if job.backend == "cuda":
-        home, version = _cuda(context)
+        usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
+        home, version = _cuda(context, usual)
         env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
         return Toolkit(home, env, {"cuda": version, "gcc": gcc})
     home, version = _rocm(job)
@@ -46,15 +49,28 @@ def prepare(context: Context) -> Toolkit:
     return Toolkit(home, env, {"rocm": version, "gcc": gcc})
 
 
+def _cuda_with_msvc(context: Context) -> Toolkit:
+    env, compiler = msvc.find_compiler(context)
+    installed, version = _cuda(context, msvc.usual_homes(context.job))
+    if not _allows_any_compiler(context.job):
+        msvc.check_compiler(context.job, compiler, installed)
+    home = msvc.own_toolkit(context, installed)
+    env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
+    return Toolkit(home, env, {"cuda": version, "msvc": compiler})
+
+
+def _allows_any_compiler(job: Job) -> bool:
+    return "allow-unsupported-compiler" in {**os.environ, **job.env}.get("NVCC_APPEND_FLAGS", "")
+
+
 def _host_compiler(job: Job) -> tuple[dict[str, str], str]:
     given = {**os.environ, **job.env}
     cc, cxx = given.get("CC") or "gcc", given.get("CXX") or "g++"
     hint = "use an image with g++, or name a compiler in CC and CXX under `env`"
     version = process.check("no C++ compiler", [cxx, "-dumpfullversion", "-dumpversion"], hint=hint)
     version = version.strip()
-    allowed = "allow-unsupported-compiler" in given.get("NVCC_APPEND_FLAGS", "")
     too_new = job.max_gcc and int(version.split(".")[0]) > job.max_gcc
-    if too_new and job.backend == "cuda" and "clang" not in cxx and not allowed:
+    if too_new and job.backend == "cuda" and "clang" not in cxx and not _allows_any_compiler(job):
         raise JobError(
             f"gcc {version} is too new for CUDA {job.toolkit}, which takes up to gcc {job.max_gcc}",
             "use another image, or name an older compiler in CC and CXX under `env`",
@@ -85,7 +101,7 @@ def _not_found(name: str, job: Job, found: dict[Path, str]) -> JobError:
     has = ", ".join(f"{name} {version} in {home}" for home, version in found.items())
     return JobError(
         f"the cell asks for {name} {job.toolkit}, but the image has {has or f'no {name} compiler'}",
-        f"set `image` to one with {name} {major_minor(job.toolkit)}",
+        f"set `image` to one with {name} {major_minor(job.toolkit)}, or install it for a bundle",
     )
 
 
@@ -94,10 +110,9 @@ def _nvcc_version(home: Path) -> str | None:
     return match[1] if match else None
 
 
-def _cuda(context: Context) -> tuple[Path, str]:
+def _cuda(context: Context, usual: Iterable[str | None]) -> tuple[Path, str]:
     job = context.job
     named = {**os.environ, **job.env}.get("CUDA_HOME")
-    usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
     found = _survey((named, _home_of("nvcc"), *usual), _nvcc_version)
     if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
         found.update(_survey([str(_install_cuda(context))], _nvcc_version))
@@ -117,17 +132,22 @@ def _install_cuda(context: Context) -> Path:
         if outcome.code:
             what = f"the image has no CUDA {version}, and NVIDIA's wheels cannot be installed"
             raise outcome.error(what, packages.NETWORK_HINT)
-        # Wheels cannot hold the links that a linker looks for.
         home = folder / inside
-        (home / "lib64").symlink_to("lib")
-        for library in list(home.glob("lib/lib*.so.*")):
-            link = library.with_name(library.name.partition(".so.")[0] + ".so")
-            if not link.exists():
-                link.symlink_to(library.name)
+        if not system.MSVC:
+            _add_library_links(home)
         for header in hashing.files_under(home / "include"):
             os.utime(header, (FIXED_TIME, FIXED_TIME))  # -lineinfo records file times.
 
     return packages.provide(context.cache, f"CUDA {version}", CUDA_PARTS, fill) / inside
+
+
+def _add_library_links(home: Path) -> None:
+    """Wheels cannot hold the links that a linker looks for."""
+    (home / "lib64").symlink_to("lib")
+    for library in list(home.glob("lib/lib*.so.*")):
+        link = library.with_name(library.name.partition(".so.")[0] + ".so")
+        if not link.exists():
+            link.symlink_to(library.name)
 
 
 def _rocm_version(home: Path) -> str | None:

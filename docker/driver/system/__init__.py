@@ -24,6 +24,7 @@ lock = _own.lock
 unlock = _own.unlock
 replace = _own.replace
 link_folder = _own.link_folder
+absolute = _own.absolute
 deep_path = _own.deep_path
 plain_path = _own.plain_path
 unpack_command = _own.unpack_command

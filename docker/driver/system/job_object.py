@@ -13,11 +13,10 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
+from . import kernel32 as api
 from .usage import Usage
 
 assert sys.platform == "win32"
-
-from . import kernel32 as api
 
 _finished_seconds: list[float] = []
 

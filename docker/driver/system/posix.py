@@ -40,6 +40,7 @@ quote = shlex.quote
 join = shlex.join
 split = split_command = shlex.split
 replace = os.replace
+absolute = Path.resolve
 
 
 def cache_home() -> Path:

@@ -17,10 +17,10 @@ from ctypes import byref
 from ctypes.wintypes import BOOL, DWORD
 from pathlib import Path
 
-assert sys.platform == "win32"
-
 from . import job_object, windows_words
 from . import kernel32 as api
+
+assert sys.platform == "win32"
 
 NAME = "windows"
 MSVC = True
@@ -34,6 +34,7 @@ VARIABLES = {"PYTHONUTF8": "1", "VSLANG": "1033"}
 TEMP_VARIABLES = ("TMP", "TEMP")
 SEARCH_VARIABLES = (
     *("PATH", "PATHEXT", "COMSPEC", "SYSTEMDRIVE", "SYSTEMROOT", "WINDIR", "LIB", "VSLANG"),
+    *TEMP_VARIABLES,
     *("VCINSTALLDIR", "VCTOOLSINSTALLDIR", "VSINSTALLDIR", "VISUALSTUDIOVERSION"),
 )
 FLAG_VARIABLES = ("CL", "_CL_", "INCLUDE", "EXTERNAL_INCLUDE")
@@ -118,6 +119,11 @@ def link_folder(link: Path, target: Path) -> Path:
     except OSError:
         return target
     return link
+
+
+def absolute(path: Path) -> Path:
+    """Not resolved: a container's volume would get a name that few programs understand."""
+    return Path(os.path.abspath(path))
 
 
 def deep_path(path: Path) -> Path:
