@@ -7,6 +7,11 @@ import time
 from pathlib import Path
 
 
+def parent_id() -> int:
+    """On Windows it would never change, and a job object ends this process instead."""
+    return 0 if sys.platform == "win32" else os.getppid()
+
+
 def main(mailbox: Path, arguments: list[str]) -> int:
     if "--version" in arguments:
         print("1.11.1")
@@ -15,9 +20,9 @@ def main(mailbox: Path, arguments: list[str]) -> int:
     (mailbox / "request.part").write_text(json.dumps(request))
     (mailbox / "request.part").replace(mailbox / "request")
     # If the build fails, the driver kills this process with the rest of setup.py.
-    parent = os.getppid()
+    parent = parent_id()
     while os.path.exists(mailbox / "request"):
-        if os.getppid() != parent:
+        if parent_id() != parent:
             return 1
         time.sleep(0.05)
     return 0

@@ -12,6 +12,7 @@ from typing import Any
 assert sys.platform == "win32"
 
 CREATE_SUSPENDED = 0x4
+CURRENT_PROCESS_TOKEN = -4
 ERROR_LOCK_VIOLATION = 33
 JOB_ACCOUNTING_INFORMATION = 1
 JOB_EXTENDED_LIMIT_INFORMATION = 9
@@ -22,6 +23,8 @@ LOCKFILE_FAIL_IMMEDIATELY = 0x1
 OWNER_SECURITY_INFORMATION = 0x1
 PROCESS_ALL_ACCESS = 0x1FFFFF
 TICKS_PER_SECOND = 10_000_000
+TOKEN_OWNER = 4
+TOKEN_USER = 1
 
 
 class Overlapped(ctypes.Structure):
@@ -82,7 +85,8 @@ TerminateJobObject = _checked(_K, "TerminateJobObject", BOOL, HANDLE, UINT)
 UnlockFileEx = _checked(_K, "UnlockFileEx", BOOL, HANDLE, DWORD, DWORD, DWORD, _P)
 
 _A = "advapi32"
-CheckTokenMembership = _checked(_A, "CheckTokenMembership", BOOL, HANDLE, _P, _P)
+GetLengthSid = _checked(_A, "GetLengthSid", DWORD, _P)
+GetTokenInformation = _checked(_A, "GetTokenInformation", BOOL, HANDLE, DWORD, _P, DWORD, _P)
 GetFileSecurity = _checked(_A, "GetFileSecurityW", BOOL, LPCWSTR, DWORD, _P, DWORD, _P)
 GetSecurityDescriptorOwner = _checked(_A, "GetSecurityDescriptorOwner", BOOL, _P, _P, _P)
 

@@ -71,16 +71,25 @@ def total_memory() -> int:
 
 
 def is_ours(path: Path) -> bool:
-    """Its owner is this user or a group of theirs, as Administrators is for an elevated one."""
-    descriptor, owner, ours = ctypes.create_string_buffer(512), ctypes.c_void_p(), BOOL()
+    """What an elevated user makes belongs to the token's owner, Administrators."""
+    descriptor, owner = ctypes.create_string_buffer(512), ctypes.c_void_p()
     api.GetFileSecurity(
         str(path), api.OWNER_SECURITY_INFORMATION, descriptor, len(descriptor), byref(DWORD())
     )
     api.GetSecurityDescriptorOwner(descriptor, byref(owner), byref(BOOL()))
     if not owner:
         return True  # This file system has no owners.
-    api.CheckTokenMembership(None, owner, byref(ours))
-    return bool(ours)
+    return _read_sid(owner) in map(_own_sid, (api.TOKEN_USER, api.TOKEN_OWNER))
+
+
+def _own_sid(kind: int) -> bytes:
+    answer = ctypes.create_string_buffer(512)
+    api.GetTokenInformation(api.CURRENT_PROCESS_TOKEN, kind, answer, len(answer), byref(DWORD()))
+    return _read_sid(ctypes.c_void_p.from_buffer(answer))
+
+
+def _read_sid(address: ctypes.c_void_p) -> bytes:
+    return ctypes.string_at(address, api.GetLengthSid(address))
 
 
 def lock(descriptor: int, *, shared: bool, wait: bool) -> bool:
