@@ -151,7 +151,7 @@ class Wine:
         make("cudart_imports.lib", f"LIBRARY cudart64_13.dll EXPORTS {CUDA_RUNTIME}", "lib")
         self.run("cl", "/c", "/Foruntime.obj", f"Z:{STANDINS / 'runtime.cpp'}", cwd=lib)
         self.run(ZIG, "lib", "/out:msvcrt.lib", "runtime.obj", "imports.lib", cwd=lib)
-        for name in ("oldnames", "uuid", *TORCH_LIBRARIES):
+        for name in ("libcmt", "oldnames", "uuid", *TORCH_LIBRARIES):
             self.path(rf"{lib}\{name}.lib").write_text("!<arch>\n")
         # uv needs this DLL, which wine has only from version 8.8.
         random = r"C:\windows\system32\bcryptprimitives.dll"

@@ -113,10 +113,10 @@ def test_pythons_and_torches_share_kernels_through_packs(sample, wine):
 
 
 def test_pythons_share_even_if_the_compiler_never_repeats_itself(sample, wine):
-    sample.edit("setup.py", '"--expt-relaxed-constexpr"', '"-Xcompiler", "/vary"')
-    assert "does not make the same object twice" in sample.drive("--python", "3.12")
+    varies = "--env=NVCC_TEST_VARIES=1"
+    assert "does not make the same object twice" in sample.drive("--python", "3.12", varies)
     shutil.rmtree(wine.path(r"cache\v1\notes"))
-    assert sample.build("--python", "3.11")["kernels"]["hits"] == 1
+    assert sample.build("--python", "3.11", varies)["kernels"]["hits"] == 1
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .. import system
+from .. import hashing, system
 from .includes import read_code
 from .toolchain import Toolchain
 from .units import INCLUDE_FLAGS, values_of
@@ -29,6 +29,8 @@ class MsvcToolchain(Toolchain):
         self._add_inputs(command[1:])
         for name in ("INCLUDE", "EXTERNAL_INCLUDE"):
             self._add_folders(self._env.get(name, "").split(";"))
+        if device_libraries := self._env.get("NVVMIR_LIBRARY_DIR"):
+            self._add_inputs(list(hashing.files_under(device_libraries)))
         self._files.discard(os.path.realpath(source))
         self.understood = any(Path(path).name.lower() == "cl.exe" for path in self._programs)
 

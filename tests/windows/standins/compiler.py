@@ -12,9 +12,9 @@ CL += ["/GS-", "/Zc:threadSafeInit-", "-D__MATH_FUNCTIONS_H__"]
 CL += ["-Xclang", "-fuse-line-directives"]
 CL += ["-Xclang", "-fkeep-static-consts"]  # Else the GPU code is dropped as unused.
 
-# With this flag of its own, no two objects are alike.
-varies = ["-Xclang", f"--linker-option=/alternatename:a{os.urandom(8).hex()}=b"]
-arguments = [w for word in sys.argv[1:] for w in (varies if word == "/vary" else [word])]
+arguments = sys.argv[1:]
+if "NVCC_TEST_VARIES" in os.environ:  # Then no two objects are alike.
+    CL += ["-Xclang", f"--linker-option=/alternatename:a{os.urandom(8).hex()}=b"]
 if NAME == "link":
     # NVIDIA's cudart.lib needs all of the C runtime, and its DLL does not.
     arguments.insert(0, "cudart_imports.lib")
