@@ -118,6 +118,9 @@ class Wine:
         (home / "Lib" / "site-packages" / "README.txt").unlink()
         (home / "lib" / f"python{version}" / "site-packages").replace(home / "Lib/site-packages")
         shutil.rmtree(home / "lib")
+        # Wine 8 lacks this function, and shutil can do without.
+        hide = "import _winapi\nvars(_winapi).pop('CopyFile2', None)\n"
+        (home / "Lib" / "sitecustomize.py").write_text(hide)
         shutil.copy(home / "python.exe", home / f"python{version}.exe")
 
     def _install_compiler(self):

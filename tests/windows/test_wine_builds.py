@@ -69,7 +69,7 @@ class WindowsSample(Sample):
             "os.chdir('wheel'); import flash_attn_2_cuda as extension\n"
             f"print(extension.call({arguments}))"
         )
-        return self.wine.run(f"python{version}", "-c", script).strip()
+        return self.wine.run(f"python{version}.exe", "-c", script).strip()
 
 
 @pytest.fixture

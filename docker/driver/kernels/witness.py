@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import system
+from .. import report, system
 from ..context import FIXED_TIME
 from . import msvc
 from .includes import read_code
@@ -79,11 +79,15 @@ def measure(
     uses = "\n".join(USES[name] for name in sorted(used))
     source.write_text(f"{text}namespace witness {{\n{uses}\n}}\n")
     os.utime(source, (FIXED_TIME, FIXED_TIME))
-    outcome, content = recipe.compile(str(source))
-    if outcome.code:
-        return Finding(None, "the witness does not compile with this torch")
     # A witness that varies would keep even one torch from sharing between machines.
-    if system.MSVC and recipe.compile(str(source))[1] != content:
+    objects = set()
+    for _ in range(2 if system.MSVC else 1):
+        outcome, content = recipe.compile(str(source))
+        if outcome.code:
+            report.log(outcome.output.rstrip())
+            return Finding(None, "the witness does not compile with this torch")
+        objects.add(content)
+    if len(objects) > 1:
         return Finding(None, "this compiler does not make the same object twice")
     return Finding(hashlib.sha256(content).hexdigest(), "")
 
