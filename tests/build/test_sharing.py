@@ -90,6 +90,17 @@ def test_each_kind_of_change_is_a_miss_that_says_why(sample):
     assert why.startswith("compiler /") and why.endswith("/cc1plus changed")
 
 
+def test_a_patch_to_the_toolkit_stays_in_its_job(sample):
+    header = "include/cuda_runtime.h"
+    patch = {"file": f"$CUDA_HOME/{header}", "find": "#define __CUDA_RUNTIME_H__"}
+    patch["replace"] = patch["find"] + "\n#define PATCHED 7"
+    (sample.fawheel.cwd / "patched.json").write_text(json.dumps({"patches": [patch]}))
+    sample.edit(FORWARD_64, "return", "return PATCHED +")
+    assert sample.call(sample.job(*ONE_KERNEL, "--matrix", "patched.json"), "64") == "49"
+    installed = f"v1/packages/CUDA-13.0-*/files/nvidia/cu13/{header}"
+    assert "PATCHED 7" not in sample.in_cache(f"cat {installed}")
+
+
 def test_a_torch_name_outside_the_witness_ends_sharing(sample):
     # The witnesses are equal, and the comparison would pick a forward kernel.
     write_torch(sample.torches, "2.10.0", header="#define WARP_WIDTH 32")

@@ -9,9 +9,7 @@ from pathlib import Path
 from .. import process, report, system
 from ..context import FIXED_TIME, Context
 from ..report import JobError
-from .toolkit import Toolkit
-
-_IN_TOOLKIT = "$CUDA_HOME/"
+from .toolkit import IN_TOOLKIT, Toolkit
 
 
 def unpack(context: Context) -> None:
@@ -28,11 +26,10 @@ def apply(context: Context, toolkit: Toolkit) -> None:
     for name in context.job.remove:
         shutil.rmtree(_inside(context.source, name), ignore_errors=True)
     for patch in context.job.patches:
-        name = patch["file"]
-        if name.startswith(_IN_TOOLKIT) and toolkit.home:
-            _edit(_inside(toolkit.home, name.removeprefix(_IN_TOOLKIT)), patch, lasting=True)
-        else:
-            _edit(_inside(context.source, name), patch, lasting=False)
+        root = context.source
+        if patch["file"].startswith(IN_TOOLKIT) and toolkit.home and context.job.backend == "cuda":
+            root = toolkit.home
+        _edit(_inside(root, patch["file"].removeprefix(IN_TOOLKIT)), patch)
 
 
 def _inside(root: Path, name: str) -> Path:
@@ -42,8 +39,7 @@ def _inside(root: Path, name: str) -> Path:
     return path
 
 
-def _edit(path: Path, patch: dict[str, str], *, lasting: bool) -> None:
-    """A `lasting` file outlives the job, so it may have been patched before."""
+def _edit(path: Path, patch: dict[str, str]) -> None:
     hint = "mend the patch, or narrow its conditions"
     if not path.is_file():
         raise JobError(f"patch '{patch['name']}': there is no file {patch['file']}", hint)
@@ -51,8 +47,6 @@ def _edit(path: Path, patch: dict[str, str], *, lasting: bool) -> None:
     if b"\r\n" in content:
         old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
     if old not in content:
-        if lasting and new in content:
-            return
         message = f"patch '{patch['name']}' matches nothing in {patch['file']}"
         raise JobError(message, hint, patch["find"].splitlines())
     mode = path.stat().st_mode

@@ -17,6 +17,7 @@ from ..job import Job, major_minor
 from ..report import JobError
 from . import msvc, packages
 
+IN_TOOLKIT = "$CUDA_HOME/"  # Begins the file of a patch to the toolkit.
 FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
 # torch's headers include those of the last three.
 CUDA_PARTS = "nvcc,crt,nvvm,cccl,cudart,cublas,cusparse,cusolver"
@@ -39,6 +40,8 @@ def prepare(context: Context) -> Toolkit:
     if job.backend == "cuda":
         usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
         home, version = _cuda(context, usual)
+        if any(patch["file"].startswith(IN_TOOLKIT) for patch in job.patches):
+            home = _copy_to_patch(home, context.work / "cuda")
         env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
         return Toolkit(home, env, {"cuda": version, "gcc": gcc})
     home, version = _rocm(job)
@@ -47,6 +50,17 @@ def prepare(context: Context) -> Toolkit:
     if home != Path("/usr"):
         env["ROCM_PATH"] = str(home)
     return Toolkit(home, env, {"rocm": version, "gcc": gcc})
+
+
+def _copy_to_patch(home: Path, own: Path) -> Path:
+    """The installed toolkit is shared with other jobs, or is the user's."""
+
+    def copy(source: str, target: str) -> None:
+        large = re.search(r"\.(a|so[.\d]*)$", source)
+        (os.symlink if large else shutil.copy2)(source, target)
+
+    shutil.copytree(home, own, symlinks=True, copy_function=copy)
+    return own
 
 
 def _cuda_with_msvc(context: Context) -> Toolkit:
