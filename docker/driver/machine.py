@@ -35,6 +35,8 @@ def work_folder(parent: Path) -> Iterator[Path]:
         report.detail(f"waiting for the job that uses {parent}")
         lock.acquire()
     work = parent.resolve() / "work"
+    # An old compiler would write to the very file names that the new ones use.
+    system.end_leftovers(work)
     shutil.rmtree(system.deep_path(work), ignore_errors=True)
     work.mkdir()
     try:

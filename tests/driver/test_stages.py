@@ -4,11 +4,13 @@ import base64
 import csv
 import hashlib
 import os
+import subprocess
 import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from driver import network, report
+from driver import machine, network, report
 from driver.report import JobError
 from driver.stages import packages, patch
 from driver.stages.repack import repack
@@ -84,3 +86,16 @@ def test_private_addresses_are_hidden_in_every_form(tmp_path, monkeypatch):
     assert (
         report.redact(text) == "https://<PIP_INDEX_URL>/torch via <ALL_PROXY>, https://***@other/"
     )
+
+
+def test_a_killed_run_leaves_no_compiler_behind_for_the_next(tmp_path):
+    def start(folder):
+        return subprocess.Popen(["sleep", "60"], env={**os.environ, "TMPDIR": str(folder)})
+
+    with start(tmp_path / "work/obj/unit") as compiler, start(tmp_path / "workshop") as other:
+        while b"TMPDIR" not in Path(f"/proc/{compiler.pid}/environ").read_bytes():
+            assert compiler.poll() is None
+        with machine.work_folder(tmp_path):
+            assert compiler.wait() == -9
+        assert other.poll() is None
+        other.kill()

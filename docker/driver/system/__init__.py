@@ -31,6 +31,7 @@ unpack_command = _own.unpack_command
 
 # Programs and their command lines.
 Child = _own.Child
+end_leftovers = _own.end_leftovers
 cpu_seconds = _own.cpu_seconds
 quote = _own.quote
 join = _own.join

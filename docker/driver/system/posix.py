@@ -113,6 +113,15 @@ class Child:
             os.killpg(self._process.pid, signal.SIGKILL)
 
 
+def end_leftovers(work: Path) -> None:
+    """Kills what a killed driver left running in `work`, known by the TMPDIR that it was given."""
+    mark = b"\0TMPDIR=" + os.fsencode(work) + b"/"
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if mark in b"\0" + environment.read_bytes():
+                os.kill(int(environment.parent.name), signal.SIGKILL)
+
+
 def cpu_seconds() -> float:
     """Of the driver and its finished children."""
     return sum(os.times()[:4])

@@ -167,3 +167,7 @@ def pythons(version: str) -> list[str]:
         listing = subprocess.run(asked, capture_output=True, text=True, errors="replace").stdout
         found += re.findall(rf"{re.escape(version)}\b.*?(\w:\\.*\.exe)", listing)
     return found
+
+
+def end_leftovers(work: Path) -> None:
+    """There are none: a job object ends its processes with the driver."""
