@@ -67,7 +67,8 @@ def test_each_kind_of_change_is_a_miss_that_says_why(sample):
 
     reason()
     assert reason("--archs", "80")[0].startswith("flags changed (now arch=compute_80,code=sm_80")
-    assert "variable NVCC_APPEND_FLAGS is new" in reason("--env", "NVCC_APPEND_FLAGS=-DX")[0]
+    variables = ("--env", "NVCC_APPEND_FLAGS=-DX", "--env", "CFLAGS=-march=native")
+    assert "variable NVCC_APPEND_FLAGS is new" in reason(*variables)[0]
 
     patch = {"name": "double", "file": FORWARD_64, "find": "return", "replace": "return 2 *"}
     (sample.fawheel.cwd / "patched.json").write_text(

@@ -3,11 +3,12 @@
 An entry is the file KEY.MAKER.SHA256.o. The maker names the torch headers that it was compiled
 with. Whether two makers may share is never recorded, only read off their entries: they may if
 they compiled one key to the same bytes, and none to different bytes. So caches merge by copying
-files, and a lost entry can only lead to another comparison.
+files, and if the entries of a comparison are lost, it is made again.
 """
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import json
 import os
@@ -113,8 +114,9 @@ class Store:
             content = (self.folder / entry.name).read_bytes()
             if hashlib.sha256(content).hexdigest() == entry.digest:
                 return content
-        except OSError:
-            pass
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.EIO):
+                raise
         self.remove(entry)
         return None
 

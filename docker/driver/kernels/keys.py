@@ -73,8 +73,11 @@ class Family:
         self._env = {**self._variables, **{n: env[n] for n in _FINDS_PROGRAMS if n in env}}
         flags = list(unit.flags)
         for name, value in self._variables.items():
-            flags += system.split(value) if "FLAGS" in name or name in ("CL", "_CL_") else []
+            if name in ("CL", "_CL_") or ("FLAGS" in name and _ACTS_AS_FLAG.fullmatch(name)):
+                flags += system.split(value)
         self._predictable = is_predictable(flags)
+        if not self._predictable:
+            report.warn("nothing is cached: a flag has a relative path, a response file or native")
         folders = [os.path.realpath(path) for path in values_of(flags, INCLUDE_FLAGS)]
         self._folders = [path for path in folders if _is_inside(path, [self._root])]
         self._forced = list(filter(os.path.isfile, values_of(flags, FORCED_INCLUDE_FLAGS)))
@@ -152,7 +155,8 @@ class Family:
                 report.detail("measuring torch")
                 how = self._recipe(torch=True, python=False)
                 finding = witness.measure(how, wanted, sorted(files), torch_folders)
-                write_atomically(note, json.dumps(finding).encode())
+                if finding.certain:
+                    write_atomically(note, json.dumps(finding).encode())
 
         if finding.witness:
             ingredients["torch"] = f"witness {finding.witness}"

@@ -50,6 +50,7 @@ class Finding(NamedTuple):
     witness: str | None  # The object's digest; None if the kernels need more than it shows.
     reason: str  # Why there is none.
     needs_python: bool = False
+    certain: bool = True  # A compiler may fail for lack of memory or disk, and not next time.
 
 
 def measure(
@@ -67,7 +68,7 @@ def measure(
 
     listing = _preprocess(recipe, source, torch_folders)
     if listing is None:
-        return Finding(None, "their torch headers need Python's", needs_python=True)
+        return Finding(None, "torch's headers do not compile without Python's", True, certain=False)
     if others:
         return Finding(None, f"they include {others[0]}")
 
@@ -85,7 +86,7 @@ def measure(
         outcome, content = recipe.compile(str(source))
         if outcome.code:
             report.log(outcome.output.rstrip())
-            return Finding(None, "the witness does not compile with this torch")
+            return Finding(None, "the witness does not compile with this torch", certain=False)
         objects.add(content)
     if len(objects) > 1:
         return Finding(None, "this compiler does not make the same object twice")
@@ -97,7 +98,8 @@ def _preprocess(recipe: Recipe, source: Path, torch_folders: Sequence[str]) -> s
     listing = source.with_suffix(".ii")
     show_macros = ["-Xcompiler", "-dD"] if recipe.uses_nvcc else ["--cuda-host-only", "-dD"]
     options = ["-E", *([] if system.MSVC else show_macros), str(source), "-o", str(listing)]
-    if recipe.run([*recipe.command, *options], source.parent).code:
+    if (outcome := recipe.run([*recipe.command, *options], source.parent)).code:
+        report.log(outcome.output)
         return None
     text = listing.read_text(errors="replace")
     return msvc.like_gcc(text, torch_folders) if system.MSVC else text
