@@ -13,13 +13,27 @@
 #define ROCM_STACK (64 * FW_MIB)
 #define UNLIMITED_MEMORY (INT64_C(1) << 50)
 
-static void add_arguments(const fw_task_context *context, fw_strings *arguments)
+static int64_t count_in(const fw_job *job, const char *variable)
+{
+    int64_t count = 1;
+    const char *text = fw_json_string(job->env, variable);
+    return text && fw_parse_integer(text, 1, INT16_MAX, &count) ? count : 1;
+}
+
+/* The budget in which exactly MAX_JOBS compilers fit. Each has a thread for a target at most. */
+static fw_resources forced_budget(const fw_job *job)
+{
+    int64_t threads = job->backend == FW_BACKEND_CUDA ? count_in(job, "NVCC_THREADS") : 1;
+    if (job->archs.count && threads > (int64_t)job->archs.count)
+        threads = (int64_t)job->archs.count;
+    return (fw_resources){(int)(count_in(job, "MAX_JOBS") * threads), UNLIMITED_MEMORY};
+}
+
+static void add_arguments(const fw_job *job, const fw_task_context *context, fw_strings *arguments)
 {
     const fw_run_options *options = context->options;
-    fw_resources budget = context->plan->budget;
-    fw_parallelism parallelism = context->plan->parallelism;
-    if (options->slots_forced)
-        budget = (fw_resources){parallelism.max_jobs * parallelism.nvcc_threads, UNLIMITED_MEMORY};
+    bool forced = options->slots_forced || json_object_get(job->user_env, "MAX_JOBS");
+    fw_resources budget = forced ? forced_budget(job) : context->plan->budget;
     fw_strings_take(arguments, fw_format("--cpus=%d", budget.cpus));
     fw_strings_take(arguments, fw_format("--memory=%" PRId64, budget.memory));
     fw_strings_take(arguments, fw_format("--cache-limit=%" PRId64, options->cache_limit));
@@ -86,7 +100,7 @@ static json_t *run_driver(const fw_task *task, const fw_task_context *context, c
     fw_transcript transcript = {
         .title = job->id, .log = log, .progress = options->progress, .row = row};
     FW_AUTO_STRINGS fw_strings arguments = {0};
-    add_arguments(context, &arguments);
+    add_arguments(job, context, &arguments);
     const fw_driver_call call = {
         .parcel = {.job = job, .source = task->source, .network_of = options->site.engine},
         .container = container_for(task, context),

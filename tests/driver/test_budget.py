@@ -23,7 +23,7 @@ def test_grants_fit_follow_priority_and_leave_no_room_unused():
     for _ in range(500):
         limit = Amount(rng.randint(4, 16), rng.randint(8, 64))
         wishes = [
-            Wish(rng.random(), Amount(rng.randint(1, 4), rng.randint(1, 8)), limit)
+            Wish(rng.random(), Amount(1, rng.randint(1, 8)), limit)
             for _ in range(rng.randint(1, 20))
         ]
         granted = grant([], wishes)
@@ -36,6 +36,13 @@ def test_grants_fit_follow_priority_and_leave_no_room_unused():
                 or cpus + need.cpus > limit.cpus
                 or memory + need.memory > limit.memory
             )
+
+
+def test_small_wishes_do_not_starve_a_wide_one():
+    limit = Amount(4, 100)
+    wide, small = Wish(9, Amount(4, 1), limit), Wish(1, Amount(1, 1), limit)
+    assert grant([Amount(1, 1)], [small, wide]) == []
+    assert grant([], [small, wide]) == [1]
 
 
 def test_an_oversized_wish_runs_alone():

@@ -38,7 +38,8 @@ class Wish(NamedTuple):
 def grant(running: list[Amount], wishes: list[Wish]) -> list[int]:
     """The indices of the wishes that start now: by priority, as far as each fits.
 
-    An idle engine starts one wish whatever its size, so that nothing waits for ever.
+    An idle engine starts one wish whatever its size, so that nothing waits for ever. Free CPUs
+    are kept for a wish that needs more of them, or smaller ones would take each as it came.
     """
     cpus, memory = sum(one.cpus for one in running), sum(one.memory for one in running)
     granted = []
@@ -47,6 +48,8 @@ def grant(running: list[Amount], wishes: list[Wish]) -> list[int]:
         if not cpus or (cpus + need.cpus <= limit.cpus and memory + need.memory <= limit.memory):
             cpus, memory = cpus + need.cpus, memory + need.memory
             granted.append(index)
+        elif cpus < limit.cpus < cpus + need.cpus:
+            break
     return granted
 
 

@@ -15,6 +15,7 @@ from ..context import Context
 from ..report import JobError
 from .units import Unit
 
+_HEAD_START = 1e6  # Seconds; longer than any unit.
 # Where cgroup v2 and v1 count kills. Docker's OOMKilled flag comes too late, and Podman has none.
 _KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _KILLED = re.compile(r"\bKilled\b|signal 9\b")
@@ -62,13 +63,16 @@ class Compilers:
         by_memory = sum(time * cost.memory for time, cost in zip(left, costs)) / limit.memory
         return max(sum(left) / limit.cpus, min(by_memory, sum(left)), *left, 0)
 
-    def run(self, unit: Unit, attempt: Callable[[int], process.Outcome]) -> None:
-        """Calls `attempt` with a number of threads until it succeeds; raises if it cannot."""
+    def run(
+        self, unit: Unit, attempt: Callable[[int], process.Outcome], *, urgent: bool = False
+    ) -> None:
+        """Calls `attempt` with a number of threads until it succeeds; raises if it cannot.
+        An `urgent` unit may be all that keeps a wheel from being done, and goes first."""
         limit, cost = self._budget.limit, self.cost(unit)
         threads = min(unit.threads, self._targets, limit.cpus)
         need = Amount(threads, cost.memory * threads)
         while True:
-            with self._budget.lease(need, cost.seconds):
+            with self._budget.lease(need, cost.seconds + urgent * _HEAD_START):
                 kills = _memory_kills()
                 self._started[unit] = time.monotonic()
                 outcome = attempt(threads)

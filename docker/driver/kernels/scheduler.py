@@ -71,7 +71,7 @@ class Scheduler:
             unit.output.parent.mkdir(parents=True, exist_ok=True)
             return process.run(system.shell(command), env=self._env, cwd=self._cwd)
 
-        self._start(unit, None, lambda: self.compilers.run(unit, attempt))
+        self._start(unit, None, lambda: self.compilers.run(unit, attempt, urgent=True))
 
     def finish(self, kernels: list[Kernel]) -> None:
         """Returns when these kernels and all started units have their objects."""
@@ -159,7 +159,7 @@ class Scheduler:
 
         def work() -> None:
             try:
-                self.compilers.run(kernel.unit, attempt)
+                self.compilers.run(kernel.unit, attempt, urgent=reason == misses.COMPARISON)
             finally:
                 lock.release()
 
