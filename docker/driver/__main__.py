@@ -71,6 +71,13 @@ def tend(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     return packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))
 
 
+def keep_within(cache: Cache, limit: int) -> None:
+    try:
+        upkeep.prune(cache, max(limit, 1))
+    except OSError as error:
+        report.warn(f"cannot prune the cache: {error}")
+
+
 def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     job = Job.load(BUNDLE / "job.json")
     network.apply(BUNDLE)
@@ -92,8 +99,8 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
             shutil.rmtree(system.deep_path(work), ignore_errors=True)
-    if cache.grew:
-        upkeep.prune(cache, max(options.cache_limit, 1))
+            if cache.grew:
+                keep_within(cache, options.cache_limit)
     return {
         **job.record,
         **context.result,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import time
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,8 +37,8 @@ def _twin_may_fail(context: Context) -> Iterator[None]:
     """Without its twin, the plain wheel is still good."""
     try:
         yield
-    except JobError as error:
-        cause = ": ".join([str(error), *error.excerpt[-1:]])
+    except (JobError, OSError, zipfile.BadZipFile) as error:
+        cause = ": ".join([str(error), *getattr(error, "excerpt", [])[-1:]])
         context.result["twin_error"] = report.redact(cause)
         report.log(f"there will be no manylinux wheel: {cause}")
 
@@ -50,7 +51,6 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
             "start the bundle with run.sh on Linux, or with run.ps1 on Windows, as its cell says",
         )
     with _stage(context, "prepare"):
-        packages.require_space(context.work, GIB, "the build")
         patch.unpack(context)
         kit = toolkit.prepare(context)
         interpreter = python.prepare(context)
@@ -65,6 +65,8 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         patch.apply(context, kit)
 
     with _stage(context, "compile"):
+        for folder in (context.work, context.cache.root):
+            packages.require_space(folder, GIB, "the build")
         raw = compile.build_wheel(context, interpreter, env)
         if not raw:
             return
