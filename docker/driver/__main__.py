@@ -80,7 +80,7 @@ def keep_within(cache: Cache, limit: int) -> None:
 
 def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     job = Job.load(BUNDLE / "job.json")
-    network.apply(BUNDLE)
+    network.apply(BUNDLE, job.torch_index["location"])
     started = time.monotonic()
     with machine.work_folder(options.work) as work:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))

@@ -17,7 +17,7 @@ _PRIVATE_VARIABLES = (
 )
 
 
-def apply(bundle: Path) -> None:
+def apply(bundle: Path, torch_index: str | None) -> None:
     """Takes over what fawheel put in a container's bundle, and makes pip and uv agree."""
     settings = bundle / "network.json"
     if settings.exists():
@@ -30,6 +30,9 @@ def apply(bundle: Path) -> None:
     for name in _PRIVATE_VARIABLES:
         for url in os.environ.get(name, "").split():
             _hide(url, name)
+    # The cell's own index is no secret, but a token in it is.
+    if query := (torch_index or "").partition("?")[2]:
+        report.hide(query, "query of torch-index")
     index = next(filter(None, map(os.environ.get, _INDEX_VARIABLES)), None)
     if index:
         os.environ.pop("UV_INDEX_URL", None)
@@ -46,6 +49,6 @@ def _hide(url: str, name: str) -> None:
         return
     # Programs print a URL without its login, or only its host and port.
     host = parts.netloc.rpartition("@")[2]
-    for form in (host + parts.path.rstrip("/"), host):
-        if "." in host or ":" in host:
+    for form in (host + parts.path.rstrip("/"), host, parts.hostname or ""):
+        if any(mark in form for mark in ".:/"):  # A bare word may mean anything in a log.
             report.hide(form, name)

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Sequence
 
-_URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+@")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 _lock = threading.Lock()
 _hidden: dict[str, str] = {}
 _events_wanted = False

@@ -80,7 +80,10 @@ def test_private_addresses_are_hidden_in_every_form(tmp_path, monkeypatch):
     (tmp_path / "network.json").write_text(
         '{"PIP_INDEX_URL": "https://u:pw@mirror.example/tok/simple/", "ALL_PROXY": "p.example:80"}'
     )
-    network.apply(tmp_path)
+    network.apply(tmp_path, "https://own.example/whl?token=secret")
+    assert report.redact("host='p.example' whl?token=secret https://u:p@ss@x/") == (
+        "host='<ALL_PROXY>' whl?<query of torch-index> https://***@x/"
+    )
     assert os.environ["UV_DEFAULT_INDEX"] == "https://u:pw@mirror.example/tok/simple/"
     text = "https://mirror.example/tok/simple/torch via p.example:80, https://a:b@other/"
     assert (
