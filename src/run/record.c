@@ -34,13 +34,30 @@ static json_t *public_location(const fw_job *job)
                                  : public_text(job->source);
 }
 
+/* What the wheel's name says of it, unless the cell has a label of its own. */
+static json_t *describe_cell(const fw_job *job)
+{
+    FW_AUTO_STRINGS fw_strings switches = {0};
+    FW_EACH (define, job->defines)
+        fw_strings_add(&switches, *define);
+    const char *name;
+    json_t *value;
+    json_object_foreach (job->env, name, value)
+        if (fw_starts_with(name, "FLASH_ATTENTION_DISABLE_") || fw_equal(name, "OPT_DIM"))
+            fw_strings_take(&switches, fw_format("%s=%s", name, json_string_value(value)));
+    return json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch",
+                     job->torch, "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs),
+                     "head_dims", fw_json_strings(&job->head_dims), "dtypes",
+                     fw_json_strings(&job->dtypes), "switches", fw_json_strings(&switches));
+}
+
 json_t *fw_record_begin(const fw_job *job, const fw_source *source)
 {
     json_t *origin = json_pack("{sossss}", "location", public_location(job), "ref", job->ref,
                                "identity", source->identity);
     return json_pack("{sisssssosososo}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
                      FW_VERSION, "source", origin, "patches", json_deep_copy(job->patches), "env",
-                     public_env(job), "archs", fw_json_strings(&job->archs));
+                     public_env(job), "cell", describe_cell(job));
 }
 
 json_t *fw_record_load(const char *folder, const fw_job *job)
@@ -65,7 +82,10 @@ const char *fw_record_difference(const json_t *record, const fw_job *job, const 
         return "source";
     if (!json_equal(json_object_get(record, "patches"), job->patches))
         return "patches";
-    return json_equal(json_object_get(record, "env"), env) ? NULL : "env";
+    if (!json_equal(json_object_get(record, "env"), env))
+        return "env";
+    FW_AUTO_JSON json_t *cell = describe_cell(job);
+    return json_equal(json_object_get(record, "cell"), cell) ? NULL : "versions or kernels";
 }
 
 bool fw_record_check_files(const json_t *record, const char *files, const char *folder,

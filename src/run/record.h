@@ -11,7 +11,7 @@ FW_MUST_USE json_t *fw_record_begin(const fw_job *job, const fw_source *source);
 /* The record of the job's wheel in `folder`; NULL if there is none that can be read. */
 FW_MUST_USE json_t *fw_record_load(const char *folder, const fw_job *job);
 
-/* What the recorded build had and the job has not: "source", "patches" or "env"; else NULL.
+/* What the recorded build had and the job has not, in a word or two; else NULL.
  * Without `source`, sources are compared by location and ref alone. */
 const char *fw_record_difference(const json_t *record, const fw_job *job, const fw_source *source);
 

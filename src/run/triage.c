@@ -39,6 +39,8 @@ static json_t *find_present(const fw_job *job, fw_supplies *supplies, const fw_r
     if (difference)
         fw_fail(&problem, FW_ERROR_FAILED, "the wheel in %s was built differently (other %s)",
                 options->out, difference);
+    else if (options->gpu_test && !json_object_get(record, "gpu_test"))
+        fw_fail(&problem, FW_ERROR_FAILED, "the wheel in %s has not run on a GPU", options->out);
     else if (fw_record_check_files(record, "wheels", options->out, &problem))
         return FW_STEAL(record);
     fw_progress_note(options->progress, "%s: %s, so it is built again", job->id, problem.message);

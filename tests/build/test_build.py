@@ -48,6 +48,9 @@ def test_a_cell_gives_two_tested_wheels_and_a_rerun_does_nothing(sample):
     assert (again["status"], again["log"]) == ("present", None)
     assert sample.call(again, "128, True") == "42"
 
+    assert "has not run on a GPU" in sample.run("--dry-run", "--gpu-test").stderr
+    same_name = ("--label", "cu130torch2.11.sm90", "--head-dims", "64")
+    assert "(other versions or kernels)" in sample.run("--dry-run", *same_name).stderr
     (sample.dist / WHEEL).write_bytes(b"damaged")
     assert "other bytes than were recorded" in sample.run("--dry-run").stderr
     assert "built differently (other env)" in sample.run("--dry-run", "--env", "A=b").stderr
