@@ -35,6 +35,9 @@ static size_t report_job(const fw_outcome *outcome, const fw_call *call)
                json_array_size(json_object_get(audit, "checked")),
                (int)fw_json_integer(audit, "cached"), json_array_size(wrong));
     }
+    if (audit && !fw_json_integer(audit, "cached"))
+        fw_cli_warn(call, "%s: the cache has no kernel that this job uses, so nothing was checked",
+                    outcome->job->id);
     size_t index;
     const json_t *name;
     json_array_foreach (wrong, index, name)

@@ -73,10 +73,11 @@ static void close_log(FILE **log)
         fclose(*log);
 }
 
-static FILE *open_log(fw_outcome *outcome, const char *out, fw_error *err)
+static FILE *open_log(fw_outcome *outcome, const fw_run_options *options, fw_error *err)
 {
-    FW_AUTO_FREE char *folder = fw_format("%s/logs", out);
-    FW_AUTO_FREE char *path = fw_format("%s/%s.log", folder, outcome->job->id);
+    FW_AUTO_FREE char *folder = fw_format("%s/logs", options->out);
+    FW_AUTO_FREE char *path =
+        fw_format("%s/%s%s.log", folder, outcome->job->id, options->audit ? ".audit" : "");
     if (!fw_folder_make(folder, err))
         return NULL;
     FILE *log = fopen(path, "we");
@@ -93,7 +94,7 @@ static json_t *run_driver(const fw_task *task, const fw_task_context *context, c
     const fw_run_options *options = context->options;
     fw_outcome *outcome = task->outcome;
     const fw_job *job = outcome->job;
-    FW_AUTO(close_log) FILE *log = open_log(outcome, options->out, err);
+    FW_AUTO(close_log) FILE *log = open_log(outcome, options, err);
     if (!log)
         return NULL;
     FW_AUTO(fw_transcript_clear)
