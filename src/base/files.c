@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -129,6 +130,24 @@ char *fw_cache_folder(const char *name, fw_error *err)
         return FW_STEAL(path);
     fw_error_hint(err, "set XDG_CACHE_HOME to a folder that you can write to");
     return NULL;
+}
+
+int fw_scratch_file(fw_error *err)
+{
+    FW_AUTO_FREE char *folder = fw_cache_folder("tmp", err);
+    if (!folder)
+        return -1;
+    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return fd;
+    /* Not every file system has O_TMPFILE. */
+    FW_AUTO_FREE char *path = fw_format("%s/scratch-XXXXXX", folder);
+    fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        fw_fail_errno(err, "cannot make a file in %s", folder);
+    else
+        unlink(path);
+    return fd;
 }
 
 void fw_close_fd(const int *fd)

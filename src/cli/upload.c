@@ -8,6 +8,8 @@
 #include "fawheel/cli/args.h"
 #include "fawheel/github/publisher.h"
 #include "fawheel/wheel/name.h"
+#include "fawheel/wheel/verify.h"
+#include "wheel_paths.h"
 
 typedef struct {
     char *path;
@@ -103,56 +105,24 @@ static void add_wheel(upload *run, const char *path)
         show_failure(run, item);
 }
 
-static bool add_folder(upload *run, const char *folder, fw_error *err)
+static bool verify_wheel(const upload *run, wheel *item)
 {
-    FW_AUTO_STRINGS fw_strings names = {0};
-    if (!fw_folder_list(folder, &names, err)) {
-        err->kind = FW_ERROR_USAGE;
-        return false;
-    }
-    bool found = false;
-    FW_EACH (name, names) {
-        if (!fw_ends_with(*name, ".whl") || fw_starts_with(*name, "."))
-            continue;
-        FW_AUTO_FREE char *path =
-            fw_format("%s%s%s", folder, fw_ends_with(folder, "/") ? "" : "/", *name);
-        add_wheel(run, path);
-        found = true;
-    }
-    if (!found)
-        fw_progress_warn(run->progress, "%s holds no wheel", folder);
-    return true;
-}
-
-static bool gather(upload *run, fw_error *err)
-{
-    const fw_strings *paths = &run->call->args->operands;
-    FW_EACH (path, *paths) {
-        if (access(*path, F_OK) == 0)
-            continue;
-        fw_fail_errno(err, "%s", *path);
-        err->kind = FW_ERROR_USAGE;
-        return fw_error_hint(err, "name wheels or folders of them; nothing was uploaded");
-    }
-    FW_EACH (path, *paths) {
-        if (!fw_is_folder(*path))
-            add_wheel(run, *path);
-        else if (!add_folder(run, *path, err))
-            return false;
-    }
-    if (run->wheels.count > 0)
+    if (fw_args_flag(run->call->args, "no-verify"))
         return true;
-    fw_fail(err, FW_ERROR_USAGE, "there is no wheel to upload");
-    return fw_error_hint(err, "name the folder that holds the .whl files; its subfolders are not "
-                              "searched");
+    fw_progress_stage(run->row, "verify", NULL);
+    if (fw_wheel_verify(item->path, (fw_expectations){0}, run->call->cancel, &item->error))
+        return true;
+    return item->error.kind == FW_ERROR_FAILED &&
+           fw_error_hint(&item->error,
+                         "`fawheel verify` tells more; --no-verify uploads it anyway");
 }
 
 /* False only for a failure that would hit the remaining wheels too. */
 static bool publish_wheel(upload *run, fw_publisher *publisher, wheel *item, fw_error *err)
 {
     run->row = fw_progress_add(run->progress, item->name);
-    item->published =
-        fw_publish(publisher, item->path, show_sent, run, &item->result, &item->error);
+    item->published = verify_wheel(run, item) && fw_publish(publisher, item->path, show_sent, run,
+                                                            &item->result, &item->error);
     if (item->published) {
         fw_publish_outcome outcome = item->result.outcome;
         fw_progress_finish(run->row, outcome == FW_PUBLISH_SKIPPED ? FW_ROW_SKIPPED : FW_ROW_OK,
@@ -268,21 +238,26 @@ static bool conclude(const upload *run, fw_error *err)
 static bool run_upload(const fw_call *call, fw_error *err)
 {
     bool dry_run = fw_args_flag(call->args, "dry-run");
+    FW_AUTO_STRINGS fw_strings paths = {0};
+    const char *repository = NULL;
+    if (!fw_args_require(call->args, "tag", err) ||
+        !fw_args_repository(call->args, &repository, err) || !fw_wheel_paths(call, &paths, err))
+        return false;
     FW_AUTO(upload_clear)
     upload run = {
         .call = call,
+        .repository = repository,
         .tag = fw_args_string(call->args, "tag"),
         .dry_run = dry_run,
         .progress = fw_progress_new(STDERR_FILENO, dry_run ? FW_PROGRESS_NONE : call->progress,
                                     call->color),
     };
-    if (!fw_args_require(call->args, "tag", err) ||
-        !fw_args_repository(call->args, &run.repository, err))
-        return false;
     fw_github_options options = {run.repository, call->cancel, show_wait, &run};
     FW_AUTO(fw_github_free) fw_github *github = fw_github_new(&options, err);
-    if (!github || !gather(&run, err))
+    if (!github)
         return false;
+    FW_EACH (path, paths)
+        add_wheel(&run, *path);
     bool finished = publish_all(&run, github, err);
     if (call->document)
         describe(&run, call->document);
@@ -291,9 +266,17 @@ static bool run_upload(const fw_call *call, fw_error *err)
     return finished && conclude(&run, err);
 }
 
+static const fw_option_group upload_options = {
+    "Upload",
+    (const fw_option[]){
+        {"no-verify", .help = "Upload also the wheels that `verify` would reject"},
+        {0},
+    },
+};
+
 const fw_command fw_upload_command = {
     .name = "upload",
-    .summary = "Publish existing wheels to a GitHub release",
+    .summary = "Verify existing wheels, and publish them in a release",
     .description =
         "Each PATH is a wheel or a folder of wheels. The release is created if need be. A wheel "
         "that it already has is skipped, so a run that was stopped can simply be repeated. One "
@@ -301,7 +284,7 @@ const fw_command fw_upload_command = {
         "The token comes from GH_TOKEN or GITHUB_TOKEN, and needs write access to the "
         "repository's contents. GITHUB_API_URL names a server other than github.com.",
     .operands = "PATH...",
-    .groups = {&fw_publishing_options},
+    .groups = {&upload_options, &fw_publishing_options},
     .examples =
         {
             {"Publish every wheel in dist/", "upload --repo OWNER/NAME --tag v1.0 dist"},

@@ -1,7 +1,5 @@
 #include "parcel.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -112,18 +110,8 @@ static bool fill(int fd, const fw_parcel *parcel, fw_error *err)
 
 int fw_parcel_write(const fw_parcel *parcel, fw_error *err)
 {
-    /* Not in /tmp, which is often small and in memory. */
-    FW_AUTO_FREE char *folder = fw_cache_folder("tmp", err);
-    if (!folder)
-        return -1;
-    FW_AUTO_FREE char *path = fw_format("%s/bundle-XXXXXX", folder);
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0) {
-        fw_fail_errno(err, "cannot make a file in %s", folder);
-        return -1;
-    }
-    unlink(path);
-    if (fill(fd, parcel, err))
+    int fd = fw_scratch_file(err);
+    if (fd < 0 || fill(fd, parcel, err))
         return fd;
     close(fd);
     return -1;

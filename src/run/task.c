@@ -5,6 +5,7 @@
 #include "driver.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/wheel/verify.h"
 #include "images.h"
 #include "record.h"
 #include "staging.h"
@@ -125,6 +126,34 @@ static json_t *run_driver(const fw_task *task, const fw_task_context *context, c
     return NULL;
 }
 
+/* Checks the record's wheels in `folder`. A bad twin is only struck from the record. */
+static bool verify(json_t *record, const fw_job *job, const char *folder, const fw_cancel *cancel,
+                   fw_error *err)
+{
+    json_t *wheels = json_object_get(record, "wheels");
+    for (size_t i = 0; i < json_array_size(wheels); i++) {
+        const char *name = fw_json_string(json_array_get(wheels, i), "name");
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
+        if (fw_wheel_verify(path, (fw_expectations){.archs = &job->archs}, cancel, err))
+            continue;
+        if (i == 0 || err->kind == FW_ERROR_CANCELLED)
+            return false;
+        json_object_set_new(record, "twin_error", fw_json_text(err->message));
+        json_array_remove(wheels, i--);
+        fw_error_clear(err);
+    }
+    return true;
+}
+
+static bool deliver(json_t *record, const fw_job *job, const char *staging,
+                    const fw_task_context *context, fw_progress_row *row, fw_error *err)
+{
+    fw_progress_stage(row, "verify", NULL);
+    return fw_record_check_files(record, "wheels", staging, err) &&
+           verify(record, job, staging, context->cancel, err) &&
+           fw_record_deliver(record, job, staging, context->options->out, err);
+}
+
 static bool build(const fw_task *task, const fw_task_context *context, fw_progress_row *row,
                   fw_error *err)
 {
@@ -139,8 +168,7 @@ static bool build(const fw_task *task, const fw_task_context *context, fw_progre
     json_object_set_new(record, "image",
                         json_pack("{ssssss?}", "name", job->image, "id", task->image->id, "digest",
                                   task->image->repo_digest));
-    if (!context->options->audit && !(fw_record_check_files(record, "wheels", staging.path, err) &&
-                                      fw_record_deliver(record, job, staging.path, out, err)))
+    if (!context->options->audit && !deliver(record, job, staging.path, context, row, err))
         return false;
     task->outcome->record = FW_STEAL(record);
     return true;

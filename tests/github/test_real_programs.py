@@ -31,7 +31,7 @@ def test_pip_installs_from_the_download_url(fawheel, gitea, on_gitea, wheel, tmp
     subprocess.run(
         [*pip, *options, f"{result['url']}#sha256={result['sha256']}"], env={}, check=True
     )
-    assert "2.8.3+cu128torch2.9" in (tmp_path / "site/flash_attn/__init__.py").read_text()
+    assert "2.8.3+rocm72torch2.9triton" in (tmp_path / "site/flash_attn/__init__.py").read_text()
 
 
 @pytest.mark.parametrize(("private", "draft"), [(False, []), (True, []), (True, ["--draft"])])

@@ -27,6 +27,10 @@ void fw_tree_remove(const char *path);
 /* Makes and returns (for the caller to free) the folder `name` in fawheel's XDG cache. */
 FW_MUST_USE char *fw_cache_folder(const char *name, fw_error *err);
 
+/* Opens an empty file that has no name, and so ends with its descriptor; or gives -1. It lies in
+ * that cache, because /tmp is often small and in memory. */
+FW_MUST_USE int fw_scratch_file(fw_error *err);
+
 /* For FW_AUTO; a negative descriptor is left alone. */
 void fw_close_fd(const int *fd);
 

@@ -64,6 +64,7 @@ extern const fw_option_group fw_output_options;     /* --json, --color, --progre
 extern const fw_command fw_plan_command;
 extern const fw_command fw_build_command;
 extern const fw_command fw_upload_command;
+extern const fw_command fw_verify_command;
 extern const fw_command fw_bundle_command;
 extern const fw_command fw_cache_size_command;
 extern const fw_command fw_cache_prune_command;

@@ -1,0 +1,147 @@
+/* `fawheel verify`: checking wheels without running them. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
+#include "fawheel/cli/args.h"
+#include "fawheel/wheel/verify.h"
+#include "wheel_paths.h"
+
+/* As in a matrix: "90", "9.0" and "sm_90" are one target. */
+static bool read_archs(const fw_args *args, fw_strings *archs, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings words = {0};
+    FW_EACH (list, *fw_args_list(args, "archs"))
+        fw_strings_split(&words, *list, ",; ");
+    FW_EACH (word, words) {
+        const char *start = *word + (fw_starts_with(*word, "sm") ? strspn(*word, "sm_") : 0);
+        if (!fw_starts_with(start, "gfx") && strspn(start, "0123456789.") < 2) {
+            fw_fail(err, FW_ERROR_USAGE, "--archs: '%s' is not a GPU target", *word);
+            return fw_error_hint(err, "write them as in '80;90' or gfx942");
+        }
+        fw_strings_take(archs, fw_replace(start, ".", ""));
+    }
+    return true;
+}
+
+static bool check_glibc(const char *glibc, fw_error *err)
+{
+    int64_t minor;
+    if (!glibc || (fw_starts_with(glibc, "2.") && fw_parse_integer(glibc + 2, 0, 999, &minor)))
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "--glibc: '%s' is not a version of glibc", glibc);
+    return fw_error_hint(err, "write it as in 2.28");
+}
+
+static void add_list(fw_text *text, const char *title, const fw_strings *list)
+{
+    FW_AUTO_FREE char *joined = fw_strings_join(list, ", ");
+    if (list->count)
+        fw_text_printf(text, "  %-10s %s\n", title, joined);
+}
+
+static void add_findings(fw_text *text, const fw_verdict *verdict)
+{
+    if (verdict->project && verdict->version)
+        fw_text_printf(text, "  %-10s %s %s; %zu files, %s\n", "holds", verdict->project,
+                       verdict->version, verdict->members,
+                       fw_size_label(verdict->unpacked_size).text);
+    add_list(text, "extension", &verdict->extensions);
+    if (verdict->cpu)
+        fw_text_printf(text, "  %-10s %s\n", "CPU", verdict->cpu);
+    add_list(text, "GPU code", &verdict->targets);
+    add_list(text, "PTX", &verdict->ptx);
+    if (verdict->cxx_abi)
+        fw_text_printf(text, "  %-10s %s\n", "C++ ABI", verdict->cxx_abi);
+    if (verdict->glibc)
+        fw_text_printf(text, "  %-10s %s\n", "glibc", verdict->glibc);
+    if (verdict->glibcxx)
+        fw_text_printf(text, "  %-10s %s\n", "GLIBCXX", verdict->glibcxx);
+    if (verdict->manylinux)
+        fw_text_printf(text, "  %-10s systems with glibc %s or later\n", "runs on",
+                       verdict->manylinux);
+    add_list(text, "needs", &verdict->needed);
+    add_list(text, "bundles", &verdict->bundled);
+    add_list(text, "RUNPATH", &verdict->runpaths);
+}
+
+static void add_remarks(fw_text *text, const fw_terminal *terminal, fw_style style,
+                        const char *title, const fw_strings *remarks)
+{
+    FW_EACH (remark, *remarks) {
+        FW_AUTO_FREE char *line = fw_format("  %-10s %s", title, *remark);
+        fw_text_add_styled(text, terminal, style, line);
+        fw_text_add(text, "\n");
+    }
+}
+
+static void print_verdict(const fw_call *call, const char *path, const fw_verdict *verdict)
+{
+    fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
+    bool bad = verdict->problems.count > 0;
+    FW_AUTO_TEXT fw_text findings = {0};
+    FW_AUTO_TEXT fw_text text = {0};
+    fw_text_printf(&findings, " %s\n", path);
+    add_findings(&findings, verdict);
+    fw_text_add_styled(&text, &terminal, bad ? FW_STYLE_RED : FW_STYLE_GREEN, bad ? "BAD" : "ok");
+    fw_text_add_styled(&text, &terminal, FW_STYLE_PLAIN, findings.data);
+    add_remarks(&text, &terminal, FW_STYLE_YELLOW, "warning", &verdict->warnings);
+    add_remarks(&text, &terminal, FW_STYLE_RED, "problem", &verdict->problems);
+    fputs(text.data, stdout);
+}
+
+static bool run(const fw_call *call, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings archs = {0};
+    FW_AUTO_STRINGS fw_strings paths = {0};
+    fw_expectations expected = {&archs, fw_args_string(call->args, "glibc")};
+    if (!read_archs(call->args, &archs, err) || !check_glibc(expected.glibc, err) ||
+        !fw_wheel_paths(call, &paths, err))
+        return false;
+    FW_AUTO_JSON json_t *wheels = json_array();
+    json_object_set(call->document, "wheels", wheels);
+    size_t bad = 0;
+    FW_EACH (path, paths) {
+        FW_AUTO_VERDICT fw_verdict verdict = {0};
+        if (!fw_wheel_examine(*path, expected, &verdict, call->cancel, err))
+            return fw_error_wrap(err, "%s", *path);
+        bad += verdict.problems.count > 0;
+        if (!call->document) {
+            print_verdict(call, *path, &verdict);
+            continue;
+        }
+        json_t *entry = json_pack("{so}", "path", fw_json_text(*path));
+        json_object_update_new(entry, fw_verdict_document(&verdict));
+        json_array_append_new(wheels, entry);
+    }
+    return !bad || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu wheel%s bad", bad, paths.count,
+                           paths.count == 1 ? " is" : "s are");
+}
+
+static const fw_option_group verify_options = {
+    "Expectations",
+    (const fw_option[]){
+        {"archs", "LIST", .help = "GPU targets that must be inside: '80;90'", .repeatable = true},
+        {"glibc", "VERSION", .help = "The wheels must run on this glibc: 2.28"},
+        {0},
+    },
+};
+
+const fw_command fw_verify_command = {
+    .name = "verify",
+    .summary = "Check wheels without running them",
+    .description = "Each PATH is a wheel or a folder of wheels. Checks the name against the "
+                   "metadata, every hash, the extension's CPU, Python and C++ ABI, the GPU code "
+                   "really inside, glibc and libstdc++, and what is bundled. `build` and `upload` "
+                   "do the same before publishing.",
+    .operands = "PATH...",
+    .groups = {&verify_options},
+    .examples =
+        {
+            {"See what is in each wheel", "verify dist"},
+            {"Check that they fit a cluster", "verify --archs '80;90' --glibc 2.28 dist"},
+        },
+    .run = run,
+};
