@@ -209,6 +209,15 @@ def test_a_users_patch_applies_where_its_condition_holds(job):
     assert job(patches=patches, rocm="7.2")["patches"] == []
 
 
+def test_fa3_on_windows_downloads_no_linux_compiler(job):
+    def patches(cuda):
+        found = job(platform="windows", flash_attn="fa3:" + "e" * 40, cuda=cuda)["patches"]
+        return [patch["name"] for patch in found]
+
+    assert "msvc-keep-toolkit" in patches("12.6")
+    assert "msvc-keep-toolkit" not in patches("12.8") + patches("13.0")
+
+
 def test_windows_variables(job):
     assert job(platform="windows")["env"]["DISTUTILS_USE_SDK"] == "1"
     env = job(platform="windows", torch="2.12.1", cuda="13.2")["env"]
