@@ -90,15 +90,18 @@ def further(results):
 
 def first(results):
     folder = results / "first"
-    plain, ours = load(folder / "plain.json"), load(folder / "fawheel.json")
+    plain, ours = load(folder / "plain.json"), load(folder / "fawheel-cold.json")
     print_run("plain", plain, plain["units"])
     for state in ("cold", "warm"):
         run = load(folder / f"ccache-{state}.json")
         title = f"ccache, {state}, {sum(run['hits'].values())} of {len(run['hits'])} hits"
         print_run(title, run, run["units"] if state == "cold" else None)
-    print_run("fawheel", ours, compiled_units(folder / "fawheel.log"))
+    print_run("fawheel, cold", ours, compiled_units(folder / "fawheel-cold.log"))
     wall, cpu = (ours[name] / plain[name] for name in ("seconds", "cpu_seconds"))
     print(f"  fawheel takes {wall:.2f} times the plain build's time, and {cpu:.2f} times its CPU")
+    print_run("fawheel, warm", load(folder / "fawheel-warm.json"))
+    (before,), (after,) = (records(folder / state) for state in ("cold", "warm"))
+    print(f"  the same bytes: {before['wheels'] == after['wheels']}")
 
 
 def matrix(results):
