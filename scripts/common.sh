@@ -31,11 +31,13 @@ have() {
     case $1 in
     libc6-dev) gcc -E -include stdio.h -xc /dev/null ;;
     libcurl4-openssl-dev) pkg-config --exists libcurl ;;
+    libclang-rt-dev) test -d "$(clang -print-runtime-dir)" ;;
     lib*-dev | nettle-dev)
         local name=${1%-dev}
         pkg-config --exists "$name" || pkg-config --exists "${name#lib}"
         ;;
     ninja-build) command -v ninja ;;
+    python3-pip) python3 -m pip --version ;;
     python3-venv) python3 -m ensurepip --version ;;
     busybox-static) command -v busybox && ! ldd "$(command -v busybox)" ;;
     debian-archive-keyring) test -e /usr/share/keyrings/debian-archive-keyring.gpg ;;

@@ -4,6 +4,8 @@
 #include "fawheel/cli/cli.h"
 #include "fawheel/cli/planning.h"
 #include "fawheel/plan/render.h"
+#include "fawheel/run/published.h"
+#include "repository.h"
 
 static bool read_format(const fw_call *call, fw_plan_format *format, fw_error *err)
 {
@@ -17,6 +19,23 @@ static bool read_format(const fw_call *call, fw_plan_format *format, fw_error *e
         return true;
     fw_fail(err, FW_ERROR_USAGE, "--json and --format %s ask for different output", name);
     return fw_error_hint(err, "keep one of them");
+}
+
+/* Moves the jobs whose wheels a release has into the plan's `published`. */
+static bool leave_out_published(fw_plan *plan, fw_github *github, const fw_call *call,
+                                fw_error *err)
+{
+    if (!github || fw_args_flag(call->args, "force"))
+        return true;
+    size_t shown = plan->warnings.count;
+    FW_AUTO_JSON json_t *found =
+        fw_published_find(github, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
+    if (!found)
+        return false;
+    for (; shown < plan->warnings.count; shown++)
+        fw_cli_warn(call, "%s", plan->warnings.items[shown]);
+    fw_plan_drop_published(plan, found);
+    return true;
 }
 
 static bool show(const fw_plan *plan, fw_plan_format format, const fw_call *call, fw_error *err)
@@ -40,10 +59,12 @@ static bool run(const fw_call *call, fw_error *err)
 {
     fw_plan_format format;
     FW_AUTO_PLANNING fw_planning planning = {0};
-    if (!read_format(call, &format, err) || !fw_planning_read(&planning, call->args, err))
+    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    if (!read_format(call, &format, err) || !fw_planning_read(&planning, call->args, err) ||
+        !fw_cli_repository(call, &github, err))
         return false;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
-    if (!plan || !show(plan, format, call, err))
+    if (!plan || !leave_out_published(plan, github, call, err) || !show(plan, format, call, err))
         return false;
     if (plan->refused.count == 0 || !fw_args_flag(call->args, "strict"))
         return true;
@@ -56,6 +77,9 @@ static const fw_option_group plan_options = {
     (const fw_option[]){
         {"format", "table|json|github", .help = "github is a matrix for an Actions workflow"},
         {"strict", .help = "Exit with 1 if any cell is refused"},
+        {"repo", "OWNER/NAME", .help = "Leave out the wheels that any of its releases has"},
+        {"tag", "TAG", .help = "Count this release too, even if it is a draft"},
+        {"force", .help = "Plan also the wheels that a release has"},
         {0},
     },
 };
@@ -72,6 +96,7 @@ const fw_command fw_plan_command = {
             {"See what a matrix would build", "plan --matrix matrix.json"},
             {"One Python, on a larger machine",
              "plan --matrix matrix.json --only '*-cp312-*' --cpus 64 --memory 256G"},
+            {"What the releases still lack", "plan --matrix matrix.json --repo me/wheels"},
             {"One cell, with no file",
              "plan --flash-attn 2.8.3 --python 3.12 --torch 2.9.1 --cuda 12.8"},
         },

@@ -7,6 +7,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/cli/args.h"
 #include "fawheel/github/publisher.h"
+#include "fawheel/run/record.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
 #include "wheel_paths.h"
@@ -124,6 +125,9 @@ static bool publish_wheel(upload *run, fw_publisher *publisher, wheel *item, fw_
     item->published = verify_wheel(run, item) && fw_publish(publisher, item->path, show_sent, run,
                                                             &item->result, &item->error);
     if (item->published) {
+        FW_AUTO_JSON json_t *record = fw_record_load(item->path);
+        if (record)
+            fw_publisher_add_record(publisher, record);
         fw_publish_outcome outcome = item->result.outcome;
         fw_progress_finish(run->row, outcome == FW_PUBLISH_SKIPPED ? FW_ROW_SKIPPED : FW_ROW_OK,
                            outcome == FW_PUBLISH_SKIPPED ? "already there"
@@ -158,10 +162,13 @@ static bool publish_all(upload *run, fw_github *github, fw_error *err)
     FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
     if (!publisher)
         return false;
-    FW_EACH (item, run->wheels)
+    bool any = false;
+    FW_EACH (item, run->wheels) {
         if (!item->error.kind && !publish_wheel(run, publisher, item, err))
             return false;
-    return true;
+        any |= item->published;
+    }
+    return !any || fw_publisher_finish(publisher, err);
 }
 
 static json_t *describe_wheel(const wheel *item)

@@ -6,7 +6,8 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cli/args.h"
-#include "fawheel/wheel/verify.h"
+#include "fawheel/run/inspection.h"
+#include "repository.h"
 #include "wheel_paths.h"
 
 /* As in a matrix: "90", "9.0" and "sm_90" are one target. */
@@ -92,33 +93,89 @@ static void print_verdict(const fw_call *call, const char *path, const fw_verdic
     fputs(text.data, stdout);
 }
 
+typedef struct {
+    const fw_call *call;
+    json_t *wheels; /* For --json. */
+    size_t count;
+    size_t bad;
+} tally;
+
+static void report(void *context, const char *place, const fw_verdict *verdict)
+{
+    tally *self = context;
+    self->count++;
+    self->bad += verdict->problems.count > 0;
+    if (!self->call->document) {
+        print_verdict(self->call, place, verdict);
+        return;
+    }
+    json_t *entry = json_pack("{so}", "path", fw_json_text(place));
+    json_object_update_new(entry, fw_verdict_document(verdict));
+    json_array_append_new(self->wheels, entry);
+}
+
+static bool verify_paths(tally *self, fw_expectations expected, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings paths = {0};
+    if (!fw_wheel_paths(self->call, &paths, err))
+        return false;
+    FW_EACH (path, paths) {
+        FW_AUTO_VERDICT fw_verdict verdict = {0};
+        if (!fw_wheel_examine(*path, expected, &verdict, self->call->cancel, err))
+            return fw_error_wrap(err, "%s", *path);
+        report(self, *path, &verdict);
+    }
+    return true;
+}
+
+static bool verify_release(tally *self, fw_github *github, fw_expectations expected, fw_error *err)
+{
+    const fw_call *call = self->call;
+    if (call->args->operands.count) {
+        fw_fail(err, FW_ERROR_USAGE, "--repo and a path ask for different wheels");
+        return fw_error_hint(err, "keep one; --only GLOB picks among the release's wheels");
+    }
+    const fw_inspection inspection = {
+        .tag = fw_args_string(call->args, "tag"),
+        .only = fw_args_list(call->args, "only"),
+        .expected = expected,
+        .progress_mode = call->progress,
+        .color = call->color,
+        .cancel = call->cancel,
+        .report = report,
+        .context = self,
+    };
+    return fw_args_require(call->args, "tag", err) && fw_inspect_release(github, &inspection, err);
+}
+
 static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings archs = {0};
-    FW_AUTO_STRINGS fw_strings paths = {0};
-    fw_expectations expected = {&archs, fw_args_string(call->args, "glibc")};
+    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    fw_expectations expected = {.archs = &archs, .glibc = fw_args_string(call->args, "glibc")};
     if (!read_archs(call->args, &archs, err) || !check_glibc(expected.glibc, err) ||
-        !fw_wheel_paths(call, &paths, err))
+        !fw_cli_repository(call, &github, err) ||
+        (fw_args_flag(call->args, "only") && !fw_args_require(call->args, "tag", err)))
         return false;
     FW_AUTO_JSON json_t *wheels = json_array();
     json_object_set(call->document, "wheels", wheels);
-    size_t bad = 0;
-    FW_EACH (path, paths) {
-        FW_AUTO_VERDICT fw_verdict verdict = {0};
-        if (!fw_wheel_examine(*path, expected, &verdict, call->cancel, err))
-            return fw_error_wrap(err, "%s", *path);
-        bad += verdict.problems.count > 0;
-        if (!call->document) {
-            print_verdict(call, *path, &verdict);
-            continue;
-        }
-        json_t *entry = json_pack("{so}", "path", fw_json_text(*path));
-        json_object_update_new(entry, fw_verdict_document(&verdict));
-        json_array_append_new(wheels, entry);
-    }
-    return !bad || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu wheel%s bad", bad, paths.count,
-                           paths.count == 1 ? " is" : "s are");
+    tally done = {.call = call, .wheels = wheels};
+    if (github ? !verify_release(&done, github, expected, err)
+               : !verify_paths(&done, expected, err))
+        return false;
+    return !done.bad || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu wheel%s bad", done.bad,
+                                done.count, done.count == 1 ? " is" : "s are");
 }
+
+static const fw_option_group release_options = {
+    "Published wheels",
+    (const fw_option[]){
+        {"repo", "OWNER/NAME", .help = "The repository (default with --tag: $GITHUB_REPOSITORY)"},
+        {"tag", "TAG", .help = "Download the wheels of this release, one at a time"},
+        {"only", "GLOB", .help = "Take only those whose name matches", .repeatable = true},
+        {0},
+    },
+};
 
 static const fw_option_group verify_options = {
     "Expectations",
@@ -136,12 +193,13 @@ const fw_command fw_verify_command = {
                    "metadata, every hash, the extension's CPU, Python and C++ ABI, the GPU code "
                    "really inside, glibc and libstdc++, and what is bundled. `build` and `upload` "
                    "do the same before publishing.",
-    .operands = "PATH...",
-    .groups = {&verify_options},
+    .operands = "[PATH...]",
+    .groups = {&verify_options, &release_options},
     .examples =
         {
             {"See what is in each wheel", "verify dist"},
             {"Check that they fit a cluster", "verify --archs '80;90' --glibc 2.28 dist"},
+            {"Find the bad wheels of a release", "verify --repo me/wheels --tag v1"},
         },
     .run = run,
 };

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "ledger.h"
+
 /* The rules of `git check-ref-format`, and valid UTF-8 for the sake of JSON. */
 static bool is_tag(const char *tag)
 {
@@ -130,10 +132,11 @@ bool fw_preflight_room(const fw_target *target, size_t count, fw_error *err)
     size_t present = target->release.assets.count;
     if (present + count <= FW_MOST_ASSETS)
         return true;
-    fw_fail(err, FW_ERROR_FAILED,
-            "the release %s has %zu assets, and %zu more would pass GitHub's limit of 1,000",
-            target->tag, present, count);
-    return fw_error_hint(err, "publish %s under a new tag",
+    fw_fail(
+        err, FW_ERROR_FAILED,
+        "the release %s has %zu assets and needs room for %zu more, past GitHub's limit of 1,000",
+        target->tag, present, count);
+    return fw_error_hint(err, "publish %s under a new tag; the checksums and records need room too",
                          count > FW_MOST_ASSETS ? "a part at a time, each" : "them");
 }
 
@@ -144,7 +147,7 @@ static size_t count_new_files(const fw_target *target, const fw_publisher_option
     if (options->planned_names)
         FW_EACH (name, *options->planned_names)
             count += cannot_replace || !fw_target_find(target, *name);
-    return count;
+    return count ? count + fw_ledger_room(target) : 0;
 }
 
 bool fw_preflight(fw_target *target, const fw_publisher_options *options, fw_error *err)

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "closing.h"
 #include "fawheel/base/files.h"
 #include "preflight.h"
 
@@ -17,8 +18,9 @@ struct fw_publisher {
     bool clobber;
     bool draft;
     bool dry_run;
-    pthread_mutex_t lock; /* Guards `target`, and so makes writes serial. */
+    pthread_mutex_t lock; /* Guards what follows, and so makes writes serial. */
     fw_target target;
+    fw_ledger ledger;
 };
 
 typedef struct {
@@ -256,10 +258,25 @@ bool fw_publish(fw_publisher *publisher, const char *path, fw_publish_progress *
         return false;
     pthread_mutex_lock(&publisher->lock);
     bool done = publish(&work, err);
+    const fw_asset *asset = fw_target_find(work.target, work.payload.name);
     if (done)
         *published = describe(&work);
+    if (done && asset)
+        fw_ledger_note_digest(&publisher->ledger, asset, work.payload.sha256);
     pthread_mutex_unlock(&publisher->lock);
     return done;
+}
+
+void fw_publisher_add_record(fw_publisher *publisher, const json_t *record)
+{
+    pthread_mutex_lock(&publisher->lock);
+    json_array_append_new(publisher->ledger.records, json_deep_copy(record));
+    pthread_mutex_unlock(&publisher->lock);
+}
+
+bool fw_publisher_finish(fw_publisher *publisher, fw_error *err)
+{
+    return publisher->dry_run || fw_closing_write(&publisher->target, &publisher->ledger, err);
 }
 
 fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *options,
@@ -270,6 +287,7 @@ fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *o
     publisher->draft = options->draft;
     publisher->dry_run = options->dry_run;
     publisher->target = (fw_target){.github = github, .tag = fw_copy(options->tag)};
+    publisher->ledger = (fw_ledger){json_object(), json_array()};
     pthread_mutex_init(&publisher->lock, NULL);
     return fw_preflight(&publisher->target, options, err) ? FW_STEAL(publisher) : NULL;
 }
@@ -281,6 +299,8 @@ void fw_publisher_free(fw_publisher **publisher)
         return;
     pthread_mutex_destroy(&closing->lock);
     fw_target_clear(&closing->target);
+    json_decref(closing->ledger.digests);
+    json_decref(closing->ledger.records);
     free(closing);
 }
 

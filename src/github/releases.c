@@ -97,13 +97,23 @@ bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err)
                          github->token_variable);
 }
 
+fw_release *fw_releases_find(const fw_releases *releases, const char *tag)
+{
+    fw_release *best = NULL;
+    FW_EACH (release, *releases)
+        if (fw_equal(release->tag, tag) &&
+            (!best || (best->draft == release->draft ? release->id < best->id : best->draft)))
+            best = release;
+    return best;
+}
+
 bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_writer *write,
                        void *context, fw_error *err)
 {
     /* Only the API's URL works for drafts and private repositories on GitHub. Gitea has none, and
-     * takes the token on the other. */
+     * takes the token on the other. Without a token, the other spares the hourly 60 requests. */
     fw_call call = {
-        .url = asset->api_url ? asset->api_url : asset->download_url,
+        .url = asset->api_url && github->token ? asset->api_url : asset->download_url,
         .download = write,
         .context = context,
     };

@@ -47,15 +47,9 @@ static char *release_url(const fw_target *target, int64_t id)
     return fw_format("%s/releases/%" PRId64, target->github->repository_url, id);
 }
 
-/* A tag can have many drafts. Every writer picks the same: the published release, else the oldest
- * draft. */
 static void adopt_release(fw_target *target, const fw_releases *releases)
 {
-    fw_release *best = NULL;
-    FW_EACH (release, *releases)
-        if (fw_equal(release->tag, target->tag) &&
-            (!best || (best->draft == release->draft ? release->id < best->id : best->draft)))
-            best = release;
+    fw_release *best = fw_releases_find(releases, target->tag);
     fw_release_clear(&target->release);
     if (best) {
         target->release = *best;

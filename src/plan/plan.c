@@ -189,12 +189,21 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
     return plan;
 }
 
-void fw_plan_drop_job(fw_plan *plan, size_t index)
+void fw_plan_drop_published(fw_plan *plan, const json_t *found)
 {
-    fw_job *job = &plan->jobs.items[index];
-    plan->cells -= job->cells;
-    fw_job_clear(job);
-    memmove(job, job + 1, (--plan->jobs.count - index) * sizeof *job);
+    size_t kept = 0;
+    plan->published = plan->published ? plan->published : json_array();
+    FW_EACH (job, plan->jobs) {
+        json_t *entry = json_object_get(found, job->id);
+        if (entry) {
+            json_array_append(plan->published, entry);
+            plan->cells -= job->cells;
+            fw_job_clear(job);
+        } else {
+            plan->jobs.items[kept++] = *job;
+        }
+    }
+    plan->jobs.count = kept;
 }
 
 void fw_plan_free(fw_plan *plan)
@@ -209,6 +218,7 @@ void fw_plan_free(fw_plan *plan)
     }
     free(plan->jobs.items);
     free(plan->refused.items);
+    json_decref(plan->published);
     fw_strings_clear(&plan->warnings);
     fw_strings_clear(&plan->notices);
     free(plan);

@@ -48,12 +48,13 @@ json_t *fw_plan_document(const fw_plan *plan)
         json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
                                                  fw_json_text(refusal->reason)));
     fw_plan_cost cost = fw_plan_forecast(plan);
-    return json_pack("{si sI so so so so s{si sI si si} s{sI sI sI sI}}", "schema", 1, "cells",
-                     (json_int_t)plan->cells, "jobs", jobs, "refused", refused, "warnings",
-                     fw_json_strings(&plan->warnings), "notices", fw_json_strings(&plan->notices),
-                     "budget", "cpus", plan->budget.cpus, "memory", (json_int_t)plan->budget.memory,
-                     "max_jobs", plan->parallelism.max_jobs, "nvcc_threads",
-                     plan->parallelism.nvcc_threads, "cost", "kernel_groups",
+    json_t *published = plan->published ? json_incref(plan->published) : json_array();
+    return json_pack("{si sI so so so so so s{si sI si si} s{sI sI sI sI}}", "schema", 1, "cells",
+                     (json_int_t)plan->cells, "jobs", jobs, "refused", refused, "published",
+                     published, "warnings", fw_json_strings(&plan->warnings), "notices",
+                     fw_json_strings(&plan->notices), "budget", "cpus", plan->budget.cpus, "memory",
+                     (json_int_t)plan->budget.memory, "max_jobs", plan->parallelism.max_jobs,
+                     "nvcc_threads", plan->parallelism.nvcc_threads, "cost", "kernel_groups",
                      (json_int_t)cost.kernel_groups, "uncounted_groups",
                      (json_int_t)cost.uncounted_groups, "units", (json_int_t)cost.units,
                      "plain_units", (json_int_t)cost.plain_units);
@@ -222,6 +223,10 @@ static void add_group(const fw_plan *plan, const json_t *indexes, fw_text *out)
 
 static void add_summary(const fw_plan *plan, fw_text *out)
 {
+    size_t published = json_array_size(plan->published);
+    if (plan->published)
+        fw_text_printf(out, "%zu wheel%s published already, and left out.\n", published,
+                       published == 1 ? " is" : "s are");
     fw_text_printf(out, "%zu cell%s: %zu job%s, %zu refused.\n", plan->cells, plural(plan->cells),
                    plan->jobs.count, plural(plan->jobs.count), plan->refused.count);
     fw_plan_cost cost = fw_plan_forecast(plan);

@@ -6,8 +6,8 @@
 #include "fawheel/archive/tar.h"
 #include "fawheel/base/embedded.h"
 #include "fawheel/base/files.h"
+#include "fawheel/run/record.h"
 #include "network.h"
-#include "record.h"
 
 #define JOB_FORMAT 1
 

@@ -1,12 +1,14 @@
-#include "record.h"
+#include "fawheel/run/record.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/http/url.h"
 #include "fawheel/wheel/name.h"
+#include "fawheel/wheel/verify.h"
 #include "staging.h"
 
 #define RECORD_FORMAT 1
@@ -60,15 +62,71 @@ json_t *fw_record_begin(const fw_job *job, const fw_source *source)
                      public_env(job), "cell", describe_cell(job));
 }
 
-json_t *fw_record_load(const char *folder, const fw_job *job)
+static char *path_beside(const char *wheel_path)
+{
+    const char *platform = strrchr(wheel_path, '-');
+    if (!platform || !fw_starts_with(platform, "-manylinux"))
+        return fw_format("%s.json", wheel_path);
+    return fw_format("%.*s-linux_%s.whl.json", (int)(platform - wheel_path), wheel_path,
+                     strstr(platform, "aarch64") ? "aarch64" : "x86_64");
+}
+
+bool fw_record_exists(const char *wheel_path)
+{
+    FW_AUTO_FREE char *path = path_beside(wheel_path);
+    return fw_is_file(path);
+}
+
+json_t *fw_record_load(const char *wheel_path)
 {
     FW_AUTO_ERROR fw_error ignored = {0};
-    FW_AUTO_FREE char *path = fw_format("%s/%s.json", folder, job->wheel);
+    FW_AUTO_FREE char *path = path_beside(wheel_path);
     FW_AUTO_JSON json_t *record = fw_json_read_file(path, &ignored);
-    const json_t *plain = json_array_get(json_object_get(record, "wheels"), 0);
-    bool sound = fw_json_integer(record, "format") == RECORD_FORMAT &&
-                 fw_equal(fw_json_string(plain, "name"), job->wheel);
+    const char *plain =
+        fw_json_string(json_array_get(json_object_get(record, "wheels"), 0), "name");
+    bool sound = fw_json_integer(record, "format") == RECORD_FORMAT && plain &&
+                 fw_wheel_same_build(plain, fw_base_name(wheel_path));
     return sound ? FW_STEAL(record) : NULL;
+}
+
+json_t *fw_record_of_files(const char *folder, const fw_job *job, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    if (fw_is_folder(folder) && !fw_folder_list(folder, &names, err))
+        return NULL;
+    FW_AUTO_JSON json_t *wheels = json_array();
+    FW_EACH (name, names) {
+        /* The cheap test spares parsing every name for every job. */
+        if (!strstr(*name, job->label) || !fw_wheel_same_build(*name, job->wheel))
+            continue;
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
+        fw_digest digest;
+        struct stat status;
+        if (!fw_sha256_file(path, &digest, err))
+            return NULL;
+        json_int_t size = stat(path, &status) == 0 ? status.st_size : 0;
+        json_array_append_new(
+            wheels, json_pack("{sssIss}", "name", *name, "size", size, "sha256", digest.hex));
+    }
+    return json_array_size(wheels) ? json_pack("{sO}", "wheels", wheels) : NULL;
+}
+
+bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
+                      const fw_cancel *cancel, fw_error *err)
+{
+    json_t *wheels = json_object_get(record, "wheels");
+    for (size_t i = 0; i < json_array_size(wheels); i++) {
+        const char *name = fw_json_string(json_array_get(wheels, i), "name");
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
+        if (fw_wheel_verify(path, (fw_expectations){.archs = &job->archs}, cancel, err))
+            continue;
+        if (i == 0 || err->kind == FW_ERROR_CANCELLED)
+            return false;
+        json_object_set_new(record, "twin_error", fw_json_text(err->message));
+        json_array_remove(wheels, i--);
+        fw_error_clear(err);
+    }
+    return true;
 }
 
 const char *fw_record_difference(const json_t *record, const fw_job *job, const fw_source *source)

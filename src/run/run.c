@@ -14,10 +14,12 @@ void fw_outcomes_clear(fw_outcomes *outcomes)
         fw_strings_clear(&outcome->excerpt);
         free(outcome->log_path);
         free(outcome->release_tag);
+        free(outcome->difference);
         json_decref(outcome->record);
         json_decref(outcome->uploads);
     }
     free(outcomes->items);
+    fw_error_clear(&outcomes->closing);
     *outcomes = (fw_outcomes){0};
 }
 
@@ -96,13 +98,24 @@ static void run_tasks(fw_outcomes *outcomes, fw_supplies *supplies, fw_task_cont
     fw_crew_run(tasks, count, &context, &stop);
 }
 
+static void finish_release(fw_publisher *publisher, fw_outcomes *outcomes,
+                           const fw_run_options *options)
+{
+    bool failed = false;
+    FW_EACH (outcome, *outcomes)
+        failed |= outcome->error.kind != FW_ERROR_NONE;
+    /* Beside failed jobs, this error would not be the one that ends the command. */
+    if (!fw_publisher_finish(publisher, &outcomes->closing) && failed)
+        fw_progress_error(options->progress, &outcomes->closing);
+}
+
 bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *outcomes,
             fw_error *err)
 {
     FW_EACH (job, plan->jobs)
         FW_APPEND(*outcomes)->job = job;
     FW_AUTO(fw_supplies_clear) fw_supplies supplies = {0};
-    if (!fw_triage(outcomes, &supplies, options, err))
+    if (!fw_triage(plan, outcomes, &supplies, options, err))
         return false;
     FW_AUTO(fw_publisher_free) fw_publisher *publisher = NULL;
     if (options->publishing.tag) {
@@ -114,5 +127,7 @@ bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *out
         return false;
     run_tasks(outcomes, &supplies,
               (fw_task_context){.plan = plan, .options = options, .publisher = publisher});
+    if (publisher && !fw_cancelled(options->cancel))
+        finish_release(publisher, outcomes, options);
     return true;
 }

@@ -29,7 +29,9 @@ static void add_row(fw_table *table, const fw_outcome *outcome)
 {
     const json_t *kernels = kernels_of(outcome);
     fw_table_add(table, FW_STYLE_PLAIN, "%s", outcome->job->id);
-    if (outcome->release_tag)
+    if (outcome->difference)
+        fw_table_add(table, FW_STYLE_YELLOW, "in %s, built differently", outcome->release_tag);
+    else if (outcome->release_tag)
         fw_table_add(table, FW_STYLE_GREEN, "in %s", outcome->release_tag);
     else if (outcome->record && outcome->error.kind)
         fw_table_add(table, FW_STYLE_RED, "not uploaded");
@@ -180,12 +182,12 @@ static json_t *describe(const fw_outcome *outcome)
         error = json_pack("{sososo}", "message", fw_json_text(outcome->error.message), "hint",
                           fw_json_text(outcome->error.hint), "excerpt",
                           fw_json_strings(&outcome->excerpt));
-    return json_pack("{sssssssfsososO?soso?}", "id", outcome->job->id, "wheel", outcome->job->wheel,
-                     "status", states[outcome->state].name, "seconds", outcome->seconds, "log",
-                     fw_json_text(outcome->log_path), "release", fw_json_text(outcome->release_tag),
-                     "record", outcome->record, "uploads",
-                     outcome->uploads ? json_incref(outcome->uploads) : json_array(), "error",
-                     error);
+    return json_pack(
+        "{sssssssfsososs?sO?soso?}", "id", outcome->job->id, "wheel", outcome->job->wheel, "status",
+        states[outcome->state].name, "seconds", outcome->seconds, "log",
+        fw_json_text(outcome->log_path), "release", fw_json_text(outcome->release_tag),
+        "difference", outcome->difference, "record", outcome->record, "uploads",
+        outcome->uploads ? json_incref(outcome->uploads) : json_array(), "error", error);
 }
 
 void fw_summary_describe(const fw_plan *plan, const fw_outcomes *outcomes, json_t *document)
@@ -213,6 +215,8 @@ bool fw_summary_verdict(const fw_plan *plan, const fw_outcomes *outcomes, bool d
             kind = FW_ERROR_UNREACHABLE;
     }
     size_t total = outcomes->count + plan->refused.count;
-    return !lacking || fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total,
-                               total == 1 ? "" : "s");
+    if (lacking)
+        return fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total,
+                       total == 1 ? "" : "s");
+    return !outcomes->closing.kind || fw_error_copy(err, &outcomes->closing);
 }

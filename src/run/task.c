@@ -5,9 +5,8 @@
 #include "driver.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/wheel/verify.h"
+#include "fawheel/run/record.h"
 #include "images.h"
-#include "record.h"
 #include "staging.h"
 
 /* CK's link line is megabytes long, and the kernel allows arguments a quarter of the stack. */
@@ -126,31 +125,12 @@ static json_t *run_driver(const fw_task *task, const fw_task_context *context, c
     return NULL;
 }
 
-/* Checks the record's wheels in `folder`. A bad twin is only struck from the record. */
-static bool verify(json_t *record, const fw_job *job, const char *folder, const fw_cancel *cancel,
-                   fw_error *err)
-{
-    json_t *wheels = json_object_get(record, "wheels");
-    for (size_t i = 0; i < json_array_size(wheels); i++) {
-        const char *name = fw_json_string(json_array_get(wheels, i), "name");
-        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
-        if (fw_wheel_verify(path, (fw_expectations){.archs = &job->archs}, cancel, err))
-            continue;
-        if (i == 0 || err->kind == FW_ERROR_CANCELLED)
-            return false;
-        json_object_set_new(record, "twin_error", fw_json_text(err->message));
-        json_array_remove(wheels, i--);
-        fw_error_clear(err);
-    }
-    return true;
-}
-
 static bool deliver(json_t *record, const fw_job *job, const char *staging,
                     const fw_task_context *context, fw_progress_row *row, fw_error *err)
 {
     fw_progress_stage(row, "verify", NULL);
     return fw_record_check_files(record, "wheels", staging, err) &&
-           verify(record, job, staging, context->cancel, err) &&
+           fw_record_verify(record, job, staging, context->cancel, err) &&
            fw_record_deliver(record, job, staging, context->options->out, err);
 }
 
@@ -182,6 +162,8 @@ static void show_upload(void *context, int64_t sent, int64_t total)
 static void publish(fw_outcome *outcome, const fw_task_context *context, fw_progress_row *row)
 {
     outcome->uploads = json_array();
+    if (json_object_get(outcome->record, "format"))
+        fw_publisher_add_record(context->publisher, outcome->record);
     size_t index;
     const json_t *wheel;
     json_array_foreach (json_object_get(outcome->record, "wheels"), index, wheel) {

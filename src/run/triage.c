@@ -1,49 +1,65 @@
 #include "triage.h"
 
-#include "fawheel/github/releases.h"
-#include "fawheel/wheel/name.h"
+#include "fawheel/run/published.h"
+#include "fawheel/run/record.h"
 #include "images.h"
-#include "record.h"
 
-/* The tag of a release that has each wheel, as an object by build key. */
-static json_t *published_wheels(const fw_run_options *options, fw_error *err)
+static json_t *find_published(const fw_plan *plan, const fw_run_options *options, fw_error *err)
 {
-    FW_AUTO_RELEASES fw_releases releases = {0};
-    if (options->github && !options->force && !fw_releases_fetch(options->github, &releases, err))
-        return NULL;
-    json_t *tags = json_object();
-    FW_EACH (release, releases) {
-        /* Nobody can install from a draft, unless it is the one that this run fills. */
-        if (release->draft && !fw_equal(release->tag, options->publishing.tag))
-            continue;
-        FW_EACH (asset, release->assets) {
-            FW_AUTO_FREE char *key = asset->half_made ? NULL : fw_wheel_build_key(asset->name);
-            if (key && !json_object_get(tags, key))
-                json_object_set_new(tags, key, fw_json_text(release->tag));
-        }
-    }
-    return tags;
+    if (!options->github || options->force)
+        return json_object();
+    FW_AUTO_STRINGS fw_strings warnings = {0};
+    json_t *found =
+        fw_published_find(options->github, plan, options->publishing.tag, &warnings, err);
+    FW_EACH (warning, warnings)
+        fw_progress_warn(options->progress, "%s", *warning);
+    return found;
 }
 
-/* The record of the job's wheels in the output folder, if they are whole and built as it says. */
-static json_t *find_present(const fw_job *job, fw_supplies *supplies, const fw_run_options *options)
+static bool check_record(const json_t *record, const fw_job *job, fw_supplies *supplies,
+                         const fw_run_options *options, fw_error *problem)
 {
-    FW_AUTO_JSON json_t *record = options->force ? NULL : fw_record_load(options->out, job);
-    if (!record)
-        return NULL;
     /* What lies behind a path can change, and looking costs no download. */
-    FW_AUTO_ERROR fw_error problem = {0};
     const fw_source *source =
-        job->source[0] == '/' ? fw_supplies_source(supplies, job, options, &problem) : NULL;
+        job->source[0] == '/' ? fw_supplies_source(supplies, job, options, problem) : NULL;
     const char *difference = fw_record_difference(record, job, source);
     if (difference)
-        fw_fail(&problem, FW_ERROR_FAILED, "the wheel in %s was built differently (other %s)",
-                options->out, difference);
-    else if (options->gpu_test && !json_object_get(record, "gpu_test"))
-        fw_fail(&problem, FW_ERROR_FAILED, "the wheel in %s has not run on a GPU", options->out);
-    else if (fw_record_check_files(record, "wheels", options->out, &problem))
+        return fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s was built differently (other %s)",
+                       options->out, difference);
+    return fw_record_check_files(record, "wheels", options->out, problem);
+}
+
+static bool check_gpu_test(const json_t *record, const fw_run_options *options, fw_error *problem)
+{
+    return !options->gpu_test || json_object_get(record, "gpu_test") ||
+           fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s has not run on a GPU", options->out);
+}
+
+/* The record of the job's wheels in the output folder, if they can stand for the job. */
+static json_t *find_present(const fw_job *job, fw_supplies *supplies, const fw_run_options *options)
+{
+    if (options->force)
+        return NULL;
+    FW_AUTO_ERROR fw_error problem = {0};
+    FW_AUTO_FREE char *path = fw_format("%s/%s", options->out, job->wheel);
+    bool recorded = fw_record_exists(path);
+    FW_AUTO_JSON json_t *record =
+        recorded ? fw_record_load(path) : fw_record_of_files(options->out, job, &problem);
+    /* A bundle's wheels have a record, and have not been verified. */
+    bool needs_verifying = !recorded || options->publishing.tag;
+    if (record && (!recorded || check_record(record, job, supplies, options, &problem)) &&
+        check_gpu_test(record, options, &problem) &&
+        (!needs_verifying ||
+         fw_record_verify(record, job, options->out, options->cancel, &problem))) {
+        if (!recorded)
+            fw_progress_note(options->progress,
+                             "%s: the wheel in %s has no record, and is taken as it passes verify",
+                             job->id, options->out);
         return FW_STEAL(record);
-    fw_progress_note(options->progress, "%s: %s, so it is built again", job->id, problem.message);
+    }
+    if (problem.kind && problem.kind != FW_ERROR_CANCELLED)
+        fw_progress_note(options->progress, "%s: %s, so it is built again", job->id,
+                         problem.message);
     return NULL;
 }
 
@@ -83,8 +99,8 @@ static bool check_engine(const fw_job *job, const fw_run_options *options, fw_er
 static void settle(fw_outcome *outcome, const json_t *published, fw_supplies *supplies,
                    const fw_run_options *options)
 {
-    FW_AUTO_FREE char *key = fw_wheel_build_key(outcome->job->wheel);
-    const char *tag = key ? fw_json_string(published, key) : NULL;
+    const json_t *found = json_object_get(published, outcome->job->id);
+    const char *tag = fw_json_string(found, "release");
     /* A run that was cut between the twins left one of them to upload. */
     bool may_be_unfinished = fw_equal(tag, options->publishing.tag);
     if (!tag || may_be_unfinished)
@@ -95,15 +111,16 @@ static void settle(fw_outcome *outcome, const json_t *published, fw_supplies *su
     } else if (tag) {
         outcome->state = FW_JOB_PUBLISHED;
         outcome->release_tag = fw_copy(tag);
+        outcome->difference = fw_copy(fw_json_string(found, "difference"));
     } else if (!check_engine(outcome->job, options, &outcome->error)) {
         outcome->state = FW_JOB_ELSEWHERE;
     }
 }
 
-bool fw_triage(fw_outcomes *outcomes, fw_supplies *supplies, const fw_run_options *options,
-               fw_error *err)
+bool fw_triage(const fw_plan *plan, fw_outcomes *outcomes, fw_supplies *supplies,
+               const fw_run_options *options, fw_error *err)
 {
-    FW_AUTO_JSON json_t *published = published_wheels(options, err);
+    FW_AUTO_JSON json_t *published = find_published(plan, options, err);
     if (!published)
         return false;
     FW_EACH (outcome, *outcomes) {

@@ -5,7 +5,7 @@
 #include "supplies.h"
 
 /* Leaves FW_JOB_WAITING only on the jobs to build. Fails if the releases cannot be listed. */
-FW_MUST_USE bool fw_triage(fw_outcomes *outcomes, fw_supplies *supplies,
+FW_MUST_USE bool fw_triage(const fw_plan *plan, fw_outcomes *outcomes, fw_supplies *supplies,
                            const fw_run_options *options, fw_error *err);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "driver.h"
 #include "fawheel/base/files.h"
+#include "fawheel/run/record.h"
 #include "images.h"
-#include "record.h"
 #include "staging.h"
 
 #define FALLBACK_IMAGE "python:3.12-slim"

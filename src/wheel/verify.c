@@ -26,7 +26,7 @@ bool fw_wheel_examine(const char *path, fw_expectations expected, fw_verdict *ve
 {
     FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
     FW_AUTO_ERROR fw_error problem = {0};
-    if (!fw_wheel_name_parse(fw_base_name(path), &name, &problem)) {
+    if (!fw_wheel_name_parse(expected.name ? expected.name : fw_base_name(path), &name, &problem)) {
         fw_strings_add(&verdict->problems, problem.message);
         return true;
     }

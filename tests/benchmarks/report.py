@@ -151,6 +151,17 @@ def transfer(results):
     print(f"  fawheel: {run['peak_bytes'] / 1e6:.0f} MB, {run['cpu_seconds']:.1f} s of CPU")
 
 
+def verify(results):
+    ours, theirs = (
+        min(map(load, (results / "verify").glob(f"{name}-*.json")), key=lambda run: run["seconds"])
+        for name in ("fawheel", "unzip")
+    )
+    print_run("unzip -t, the best of three", theirs)
+    print_run(f"fawheel verify, in {ours['peak_bytes'] / 1e6:.0f} MB", ours)
+    wall, cpu = (ours[name] / theirs[name] for name in ("seconds", "cpu_seconds"))
+    print(f"  fawheel takes {wall:.2f} times as long, and {cpu:.2f} times the CPU")
+
+
 def projection(results):
     """For one GPU target. More targets multiply only the kernels' cost, which favours fawheel."""
     jobs = load(results / "projection/plan.json")["jobs"]
@@ -171,7 +182,7 @@ def projection(results):
 
 def main():
     results = Path(sys.argv[1])
-    for part in (complete, further, first, matrix, ccache, classes, transfer, projection):
+    for part in (complete, further, first, matrix, ccache, classes, transfer, verify, projection):
         if (results / part.__name__).exists():
             print(part.__name__)
             try:

@@ -1,5 +1,7 @@
 """Uploading from `build`."""
 
+import json
+import os
 import subprocess
 import sys
 
@@ -50,3 +52,29 @@ def test_a_wheel_outlives_a_failed_upload_and_is_never_built_twice(sample, githu
     elsewhere = job("v2", "--out", "other")
     assert (elsewhere["status"], elsewhere["release"]) == ("published", "v1")
     assert [release.tag for release in github.releases] == ["v1"]
+
+    published = json.loads(github.files("v1", ledger=True)["fawheel-records.json"])["records"]
+    assert [record["wheels"] for record in published] == [rerun["record"]["wheels"]]
+
+    different = job("v1", "--out", "other", "--env", "A=1")
+    assert (different["status"], different["difference"]) == ("published", "env")
+
+    # Without its record a wheel is taken if it is valid, and only then.
+    github.releases.clear()
+    next(sample.dist.glob("*.json")).unlink()
+    assert [upload["outcome"] for upload in job("v1")["uploads"]] == ["uploaded"] * 2
+    github.releases.clear()
+    os.truncate(sample.dist / rerun["wheel"], 1000)
+    assert job("v1", "--dry-run")["status"] == "not_started"
+
+
+def test_one_added_cell_starts_one_container(sample, github):
+    for tag, torch in (("v1", "2.9.1"), ("v2", "2.10.0")):
+        (planned,) = sample.fawheel(
+            "plan", "--json", *sample.cell(*ONE_KERNEL, "--torch", torch)
+        ).json()["jobs"]
+        github.add_release(tag).add_asset(planned["wheel"], b"x")
+    cells = (*ONE_KERNEL, "--torch", "2.9.1,2.10.0,2.11.0", "--repo", github.repository)
+    jobs = sample.jobs(*cells, env=github.env)
+    assert [job["status"] for job in jobs] == ["published", "published", "built"]
+    assert len(list(sample.dist.glob("logs/*"))) == 1

@@ -1,3 +1,6 @@
+import queue
+import signal
+
 import pytest
 from support.wheels import make_wheel
 
@@ -21,6 +24,16 @@ class Upload:
     def start(self, *arguments, env=None):
         env = {**self._github.env, **(env or {})}
         return self._fawheel.start(*self._arguments("v1"), *arguments, env=env)
+
+    def signal_at(self, arguments, operation, skip, moment, number=signal.SIGKILL):
+        """Runs it, and signals it `moment` (before or after) the chosen request is served."""
+        started = queue.Queue()
+        self._github.inject(operation, moment(lambda: started.get().send_signal(number)), skip=skip)
+        process = self.start(*arguments)
+        started.put(process)
+        result = process.finish()
+        self._github.clear_faults()
+        return result
 
     def statuses(self, *arguments, **options):
         wheels = self("--json", *arguments, **options).json()["wheels"]

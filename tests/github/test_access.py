@@ -124,10 +124,10 @@ def test_the_limit_of_assets_counts_only_new_names(upload, github, tmp_path):
     release = github.add_release("v1")
     for i in range(995):
         release.add_asset(f"other-{i}.whl", b"x")
-    assert "995 assets, and 10 more" in upload(tmp_path, code=1).stderr
+    assert "995 assets and needs room for 13 more" in upload(tmp_path, code=1).stderr
     assert not github.changes()
-    upload(*wheels[:3])
-    assert upload.statuses(*wheels[:5]) == ["skipped"] * 3 + ["uploaded"] * 2
+    upload(wheels[0])
+    assert upload.statuses(*wheels[:2]) == ["skipped", "uploaded"]
 
 
 def test_the_uploads_host_of_the_api_gets_the_token(upload, github, wheel):

@@ -1,7 +1,6 @@
 """Faults, kills and other writers: no asset is lost, and a rerun ends with the right bytes."""
 
 import itertools
-import queue
 import random
 import re
 import signal
@@ -19,17 +18,6 @@ def waits(result):
     """The announced waits, in seconds."""
     found = re.findall(r"trying again in (?:(\d+)m)?(\d+)s", result.stderr)
     return [60 * int(minutes or 0) + int(seconds) for minutes, seconds in found]
-
-
-def signal_at(upload, github, arguments, operation, skip, moment, number=signal.SIGKILL):
-    """Runs `upload`, and signals it `moment` (before or after) the chosen request is served."""
-    started = queue.Queue()
-    github.inject(operation, moment(lambda: started.get().send_signal(number)), skip=skip)
-    process = upload.start(*arguments)
-    started.put(process)
-    result = process.finish()
-    github.clear_faults()
-    return result
 
 
 def test_the_old_asset_survives_when_every_upload_is_cut(upload, github, wheel, old):
@@ -197,13 +185,13 @@ def test_a_swap_that_cannot_finish_is_undone(upload, github, wheel, old):
 
 def test_an_interrupt_does_not_split_the_swap(upload, github, wheel, old):
     arguments = ["--clobber", wheel]
-    result = signal_at(upload, github, arguments, "rename_asset", 0, faults.before, signal.SIGINT)
+    result = upload.signal_at(arguments, "rename_asset", 0, faults.before, signal.SIGINT)
     assert result.returncode == 130
     assert github.files("v1")[wheel.name] == wheel.read_bytes()
 
 
 def test_a_split_swap_is_undone_without_clobber(upload, github, wheel, old):
-    signal_at(upload, github, ["--clobber", wheel], "rename_asset", 0, faults.after)
+    upload.signal_at(["--clobber", wheel], "rename_asset", 0, faults.after)
     assert wheel.name not in github.files("v1")
     assert upload.statuses("--dry-run", wheel, code=1) == ["failed"]
     assert "--clobber" in upload(wheel, code=1).stderr
@@ -214,7 +202,7 @@ def test_a_kill_after_any_request_of_a_replacement(upload, github, wheel, old):
     for step in itertools.count():
         github.releases.clear()
         github.add_release("v1").add_asset(wheel.name, old.data)
-        result = signal_at(upload, github, ["--clobber", wheel], "*", step, faults.after)
+        result = upload.signal_at(["--clobber", wheel], "*", step, faults.after)
         if result.returncode == 0:
             break
         files = github.files("v1")

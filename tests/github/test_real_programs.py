@@ -74,7 +74,7 @@ def enterprise(tmp_path):
         pytest.skip("openssl is not on PATH")
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
-    names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+    names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1,DNS:localhost"
     command = [*request.split(), *names.split(), "-out", certificate, "-keyout", key]
     subprocess.run(command, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -119,6 +119,6 @@ def test_the_strict_server_satisfies_gh(fawheel, enterprise, tmp_path):
     gh("upload", "v1", theirs, "--clobber")
     assert fawheel(*command, theirs, code=0).stdout.startswith("skipped")
     assets = json.loads(gh("view", "v1", "--json", "assets"))["assets"]
-    assert [asset["name"] for asset in assets] == [ours.name, theirs.name]
-    gh("download", "v1", "--dir", tmp_path / "down")
+    assert [asset["name"] for asset in assets] == [ours.name, theirs.name, "SHA256SUMS"]
+    gh("download", "v1", "--pattern", "*.whl", "--dir", tmp_path / "down")
     assert contents(*(tmp_path / "down").iterdir()) == contents(ours, theirs)

@@ -47,7 +47,8 @@ def test_a_folder_gives_its_wheels_and_nothing_else(upload, github, tmp_path):
     make_wheel(tmp_path / "below")
     upload(f"{tmp_path}/", wheels[1])
     assert github.files("v1") == contents(*wheels)
-    assert len(github.seen("list_releases", "list_assets")) == 1
+    # One at the start, and two for the checksums at the end: none for each wheel.
+    assert len(github.seen("list_releases", "list_assets")) == 3
 
 
 def test_the_same_bytes_on_the_third_page_are_skipped(upload, github, wheel):
@@ -56,7 +57,11 @@ def test_the_same_bytes_on_the_third_page_are_skipped(upload, github, wheel):
         release.add_asset(f"other-{i}.whl", b"x")
     release.add_asset(wheel.name, wheel.read_bytes())
     assert upload.statuses(wheel) == ["skipped"]
-    assert len(github.seen("list_assets")) == 3
+    assert [request.query.get("page") for request in github.seen("list_assets")[:3]] == [
+        None,
+        "2",
+        "3",
+    ]
     assert not github.changes() and not github.seen("download")
 
 
@@ -166,7 +171,7 @@ def test_the_published_release_wins_over_drafts(upload, github, wheel):
     published = github.add_release("v1")
     github.add_release("v1", draft=True)
     assert "--draft has no effect" in upload("--draft", wheel).stderr
-    assert [asset.name for asset in published.assets] == [wheel.name]
+    assert [asset.name for asset in published.assets] == [wheel.name, "SHA256SUMS"]
 
 
 def test_progress_goes_to_stderr(upload, github, tmp_path):

@@ -15,6 +15,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from support.github_server import LEDGER
 
 PREFIX = Path(__file__).resolve().parents[2] / "build" / "gitea"
 USER = "octo"
@@ -165,9 +166,11 @@ class Gitea:
         """GETs the path, or POSTs `body` to it."""
         return json.loads(self.fetch(self.api_url + path, body and json.dumps(body).encode()))
 
-    def files(self, repository, tag):
-        """Names and bytes of the release's assets, which must not share a name."""
+    def files(self, repository, tag, ledger=False):
+        """Names and bytes of the release's assets, which must not share a name. With `ledger`,
+        of the checksums and records instead."""
         assets = self.api(f"/repos/{repository}/releases/tags/{tag}")["assets"]
+        assets = [asset for asset in assets if asset["name"].startswith(LEDGER) == ledger]
         files = {a["name"]: self.fetch(f"{self.url}/attachments/{a['uuid']}") for a in assets}
         assert len(files) == len(assets), [asset["name"] for asset in assets]
         return files

@@ -47,6 +47,8 @@ ROUTES = [
 ]
 CHANGES = {"create_release", "delete_release", "upload", "rename_asset", "delete_asset"}
 
+LEDGER = ("SHA256SUMS", "fawheel-records.json")
+
 _ids = itertools.count(1000)
 
 
@@ -207,11 +209,12 @@ class GitHubServer:
         self.violations = []
         self.lock = threading.RLock()
         self._faults = []
-        self._listeners = [Listener(self, tls), Listener(self)]
+        self._listeners = [Listener(self, tls), Listener(self, tls)]
         api_port, storage_port = (listener.server_port for listener in self._listeners)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{api_port}"
+        scheme = "https" if tls else "http"
+        self.url = f"{scheme}://127.0.0.1:{api_port}"
         self.uploads_url = self.url
-        self.storage_url = f"http://localhost:{storage_port}"  # Must never see the token.
+        self.storage_url = f"{scheme}://localhost:{storage_port}"  # Must never see the token.
 
     def close(self):
         for listener in self._listeners:
@@ -238,13 +241,15 @@ class GitHubServer:
         (release,) = (release for release in self.releases if release.tag == tag)
         return release
 
-    def files(self, tag):
-        """Names and bytes of every asset of the tag's one release; None for a half-made one."""
-        assets = self.release(tag).assets
+    def files(self, tag, ledger=False):
+        """Names and bytes of the assets of the tag's one release; None for a half-made one.
+        With `ledger`, of the checksums and records instead."""
+        assets = [a for a in self.release(tag).assets if a.name.startswith(LEDGER) == ledger]
         return {a.name: a.data if a.state == "uploaded" else None for a in assets}
 
     def seen(self, *operations):
-        return [request for request in self.requests if request.operation in operations]
+        """The requests so far, but for those about the checksums and records."""
+        return [r for r in self.requests if r.operation in operations and not r.for_ledger]
 
     def changes(self):
         """The operations so far that tried to change something."""
@@ -262,6 +267,9 @@ class GitHubServer:
 
     def answer(self, request):
         with self.lock:
+            names = {str(a.id): a.name for release in self.releases for a in release.assets}
+            name = request.query.get("name") or names.get(request.parts.get("asset"), "")
+            request.for_ledger = name.startswith(LEDGER)
             self.requests.append(request)
             action = self._take_fault(request)
         return action(self, request) if action else self.serve(request)

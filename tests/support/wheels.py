@@ -4,6 +4,7 @@ import base64
 import csv
 import hashlib
 import io
+import json
 import random
 import zipfile
 
@@ -49,3 +50,17 @@ def make_wheels(folder, count, **details):
 def contents(*paths):
     """What a release that has just these files looks like."""
     return {path.name: path.read_bytes() for path in paths}
+
+
+def checksums(*paths):
+    """What sha256sum prints for these files."""
+    lines = (f"{hashlib.sha256(p.read_bytes()).hexdigest()}  {p.name}\n" for p in sorted(paths))
+    return "".join(lines).encode()
+
+
+def write_record(wheel):
+    """Puts a record beside the wheel, with the wheel's name for its id."""
+    files = [{"name": wheel.name, "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest()}]
+    record = {"format": 1, "id": wheel.name, "seconds": 0.1, "wheels": files}
+    wheel.with_name(wheel.name + ".json").write_text(json.dumps(record))
+    return wheel

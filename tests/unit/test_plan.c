@@ -87,7 +87,8 @@ TEST(dropping_a_job_takes_its_cells_and_its_cost_along)
     FW_AUTO_PLAN fw_plan *plan = PLAN(&options, {"flash-attn", "2.8.3"}, {"python", "3.12"},
                                       {"torch", "2.9.0 2.9.1 2.10.0"}, {"cuda", "12.8"});
     assert_int_equal(fw_plan_forecast(plan).units, 144);
-    fw_plan_drop_job(plan, 0);
+    FW_AUTO_JSON json_t *found = json_pack("{s{}}", plan->jobs.items[0].id);
+    fw_plan_drop_published(plan, found);
     assert_int_equal(plan->cells, 1);
     assert_string_equal(plan->jobs.items[0].torch, "2.10.0");
     assert_int_equal(fw_plan_forecast(plan).units, 72);

@@ -1,30 +1,13 @@
 """Wheels around small real libraries, whose GPU sections are written byte by byte."""
 
-import struct
 import subprocess
 
 import pytest
+from support.binaries import fatbin, offload_bundle
 from support.wheels import pack_wheel
 
 NAME = "flash_attn-2.8.3+cu128torch2.9-cp312-cp312-linux_x86_64.whl"
 EXTENSION = "flash_attn_2_cuda.cpython-312-x86_64-linux-gnu.so"
-
-
-def fatbin(*targets):
-    entries = b""
-    for target in targets:
-        flags = 0x100000 if target.endswith("a") else 0
-        kind, number = (1 if target.startswith("ptx") else 2), int(target.strip("ptxa"))
-        entries += struct.pack("<HHIQ12xI8xQ16x8s", kind, 0x101, 64, 8, number, flags, b"code")
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
-
-
-def offload_bundle(*targets):
-    names = ["host-x86_64-unknown-linux", *(f"hipv4-amdgcn-amd-amdhsa--{t}" for t in targets)]
-    index = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(names))
-    for number, name in enumerate(names):
-        index += struct.pack("<QQQ", 4096, 16 if number else 0, len(name)) + name.encode()
-    return index.ljust(4096, b"\0") + b"c" * 16
 
 
 class Wheels:

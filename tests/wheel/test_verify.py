@@ -4,6 +4,7 @@ import warnings
 import zipfile
 
 import pytest
+from support.binaries import fatbin, windows_library
 
 STRING = '#include <string>\nstd::string text() { return std::string(99, 1) + "x"; }'
 
@@ -191,3 +192,18 @@ def test_upload_publishes_no_bad_wheel_unless_told(wheels, fawheel, github):
 @pytest.mark.parametrize("arguments", [("--archs", "hopper"), ("--glibc", "new"), ("none.whl",)])
 def test_wrong_usage(wheels, fawheel, arguments):
     assert "hint:" in fawheel("verify", wheels.pack({}), *arguments, code=2).stderr
+
+
+def test_a_windows_wheel(wheels):
+    name = wheels.name.replace("linux_x86_64", "win_amd64")
+
+    def verdict(library, *arguments):
+        members = {"flash_attn_2_cuda.cp312-win_amd64.pyd": library}
+        return wheels.verdict(wheels.pack(members, name=name), *arguments)
+
+    library = windows_library(fatbin("80", "90"))
+    good = verdict(library)
+    assert (good["ok"], good["targets"], good["needed"]) == (True, ["80", "90"], ["python312.dll"])
+    assert "120" in verdict(library, "--archs", "120")["problems"][0]
+    assert "aarch64" in verdict(windows_library(fatbin("80"), machine=0xAA64))["problems"][0]
+    assert "damaged" in verdict(library[:600])["problems"][0]

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "fawheel/base/json.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/text.h"
 #include "fawheel/github/client.h"
@@ -60,6 +61,13 @@ typedef void fw_publish_progress(void *context, int64_t sent, int64_t total);
 FW_MUST_USE bool fw_publish(fw_publisher *publisher, const char *path,
                             fw_publish_progress *progress, void *context, fw_published *published,
                             fw_error *err);
+
+/* Copies a build's record, for the release's file of records. Threads may call this at once. */
+void fw_publisher_add_record(fw_publisher *publisher, const json_t *record);
+
+/* Once all files have gone: brings the files of github/ledger.h up to date from a fresh listing,
+ * together with what other writers have put there. Makes no release. */
+FW_MUST_USE bool fw_publisher_finish(fw_publisher *publisher, fw_error *err);
 
 /* The checks of fw_publish() that need no request: a readable file, of a size that GitHub takes
  * and with a name that it keeps. */

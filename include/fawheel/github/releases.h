@@ -40,6 +40,9 @@ typedef FW_ARRAY(fw_release) fw_releases;
 FW_MUST_USE bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err);
 /* Appends the releases of an array such as the API gives. */
 FW_MUST_USE bool fw_releases_parse(const json_t *array, fw_releases *releases, fw_error *err);
+/* A tag can have many drafts. Everyone picks the same: the published release, else the oldest
+ * draft. NULL if there is none. */
+fw_release *fw_releases_find(const fw_releases *releases, const char *tag);
 void fw_releases_clear(fw_releases *releases);
 
 /* Feeds the asset's bytes to `write`, which returns false with `err` filled to give up. After a

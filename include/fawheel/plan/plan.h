@@ -34,6 +34,7 @@ typedef struct {
     size_t cells; /* Selected: the jobs' cells plus the refusals. */
     FW_ARRAY(fw_job) jobs;
     FW_ARRAY(fw_refusal) refused;
+    json_t *published;   /* An array, or NULL if no release was read. */
     fw_strings warnings; /* Guesses that the facts could not confirm. Each is listed once. */
     fw_strings notices;  /* Choices made for the user. Likewise. */
     fw_resources budget;
@@ -45,8 +46,9 @@ typedef struct {
 FW_MUST_USE fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
                                   const fw_plan_options *options, fw_error *err);
 
-/* Takes out the job at `index` and its cells, as when its wheel exists already. */
-void fw_plan_drop_job(fw_plan *plan, size_t index);
+/* Takes out, with its cells, each job whose id is a key of `found`, and lists that key's value
+ * in `published`. */
+void fw_plan_drop_published(fw_plan *plan, const json_t *found);
 
 void fw_plan_free(fw_plan *plan);
 #define FW_AUTO_PLAN FW_AUTO(fw_plan_release)

@@ -47,11 +47,16 @@ typedef struct {
     json_t *record;     /* See run/record.h; NULL without a wheel. */
     json_t *uploads;    /* An array of {name, outcome, url}; may be NULL. */
     char *release_tag;  /* Where a published wheel is. */
+    char *difference;   /* What was otherwise when that wheel was built; may be NULL. */
     double seconds;
 } fw_outcome;
 
 /* One outcome for each job, in the plan's order. All zeroes is empty. */
-typedef FW_ARRAY(fw_outcome) fw_outcomes;
+typedef struct {
+    fw_outcome *items;
+    size_t count;
+    fw_error closing; /* Why the release's checksums and records are out of date, if they are. */
+} fw_outcomes;
 
 #define FW_AUTO_OUTCOMES FW_AUTO(fw_outcomes_clear)
 void fw_outcomes_clear(fw_outcomes *outcomes);

@@ -14,6 +14,7 @@
 typedef struct {
     const fw_strings *archs; /* GPU targets that it must hold: "80", "gfx942". */
     const char *glibc;       /* It must run on this version: "2.28". */
+    const char *name;        /* Its file name, where the path does not end in that. */
 } fw_expectations;
 
 /* What was found, and what is wrong. All zeroes is empty. Strings may be NULL. */

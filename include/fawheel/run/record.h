@@ -8,8 +8,17 @@
 /* What is known before the job runs; the driver adds the rest. It holds no password. */
 FW_MUST_USE json_t *fw_record_begin(const fw_job *job, const fw_source *source);
 
-/* The record of the job's wheel in `folder`; NULL if there is none that can be read. */
-FW_MUST_USE json_t *fw_record_load(const char *folder, const fw_job *job);
+/* Whether a record lies beside this wheel, or beside its plain twin. */
+bool fw_record_exists(const char *wheel_path);
+/* That record; NULL if there is none that can be read. */
+FW_MUST_USE json_t *fw_record_load(const char *wheel_path);
+/* Stands in for a missing record: it has only "wheels", the job's files in `folder`.
+ * NULL if there are none, or with `err` filled. */
+FW_MUST_USE json_t *fw_record_of_files(const char *folder, const fw_job *job, fw_error *err);
+
+/* Verifies the record's wheels in `folder`. A bad twin is only struck from the record. */
+FW_MUST_USE bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
+                                  const fw_cancel *cancel, fw_error *err);
 
 /* What the recorded build had and the job has not, in a word or two; else NULL.
  * Without `source`, sources are compared by location and ref alone. */

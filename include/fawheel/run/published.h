@@ -1,0 +1,14 @@
+/* Which wheels of a plan the releases of a repository have already. */
+#ifndef FAWHEEL_RUN_PUBLISHED_H
+#define FAWHEEL_RUN_PUBLISHED_H
+
+#include "fawheel/github/releases.h"
+#include "fawheel/plan/plan.h"
+
+/* An object by job id, of {id, wheel, release, url, difference}. `difference` is null, or what the
+ * wheel's record shows to differ from the job. Of the drafts, only `own_tag` (which may be NULL)
+ * counts. Appends a warning for each difference, and for records that cannot be read. */
+FW_MUST_USE json_t *fw_published_find(fw_github *github, const fw_plan *plan, const char *own_tag,
+                                      fw_strings *warnings, fw_error *err);
+
+#endif

@@ -1,0 +1,10 @@
+/* The end of a run: what a release says about its wheels is brought up to date. */
+#ifndef FAWHEEL_GITHUB_CLOSING_H
+#define FAWHEEL_GITHUB_CLOSING_H
+
+#include "ledger.h"
+
+/* Repeats until a fresh listing calls for no change, so the last writer leaves it right. */
+FW_MUST_USE bool fw_closing_write(fw_target *target, const fw_ledger *ledger, fw_error *err);
+
+#endif

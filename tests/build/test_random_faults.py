@@ -1,0 +1,103 @@
+"""A fault at a random point, and then a rerun. scripts/fault-test runs many more of these."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from support import github_faults as faults
+from support.sample import ONE_KERNEL, docker
+from support.wheels import checksums, contents
+
+RUNS = int(os.environ.get("FAULT_RUNS", "7"))
+RUNS_FOR_EACH_BUILD = 7
+REQUESTS = 14  # Few enough that every run gets there.
+SERVER_FAULTS = [
+    faults.cut_request,
+    faults.bad_gateway,
+    faults.lose_answer,
+    faults.cut_answer,
+    faults.status(429, headers={"Retry-After": 1}),
+    faults.status(401, "Bad credentials"),
+]
+SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGTERM]
+
+
+def containers_of(process):
+    return docker("ps", "-aq", "--filter", f"label=fawheel.owner.pid={process.pid}").split()
+
+
+def disturb_at_a_request(chance, github, start):
+    """Starts a run whose n-th request meets a fault that may last, or a signal."""
+    started = []
+    action, times = chance.choice(SERVER_FAULTS), chance.choice([1, 3, faults.ALWAYS])
+    if chance.random() < 0.5:
+        number, moment = chance.choice(SIGNALS), chance.choice([faults.before, faults.after])
+        action, times = moment(lambda: started[0].send_signal(number)), 1
+    github.inject("*", action, skip=chance.randrange(1, REQUESTS), times=times)
+    started.append(start())
+    return started[0]
+
+
+def disturb_at_a_time(chance, seconds, start):
+    process = start()
+    time.sleep(chance.uniform(0, seconds))
+    if chance.random() < 0.3 and (containers := containers_of(process)):
+        subprocess.run(["docker", "kill", *containers], capture_output=True)
+    else:
+        process.send_signal(chance.choice(SIGNALS))
+    return process
+
+
+def leftovers(*folders):
+    paths = (path for folder in folders for path in folder.rglob("*"))
+    return [path for path in paths if path.name.startswith(".") or path.suffix in (".part", ".tmp")]
+
+
+@pytest.mark.parametrize("first", range(0, RUNS, 70))
+def test_a_rerun_ends_with_exactly_the_right_release(sample, github, tmp_path, first):
+    fawheel, good = sample.fawheel, sample.fawheel.cwd / "good"
+    fawheel.env.update(github.env, TMPDIR=tmp_path)
+    started = time.monotonic()
+    sample.run(*ONE_KERNEL, "--out", good)
+    seconds = time.monotonic() - started
+    wheels = sorted(good.glob("*.whl"))
+    target = ("--repo", github.repository, "--tag", "v1")
+
+    for seed in range(first, min(first + 70, RUNS)):
+        chance = random.Random(seed)
+        builds = seed % RUNS_FOR_EACH_BUILD == 0
+        print(f"seed {seed}: {'build' if builds else 'upload'}")
+        github.releases.clear()
+        release = github.add_release("v1")
+        earlier = release.add_asset("earlier.txt", b"earlier")
+        command = sample.arguments(*ONE_KERNEL, *target) if builds else ["upload", *target, good]
+        replaces = not builds and chance.random() < 0.5
+        if replaces:
+            release.add_asset(wheels[0].name, b"old")
+            command.append("--clobber")
+        shutil.rmtree(sample.dist, ignore_errors=True)
+
+        def start(command=command):
+            return fawheel.start(*command)
+
+        if builds and chance.random() < 0.7:
+            process = disturb_at_a_time(chance, 0.8 * seconds, start)
+        else:
+            process = disturb_at_a_request(chance, github, start)
+        process.finish(timeout=900)
+        github.clear_faults()
+        files = github.files("v1")
+        if replaces:
+            assert b"old" in files.values() or files[wheels[0].name] == wheels[0].read_bytes()
+
+        fawheel(*command, code=0, timeout=900)
+        assert github.files("v1") == {earlier.name: b"earlier", **contents(*wheels)}
+        ledger = github.files("v1", ledger=True)
+        assert ledger.pop("SHA256SUMS") == checksums(*wheels)
+        assert list(ledger) == ["fawheel-records.json"]
+        assert not containers_of(process)
+        assert not leftovers(fawheel.cwd, fawheel.cache) and not list(tmp_path.iterdir())

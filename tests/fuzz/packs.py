@@ -1,0 +1,45 @@
+"""The fuzz target for packs, which the driver reads. Run as a script, it needs atheris."""
+
+import contextlib
+import gzip
+import hashlib
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+
+def with_header_sums(data):
+    """Mends the checksum of each tar header, or hardly any change would get past it."""
+    blocks = [bytearray(data[at : at + 512]) for at in range(0, len(data), 512)]
+    for block in blocks:
+        if block[257:262] == b"ustar":
+            block[148:156] = b" " * 8
+            block[148:155] = b"%06o\0" % sum(block)
+    return b"".join(blocks)
+
+
+def import_pack(data):
+    """Whatever the bytes, nothing is raised, and only whole kernels reach the cache."""
+    from driver.cache import folder, packs, store
+
+    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stderr(io.StringIO()):
+        forms = [Path(scratch, "as-given"), Path(scratch, "packed")]
+        forms[0].write_bytes(data)
+        forms[1].write_bytes(gzip.compress(with_header_sums(data), 1))
+        with contextlib.closing(folder.Cache(Path(scratch))) as cache:
+            results = packs.import_all(cache, forms)["packs"]
+            for group in cache.items(folder.KERNELS):
+                for entry in store.entries_in(group):
+                    content = (group / entry.name).read_bytes()
+                    assert hashlib.sha256(content).hexdigest() == entry.digest
+    return results[1]
+
+
+if __name__ == "__main__":
+    import atheris
+
+    with atheris.instrument_imports(include=["driver", "tarfile"]):
+        import driver.cache.packs  # noqa: F401
+    atheris.Setup(sys.argv, import_pack)
+    atheris.Fuzz()

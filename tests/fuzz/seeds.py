@@ -1,0 +1,91 @@
+"""Usage: seeds.py TARGET FOLDER
+
+Writes valid inputs, from which a fuzzer starts.
+"""
+
+import hashlib
+import io
+import json
+import struct
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from support.binaries import fatbin, offload_bundle, windows_library
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "matrix/examples"
+
+
+def matrix():
+    cell = '"flash-attn-version": "2.8.3", "python-version": [3.12], "torch-version": "2.9.1"'
+    loose = f'// a comment\r\n{{"linux": {{{cell}, "cuda-version": 12.8,}},}}'
+    return [loose.encode("utf-16"), loose.encode(), *map(Path.read_bytes, EXAMPLES.iterdir())]
+
+
+def metadata():
+    parts = [
+        "Metadata-Version: 2.1\nName: a\nVersion: 1\n\nText",
+        "Wheel-Version: 1.0\r\nTag: py3-none-any\r\nTag: py2-none-any\r\n",
+        f'a.py,sha256={"A" * 43},0\n"a-1.dist-info/RECORD",,\n',
+    ]
+    names = ["a-1-py2.py3-none-any.whl", "flash_attn-1!2.0rc1+cu12torch2.9.sm90-1-cp3-abi3-x.whl"]
+    return ["\f".join([name, *parts]).encode() for name in names]
+
+
+def gpu_code():
+    compressed = b"CCOB" + struct.pack("<HHIIQ", 2, 1, 40, 64, 0) + b"\x28\xb5\x2f\xfd" + bytes(12)
+    return [fatbin("80", "90a", "ptx90") * 2, offload_bundle("gfx942", "gfx90a"), compressed]
+
+
+def elf():
+    gpu = ",".join(map(str, fatbin("80")))
+    source = (
+        f'__attribute__((section(".nv_fatbin"), used)) char gpu[] = {{{gpu}}};'
+        "int puts(const char *); void PyInit_a(void) { puts(gpu); }"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["-shared", "-fPIC", "-s", "-w", "-Wl,-rpath,/a,-z,noseparate-code,-z,norelro"]
+        subprocess.run(
+            ["gcc", *flags, "-xc", "-", "-o", f"{folder}/a"], input=source.encode(), check=True
+        )
+        return [Path(folder, "a").read_bytes()]
+
+
+def frames():
+    pieces = [(1, b"one\ntw"), (2, b"err\r\n\xff"), (1, b"o\n"), (1, b"")]
+    log = b"".join(struct.pack(">B3xI", stream, len(data)) + data for stream, data in pieces)
+    return [log, log + struct.pack(">B3xI", 3, 4) + b"lost"]
+
+
+def packs():
+    """Not yet gzipped; see packs.py."""
+    header = {"format": 1, "group": "0" * 32, "entries": 1, "ingredients": {"flags": "-O3"}}
+    digest = hashlib.sha256(b"object").hexdigest()
+    members = {
+        "pack.json": json.dumps(header).encode(),
+        f"{'1' * 44}.{'2' * 32}.{digest}.o": b"object",
+    }
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w") as tar:
+        for name, data in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            tar.addfile(info, io.BytesIO(data))
+    return [stream.getvalue()[:3072]]
+
+
+SEEDS = {
+    "matrix": matrix,
+    "metadata": metadata,
+    "fatbin": gpu_code,
+    "pe": lambda: [windows_library(fatbin("80"))],
+    "elf": elf,
+    "frames": frames,
+    "packs": packs,
+}
+
+if __name__ == "__main__":
+    for number, seed in enumerate(SEEDS[sys.argv[1]]()):
+        Path(sys.argv[2], f"seed-{number}").write_bytes(seed)

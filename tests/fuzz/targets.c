@@ -1,0 +1,122 @@
+#include "targets.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "engine/frames.h"
+#include "fawheel/base/files.h"
+#include "fawheel/plan/plan.h"
+#include "wheel/checks.h"
+
+#define FEW_CELLS 16
+
+static void fuzz_matrix(const char *bytes, size_t size)
+{
+    static fw_facts *facts;
+    FW_AUTO_ERROR fw_error err = {0};
+    facts = facts ? facts : fw_facts_load(NULL, &err);
+    FW_AUTO_MATRIX fw_matrix *matrix =
+        fw_matrix_parse(bytes, size, "matrix.json", (fw_key_flags){0}, &err);
+    if (!matrix && err.kind != FW_ERROR_USAGE)
+        abort();
+    if (matrix && matrix->cells.count <= FEW_CELLS)
+        fw_plan_free(fw_plan_make(matrix, facts, &(fw_plan_options){0}, &err));
+}
+
+/* The input is a file name, METADATA, WHEEL and RECORD, with a form feed after each. */
+static void fuzz_metadata(const char *bytes, size_t size)
+{
+    FW_AUTO(fw_wheel_contents_clear) fw_wheel_contents contents = {0};
+    FW_AUTO_TEXT fw_text file_name = {0};
+    fw_text *parts[] = {&file_name, &contents.metadata, &contents.wheel, &contents.record};
+    for (size_t i = 0, at = 0; i < FW_COUNT(parts) && at < size; i++) {
+        const char *end = memchr(bytes + at, '\f', size - at);
+        size_t length = end ? (size_t)(end - bytes) - at : size - at;
+        fw_text_add_n(parts[i], bytes + at, length);
+        at += length + 1;
+    }
+    FW_AUTO_ERROR fw_error err = {0};
+    FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
+    if (!fw_wheel_name_parse(fw_text_string(&file_name), &name, &err))
+        return;
+    fw_strings_add(&contents.info_folders, "a-1.dist-info");
+    FW_APPEND(contents.files)->name = fw_copy("a-1.dist-info/RECORD");
+    FW_APPEND(contents.files)->name = fw_copy("a.py");
+    FW_AUTO_VERDICT fw_verdict verdict = {0};
+    const fw_examination exam = {.name = &name, .contents = &contents, .verdict = &verdict};
+    fw_check_metadata(&exam);
+    fw_check_record(&exam);
+    fw_check_kernels(&exam);
+}
+
+static void read_binary(bool (*read)(fw_span, fw_binary *, fw_error *), const char *bytes,
+                        size_t size)
+{
+    FW_AUTO(fw_close_fd) int fd = memfd_create("input", MFD_CLOEXEC);
+    FW_AUTO(fw_binary_clear) fw_binary binary = {0};
+    FW_AUTO_ERROR fw_error err = {0};
+    if (!fw_write_all(fd, bytes, size) ||
+        (!read((fw_span){fd, 0, size}, &binary, &err) && !err.kind))
+        abort();
+}
+
+static void fuzz_fatbin(const char *bytes, size_t size)
+{
+    read_binary(fw_fatbin_read, bytes, size);
+    read_binary(fw_offload_read, bytes, size);
+}
+
+static void fuzz_pe(const char *bytes, size_t size)
+{
+    read_binary(fw_pe_read, bytes, size);
+}
+
+static void fuzz_elf(const char *bytes, size_t size)
+{
+    read_binary(fw_elf_read, bytes, size);
+}
+
+static void keep_line(void *text, fw_stream stream, const char *line, size_t length)
+{
+    fw_text_printf(text, "%d %zu %s\n", (int)stream, length, line);
+}
+
+/* Reads the log after a first reading that broke off at `cut`. */
+static bool read_log(const char *bytes, size_t size, size_t cut, fw_text *lines)
+{
+    FW_AUTO_ERROR fw_error err = {0};
+    FW_AUTO(fw_frames_clear) fw_frames frames = fw_frames_make(keep_line, lines);
+    if (!fw_frames_feed(&frames, bytes, cut, &err))
+        return false;
+    fw_frames_rewind(&frames);
+    bool sound = fw_frames_feed(&frames, bytes, size, &err);
+    fw_frames_finish(&frames);
+    return sound;
+}
+
+static void fuzz_frames(const char *bytes, size_t size)
+{
+    FW_AUTO_TEXT fw_text whole = {0};
+    FW_AUTO_TEXT fw_text resumed = {0};
+    if (read_log(bytes, size, 0, &whole) &&
+        (!read_log(bytes, size, size / 2, &resumed) ||
+         !fw_equal(fw_text_string(&whole), fw_text_string(&resumed))))
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct {
+        const char *name;
+        void (*run)(const char *bytes, size_t size);
+    } targets[] = {{"matrix", fuzz_matrix}, {"metadata", fuzz_metadata}, {"fatbin", fuzz_fatbin},
+                   {"pe", fuzz_pe},         {"elf", fuzz_elf},           {"frames", fuzz_frames}};
+    for (size_t i = 0; i < FW_COUNT(targets); i++) {
+        if (fw_equal(targets[i].name, fw_getenv("FUZZ_TARGET"))) {
+            targets[i].run((const char *)data, size);
+            return 0;
+        }
+    }
+    abort();
+}
