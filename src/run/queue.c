@@ -47,6 +47,22 @@ static int64_t work_in_hand(const fw_queue_entry *entries, size_t count, const j
     return work;
 }
 
+/* Torches that compile side by side would each have to be compared with every other. So while a
+ * group is cold, it is joined by jobs with the torch that began it, if there are any. */
+static size_t prefer_same_torch(const fw_queue_entry *entries, size_t count, size_t choice)
+{
+    const char *group = entries[choice].job->kernel_group;
+    const char *torch = NULL;
+    for (size_t i = 0; i < count && !torch; i++)
+        if (entries[i].turn == FW_TURN_RUNNING && fw_equal(entries[i].job->kernel_group, group))
+            torch = entries[i].job->torch;
+    for (size_t i = choice; i < count; i++)
+        if (entries[i].turn == FW_TURN_QUEUED && fw_equal(entries[i].job->kernel_group, group) &&
+            fw_equal(entries[i].job->torch, torch))
+            return i;
+    return choice;
+}
+
 size_t fw_queue_next(const fw_queue_entry *entries, size_t count, int cpus)
 {
     FW_AUTO_JSON json_t *turns = group_turns(entries, count);
@@ -55,6 +71,8 @@ size_t fw_queue_next(const fw_queue_entry *entries, size_t count, int cpus)
         if (entries[i].turn == FW_TURN_QUEUED)
             first[fw_json_integer(turns, entries[i].job->kernel_group)] = i;
 
+    if (first[FW_TURN_RUNNING] < count)
+        first[FW_TURN_RUNNING] = prefer_same_torch(entries, count, first[FW_TURN_RUNNING]);
     size_t begun = first[FW_TURN_DONE] < count ? first[FW_TURN_DONE] : first[FW_TURN_RUNNING];
     size_t cold = first[FW_TURN_QUEUED];
     if (begun == count || cold == count)

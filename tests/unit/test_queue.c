@@ -30,6 +30,17 @@ TEST(a_begun_group_goes_on_unless_cores_would_idle)
     assert_int_equal(fw_queue_next(entries, 3, 4), 2);
 }
 
+TEST(a_cold_group_is_compiled_by_one_torch)
+{
+    static char other[] = "2.11.0";
+    fw_job other_torch = job_a;
+    other_torch.torch = other;
+    fw_queue_entry entries[] = {{&job_a, FW_TURN_RUNNING}, {.job = &other_torch}, {.job = &job_a}};
+    assert_int_equal(fw_queue_next(entries, 3, 4), 2);
+    entries[2].turn = FW_TURN_RUNNING;
+    assert_int_equal(fw_queue_next(entries, 3, 4), 1);
+}
+
 TEST(every_job_starts_exactly_once)
 {
     uint64_t seed = 5;
@@ -54,6 +65,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(width_follows_cores_and_memory),
         cmocka_unit_test(a_begun_group_goes_on_unless_cores_would_idle),
+        cmocka_unit_test(a_cold_group_is_compiled_by_one_torch),
         cmocka_unit_test(every_job_starts_exactly_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
