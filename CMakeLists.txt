@@ -33,9 +33,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl jansson libgit2 libarchive nettle libelf)
 
-# The driver, the Dockerfiles and the facts travel inside the binary.
+# The driver, the Dockerfiles, the facts and the search page travel inside the binary.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     docker/*.py docker/*.sh docker/*.ps1 docker/*Dockerfile matrix/facts.json)
+     docker/*.py docker/*.sh docker/*.ps1 docker/*Dockerfile matrix/facts.json src/pages/*.html src/pages/*.css src/pages/*.js)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.c

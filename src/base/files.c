@@ -65,16 +65,33 @@ bool fw_write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
-bool fw_file_write(const char *path, const void *bytes, size_t length, fw_error *err)
+static bool replace_file(const char *path, const void *bytes, size_t length, bool durable,
+                         fw_error *err)
 {
     static atomic_uint serial;
     FW_AUTO_FREE char *partial = fw_format("%s.%d-%u.part", path, (int)getpid(), serial++);
     FW_AUTO(fw_close_fd) int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd >= 0 && fw_write_all(fd, bytes, length) && fsync(fd) == 0 && rename(partial, path) == 0)
+    if (fd >= 0 && fw_write_all(fd, bytes, length) && (!durable || fsync(fd) == 0) &&
+        rename(partial, path) == 0)
         return true;
     fw_fail_errno(err, "cannot write %s", path);
     unlink(partial);
     return false;
+}
+
+bool fw_file_write(const char *path, const void *bytes, size_t length, fw_error *err)
+{
+    return replace_file(path, bytes, length, true, err);
+}
+
+bool fw_file_refresh(const char *path, const char *text, bool *changed, fw_error *err)
+{
+    FW_AUTO_TEXT fw_text old = {0};
+    FW_AUTO_ERROR fw_error ignored = {0};
+    size_t length = strlen(text);
+    *changed = !fw_is_file(path) || !fw_file_read(path, length, &old, &ignored) ||
+               old.length != length || !fw_equal(fw_text_string(&old), text);
+    return !*changed || replace_file(path, text, length, false, err);
 }
 
 bool fw_folder_make(const char *path, fw_error *err)

@@ -61,6 +61,11 @@ bool fw_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }
 
+int fw_natural_order(const char *a, const char *b)
+{
+    return a && b ? strverscmp(a, b) : (a != NULL) - (b != NULL);
+}
+
 const char *fw_getenv(const char *name)
 {
     const char *value = getenv(name);

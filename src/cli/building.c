@@ -5,6 +5,7 @@
 
 #include "fawheel/base/units.h"
 #include "fawheel/cli/planning.h"
+#include "fawheel/pages/notes.h"
 #include "fawheel/run/summary.h"
 
 bool fw_building_connect(const fw_call *call, fw_site *site, fw_error *err)
@@ -55,6 +56,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
         .clobber = fw_args_flag(args, "clobber"),
         .draft = fw_args_flag(args, "draft"),
         .dry_run = fw_args_flag(args, "dry-run"),
+        .write_notes = fw_args_flag(args, "no-notes") ? NULL : fw_notes_update,
     };
     const char *repository = NULL;
     if (!fw_args_size(args, "cache-limit", &options->cache_limit, err) ||

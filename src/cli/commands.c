@@ -6,10 +6,13 @@
 #include "fawheel/matrix/keys.h"
 
 const fw_command *const fw_commands[] = {
-    &fw_plan_command,         &fw_build_command,       &fw_upload_command,
-    &fw_verify_command,       &fw_bundle_command,      &fw_cache_size_command,
-    &fw_cache_prune_command,  &fw_cache_clean_command, &fw_cache_export_command,
-    &fw_cache_import_command, &fw_cache_audit_command, NULL,
+    &fw_plan_command,         &fw_build_command,
+    &fw_upload_command,       &fw_verify_command,
+    &fw_pages_command,        &fw_which_command,
+    &fw_bundle_command,       &fw_cache_size_command,
+    &fw_cache_prune_command,  &fw_cache_clean_command,
+    &fw_cache_export_command, &fw_cache_import_command,
+    &fw_cache_audit_command,  NULL,
 };
 
 const fw_option_group fw_matrix_options = {
@@ -50,7 +53,17 @@ const fw_option_group fw_publishing_options = {
         {"tag", "TAG", .help = "Upload to this release, which is created if need be"},
         {"clobber", .help = "Replace an asset that has the same name and other bytes"},
         {"draft", .help = "Create the release as a draft"},
+        {"no-notes", .help = "Leave the release's notes as they are"},
         {"dry-run", .help = "Say what would be done, and change nothing"},
+        {0},
+    },
+};
+
+const fw_option_group fw_listing_options = {
+    "Releases",
+    (const fw_option[]){
+        {"repo", "OWNER/NAME", .help = "Read its releases (default: $GITHUB_REPOSITORY)"},
+        {"assets", "FILE", .help = "Or read a saved listing, as the API gives it"},
         {0},
     },
 };

@@ -8,13 +8,31 @@ static void show_wait(void *call, double seconds, const char *reason)
     fw_cli_warn(call, "%s; trying again in %s", reason, fw_duration_label(seconds).text);
 }
 
-bool fw_cli_repository(const fw_call *call, fw_github **github, fw_error *err)
+static bool open_named(const fw_call *call, const char *name, fw_github **github, fw_error *err)
 {
-    const char *name = NULL;
-    if (!fw_args_repository(call->args, &name, err))
-        return false;
     if (name)
         *github =
             fw_github_new(&(fw_github_options){name, call->cancel, show_wait, (void *)call}, err);
     return !name || *github;
+}
+
+bool fw_cli_repository(const fw_call *call, fw_github **github, fw_error *err)
+{
+    const char *name = NULL;
+    return fw_args_repository(call->args, &name, err) && open_named(call, name, github, err);
+}
+
+bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releases, fw_error *err)
+{
+    const char *file = fw_args_string(call->args, "assets");
+    const char *name = fw_args_string(call->args, "repo");
+    if (!name && !file)
+        name = fw_getenv("GITHUB_REPOSITORY");
+    if (!name && !file) {
+        fw_fail(err, FW_ERROR_USAGE, "'%s' needs the releases to read", call->args->command->name);
+        return fw_error_hint(err, "add --repo OWNER/NAME, or --assets FILE");
+    }
+    return open_named(call, name, github, err) &&
+           (file ? fw_releases_read_file(file, releases, err)
+                 : fw_releases_fetch(*github, releases, err));
 }

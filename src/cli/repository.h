@@ -3,9 +3,14 @@
 #define FAWHEEL_CLI_REPOSITORY_H
 
 #include "fawheel/cli/args.h"
-#include "fawheel/github/client.h"
+#include "fawheel/github/releases.h"
 
 /* Leaves `github` NULL if no repository is named. Waits are announced on stderr. */
 FW_MUST_USE bool fw_cli_repository(const fw_call *call, fw_github **github, fw_error *err);
+
+/* Reads the releases that fw_listing_options name. `github` stays NULL for a saved listing
+ * without --repo. */
+FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releases,
+                                fw_error *err);
 
 #endif

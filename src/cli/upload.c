@@ -7,6 +7,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/cli/args.h"
 #include "fawheel/github/publisher.h"
+#include "fawheel/pages/notes.h"
 #include "fawheel/run/record.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
@@ -157,6 +158,7 @@ static bool publish_all(upload *run, fw_github *github, fw_error *err)
         .clobber = fw_args_flag(run->call->args, "clobber"),
         .draft = fw_args_flag(run->call->args, "draft"),
         .dry_run = run->dry_run,
+        .write_notes = fw_args_flag(run->call->args, "no-notes") ? NULL : fw_notes_update,
         .planned_names = &names,
     };
     FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);

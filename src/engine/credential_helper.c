@@ -1,91 +1,24 @@
 #include "credential_helper.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "fawheel/base/process.h"
 
-#include "fawheel/base/files.h"
-#include "fawheel/base/units.h"
-
-enum {
-    POLL_MILLISECONDS = 20,
-    TIME_LIMIT_SECONDS = 120 /* Someone may be typing a passphrase. */
-};
-
-static bool spawn(char *program, int input, int output, pid_t *pid, fw_error *err)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    char verb[] = "get";
-    int problem =
-        posix_spawnp(pid, program, &actions, NULL, (char *[]){program, verb, NULL}, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return !problem || fw_fail(err, FW_ERROR_FAILED, "cannot run it: %s", strerror(problem));
-}
-
-/* Reads until the program has exited; an agent that it started may keep the pipe open for ever. */
-static bool collect(pid_t pid, int fd, fw_text *output, int *status, const fw_cancel *cancel,
-                    fw_error *err)
-{
-    double deadline = fw_now() + TIME_LIMIT_SECONDS;
-    for (bool exited = false; !exited;) {
-        exited = waitpid(pid, status, WNOHANG) != 0;
-        char buffer[4096];
-        while (output->length <= FW_MIB &&
-               poll(&(struct pollfd){fd, POLLIN, 0}, 1, exited ? 0 : POLL_MILLISECONDS) > 0) {
-            ssize_t got = read(fd, buffer, sizeof buffer);
-            fw_text_add_n(output, buffer, got > 0 ? (size_t)got : 0);
-        }
-        if (!exited && (fw_cancelled(cancel) || fw_now() > deadline || output->length > FW_MIB)) {
-            kill(pid, SIGKILL);
-            TEMP_FAILURE_RETRY(waitpid(pid, status, 0));
-            return fw_cancel_check(cancel, err) && fw_fail(err, FW_ERROR_FAILED, "it did not end");
-        }
-    }
-    return true;
-}
-
-static bool run(char *program, const char *input, fw_text *output, int *status,
-                const fw_cancel *cancel, fw_error *err)
-{
-    int to[2] = {-1, -1};
-    int from[2] = {-1, -1};
-    /* The input is far smaller than a pipe, so it can wait there. */
-    bool ready = pipe2(to, O_CLOEXEC) == 0 && pipe2(from, O_CLOEXEC) == 0 &&
-                 fw_write_all(to[1], input, strlen(input));
-    if (!ready)
-        fw_fail_errno(err, "cannot make a pipe");
-    fw_close_fd(&to[1]);
-    pid_t pid = 0;
-    bool ran = ready && spawn(program, to[0], from[1], &pid, err) &&
-               collect(pid, from[0], output, status, cancel, err);
-    fw_close_fd(&to[0]);
-    fw_close_fd(&from[0]);
-    fw_close_fd(&from[1]);
-    return ran;
-}
+#define TIME_LIMIT_SECONDS 120 /* Someone may be typing a passphrase. */
 
 json_t *fw_credential_helper_get(const char *name, const char *server, const fw_cancel *cancel,
                                  fw_error *err)
 {
     FW_AUTO_FREE char *program = fw_format("docker-credential-%s", name);
     FW_AUTO_TEXT fw_text output = {0};
-    int status = 0;
-    if (run(program, server, &output, &status, cancel, err)) {
+    const char *const words[] = {program, "get", NULL};
+    bool succeeded = false;
+    if (fw_process_ask(&(fw_question){words, server, TIME_LIMIT_SECONDS, cancel}, &output,
+                       &succeeded, err)) {
         FW_AUTO_JSON json_t *answer = json_loads(fw_text_string(&output), 0, NULL);
-        if (status == 0 && json_is_object(answer))
+        if (succeeded && json_is_object(answer))
             return FW_STEAL(answer);
         if (fw_starts_with(fw_text_string(&output), "credentials not found"))
             return json_object();
-        fw_fail(err, FW_ERROR_FAILED, status ? "it failed" : "its answer is not JSON");
+        fw_fail(err, FW_ERROR_FAILED, succeeded ? "its answer is not JSON" : "it failed");
     }
     fw_error_wrap(err, "%s", program);
     return NULL;

@@ -174,3 +174,29 @@ const char *fw_github_repository(const fw_github *github)
 {
     return github->repository;
 }
+
+char *fw_github_git_url(const fw_github *github)
+{
+    const char *host = strstr(github->api_url, "://") + strlen("://");
+    const char *path = strstr(host, "/api/v");
+    int scheme_length = (int)(host - github->api_url);
+    if (!path && fw_starts_with(host, "api."))
+        host += strlen("api.");
+    FW_AUTO_FREE char *token = github->token ? fw_url_escape(github->token) : NULL;
+    FW_AUTO_FREE char *login = token ? fw_format("x-access-token:%s@", token) : fw_copy("");
+    return fw_format("%.*s%s%.*s/%s.git", scheme_length, github->api_url, login,
+                     (int)(path ? (size_t)(path - host) : strlen(host)), host, github->repository);
+}
+
+char *fw_github_pages_url(const fw_github *github)
+{
+    if (!fw_equal(github->api_url, PUBLIC_API))
+        return NULL;
+    const char *name = strchr(github->repository, '/') + 1;
+    FW_AUTO_FREE char *host =
+        fw_format("%.*s.github.io", (int)(name - 1 - github->repository), github->repository);
+    for (char *c = host; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return strcasecmp(host, name) == 0 ? fw_format("https://%s", host)
+                                       : fw_format("https://%s/%s", host, name);
+}

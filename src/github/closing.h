@@ -4,7 +4,15 @@
 
 #include "ledger.h"
 
+typedef struct {
+    fw_ledger ledger;
+    fw_notes_writer *write_notes; /* May be NULL. */
+    fw_strings planned;
+} fw_closing;
+
+void fw_closing_clear(fw_closing *closing);
+
 /* Repeats until a fresh listing calls for no change, so the last writer leaves it right. */
-FW_MUST_USE bool fw_closing_write(fw_target *target, const fw_ledger *ledger, fw_error *err);
+FW_MUST_USE bool fw_closing_write(fw_target *target, const fw_closing *closing, fw_error *err);
 
 #endif

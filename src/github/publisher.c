@@ -20,7 +20,7 @@ struct fw_publisher {
     bool dry_run;
     pthread_mutex_t lock; /* Guards what follows, and so makes writes serial. */
     fw_target target;
-    fw_ledger ledger;
+    fw_closing closing;
 };
 
 typedef struct {
@@ -262,7 +262,7 @@ bool fw_publish(fw_publisher *publisher, const char *path, fw_publish_progress *
     if (done)
         *published = describe(&work);
     if (done && asset)
-        fw_ledger_note_digest(&publisher->ledger, asset, work.payload.sha256);
+        fw_ledger_note_digest(&publisher->closing.ledger, asset, work.payload.sha256);
     pthread_mutex_unlock(&publisher->lock);
     return done;
 }
@@ -270,13 +270,13 @@ bool fw_publish(fw_publisher *publisher, const char *path, fw_publish_progress *
 void fw_publisher_add_record(fw_publisher *publisher, const json_t *record)
 {
     pthread_mutex_lock(&publisher->lock);
-    json_array_append_new(publisher->ledger.records, json_deep_copy(record));
+    json_array_append_new(publisher->closing.ledger.records, json_deep_copy(record));
     pthread_mutex_unlock(&publisher->lock);
 }
 
 bool fw_publisher_finish(fw_publisher *publisher, fw_error *err)
 {
-    return publisher->dry_run || fw_closing_write(&publisher->target, &publisher->ledger, err);
+    return publisher->dry_run || fw_closing_write(&publisher->target, &publisher->closing, err);
 }
 
 fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *options,
@@ -287,21 +287,24 @@ fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *o
     publisher->draft = options->draft;
     publisher->dry_run = options->dry_run;
     publisher->target = (fw_target){.github = github, .tag = fw_copy(options->tag)};
-    publisher->ledger = (fw_ledger){json_object(), json_array()};
+    publisher->closing =
+        (fw_closing){.ledger = {json_object(), json_array()}, .write_notes = options->write_notes};
+    if (options->planned_names)
+        FW_EACH (name, *options->planned_names)
+            fw_strings_add(&publisher->closing.planned, *name);
     pthread_mutex_init(&publisher->lock, NULL);
     return fw_preflight(&publisher->target, options, err) ? FW_STEAL(publisher) : NULL;
 }
 
 void fw_publisher_free(fw_publisher **publisher)
 {
-    fw_publisher *closing = FW_STEAL(*publisher);
-    if (!closing)
+    fw_publisher *ended = FW_STEAL(*publisher);
+    if (!ended)
         return;
-    pthread_mutex_destroy(&closing->lock);
-    fw_target_clear(&closing->target);
-    json_decref(closing->ledger.digests);
-    json_decref(closing->ledger.records);
-    free(closing);
+    pthread_mutex_destroy(&ended->lock);
+    fw_target_clear(&ended->target);
+    fw_closing_clear(&ended->closing);
+    free(ended);
 }
 
 const char *fw_publish_outcome_name(fw_publish_outcome outcome)

@@ -63,6 +63,9 @@ bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err
     *release = (fw_release){
         .id = fw_json_integer(object, "id"),
         .tag = fw_copy(tag),
+        .title = fw_copy(fw_json_string(object, "name")),
+        .notes = fw_copy(fw_json_string(object, "body")),
+        .date = fw_copy(fw_json_string(object, "published_at")),
         .page_url = fw_copy(fw_json_string(object, "html_url")),
         .upload_url = upload ? fw_copy_n(upload, strcspn(upload, "{")) : NULL,
         .draft = fw_json_flag(object, "draft"),
@@ -141,6 +144,9 @@ void fw_assets_clear(fw_assets *assets)
 void fw_release_clear(fw_release *release)
 {
     free(release->tag);
+    free(release->title);
+    free(release->notes);
+    free(release->date);
     free(release->page_url);
     free(release->upload_url);
     fw_assets_clear(&release->assets);

@@ -133,6 +133,27 @@ static bool change_unless_gone(fw_target *target, const fw_call *call, fw_error 
     return true;
 }
 
+bool fw_target_reread_notes(fw_target *target, fw_error *err)
+{
+    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    FW_AUTO_REPLY fw_reply reply = {0};
+    if (!fw_github_call(target->github, &(fw_call){.url = url}, &reply, err))
+        return fw_error_wrap(err, "reading the notes");
+    free(target->release.notes);
+    target->release.notes = fw_copy(fw_json_string(reply.json, "body"));
+    return true;
+}
+
+bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err)
+{
+    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    /* GitHub takes a draft's tag away if a change does not name it. */
+    FW_AUTO_JSON json_t *body =
+        json_pack("{s:s, s:o}", "tag_name", target->tag, "body", fw_json_text(notes));
+    return change(target, &(fw_call){.method = "PATCH", .url = url, .body = body}, err) ||
+           fw_error_wrap(err, "writing the notes");
+}
+
 /* Each of several racing writers gets a draft of its own; all but the oldest are taken back. */
 static bool settle_on_one_draft(fw_target *target, const fw_releases *created, fw_error *err)
 {

@@ -35,6 +35,9 @@ FW_MUST_USE bool fw_target_reread(fw_target *target, fw_error *err);
 /* Of assets that share a name, which Gitea allows, gives the oldest. NULL if there is none. */
 const fw_asset *fw_target_find(const fw_target *target, const char *name);
 
+FW_MUST_USE bool fw_target_reread_notes(fw_target *target, fw_error *err);
+FW_MUST_USE bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err);
+
 /* Writers that race to create it end up with the same release, perhaps with assets in it. */
 FW_MUST_USE bool fw_target_create(fw_target *target, bool draft, fw_error *err);
 /* An asset that arrives with another name, size or digest is deleted again, and a failure. */

@@ -1,17 +1,17 @@
 #include "fawheel/matrix/document.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "fawheel/base/encoding.h"
+
 enum {
     MAX_DEPTH = 32
 };
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
 typedef struct {
@@ -237,47 +237,15 @@ static bool parse_value(parser *p, fw_node *node)
     return parsed;
 }
 
-/* Windows PowerShell writes UTF-16. Without a mark, the NUL of the first character tells. */
-static const char *wide_encoding(const char *bytes, size_t length)
-{
-    if (length < 2)
-        return NULL;
-    if (memcmp(bytes, "\xFF\xFE", 2) == 0 || (bytes[0] && !bytes[1]))
-        return "UTF-16LE";
-    if (memcmp(bytes, "\xFE\xFF", 2) == 0 || (!bytes[0] && bytes[1]))
-        return "UTF-16BE";
-    return NULL;
-}
-
-/* The bytes as one NUL-terminated string, or NULL if they are not text. */
-static char *decode(const char *bytes, size_t length)
-{
-    const char *encoding = wide_encoding(bytes, length);
-    if (!encoding)
-        return length && memchr(bytes, 0, length) ? NULL : fw_copy_n(length ? bytes : "", length);
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return NULL;
-    size_t room = 2 * length;
-    FW_AUTO_FREE char *text = fw_alloc(room + 1);
-    char *in = (char *)bytes;
-    char *out = text;
-    bool converted = iconv(converter, &in, &length, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    return converted && text + strlen(text) == out ? FW_STEAL(text) : NULL;
-}
-
 bool fw_document_parse(const char *bytes, size_t length, const char *origin, fw_node *root,
                        fw_error *err)
 {
-    FW_AUTO_FREE char *text = decode(bytes, length);
+    FW_AUTO_FREE char *text = fw_decode_text(bytes, length);
     parser p = {.next = text, .place = {origin, 1, 1}, .err = err};
     if (!text) {
         fw_fail_at(err, p.place, "this is not a text file");
         return fw_error_hint(err, "save it as JSON in UTF-8");
     }
-    while (fw_starts_with(p.next, BYTE_ORDER_MARK))
-        p.next += strlen(BYTE_ORDER_MARK);
     if (!skip_blanks(&p))
         return false;
     if (*p.next != '{') {

@@ -1,23 +1,18 @@
 #include "fawheel/plan/host.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <sched.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "fawheel/base/files.h"
+#include "fawheel/base/process.h"
 #include "fawheel/base/units.h"
 #include "fawheel/matrix/version.h"
 #include "lookup.h"
 #include "sysfs.h"
 
 enum {
-    QUERY_PATIENCE_MS = 20000
+    QUERY_PATIENCE_SECONDS = 20 /* A wedged driver can make nvidia-smi hang for good. */
 };
 
 static bool read_count(const char *name, int *count, fw_error *err)
@@ -48,39 +43,15 @@ static bool read_rocm_archs(fw_strings *archs, fw_error *err)
     return true;
 }
 
-/* Reads to the end of the child's output. A wedged driver can make it hang for good. */
-static bool collect_output(pid_t child, int fd, fw_text *output)
-{
-    char block[512];
-    ssize_t length = -1;
-    struct pollfd readable = {.fd = fd, .events = POLLIN};
-    while (poll(&readable, 1, QUERY_PATIENCE_MS) > 0 &&
-           (length = read(fd, block, sizeof block)) > 0)
-        fw_text_add_n(output, block, (size_t)length);
-    if (length != 0)
-        kill(child, SIGKILL);
-    int status;
-    return waitpid(child, &status, 0) == child && status == 0;
-}
-
 static bool query_nvidia_smi(fw_text *output)
 {
-    static const char *const arguments[] = {"nvidia-smi", "--query-gpu=compute_cap",
-                                            "--format=csv,noheader", NULL};
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    FW_AUTO(fw_close_fd) int reading = ends[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child;
-    int failure =
-        posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    return !failure && collect_output(child, reading, output);
+    static const char *const words[] = {"nvidia-smi", "--query-gpu=compute_cap",
+                                        "--format=csv,noheader", NULL};
+    FW_AUTO_ERROR fw_error ignored = {0};
+    bool succeeded = false;
+    return fw_process_ask(&(fw_question){.words = words, .seconds = QUERY_PATIENCE_SECONDS}, output,
+                          &succeeded, &ignored) &&
+           succeeded;
 }
 
 static void find_nvidia_targets(fw_strings *targets)

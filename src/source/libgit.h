@@ -19,10 +19,13 @@ FW_GIT_RELEASER(blob)
 FW_GIT_RELEASER(commit)
 FW_GIT_RELEASER(config)
 FW_GIT_RELEASER(config_iterator)
+FW_GIT_RELEASER(index)
 FW_GIT_RELEASER(object)
 FW_GIT_RELEASER(remote)
 FW_GIT_RELEASER(repository)
+FW_GIT_RELEASER(signature)
 FW_GIT_RELEASER(tree)
+FW_GIT_RELEASER(tree_entry)
 
 /* True if `status` is no error; else false with libgit2's message. */
 bool fw_git_ok(int status, fw_error *err);

@@ -25,7 +25,7 @@ static bool open_local(fw_repository *repository, const char *path, const char *
     return false;
 }
 
-static bool create_mirror(const fw_cache_entry *mirror, fw_error *err)
+bool fw_repository_create_mirror(const fw_cache_entry *mirror, fw_error *err)
 {
     FW_AUTO_GIT(repository) git_repository *created = NULL;
     if (!fw_git_ok(git_repository_init(&created, mirror->partial_path, true), err))
@@ -49,7 +49,7 @@ static bool open_mirror(fw_repository *repository, const fw_address *address, co
     if (!fw_cache_claim(mirror, "git", address->url, request, err))
         return false;
     if (reopen(repository) < 0) {
-        if (!create_mirror(mirror, err))
+        if (!fw_repository_create_mirror(mirror, err))
             return false;
     } else if (fw_git_resolve(repository->git, ref, &repository->commit)) {
         return true;

@@ -18,4 +18,7 @@ FW_MUST_USE fw_repository *fw_repository_open(const fw_address *address, const c
                                               const fw_source_request *request, fw_error *err);
 void fw_repository_close(fw_repository **repository);
 
+/* Puts an empty bare repository in the claimed entry's place. */
+FW_MUST_USE bool fw_repository_create_mirror(const fw_cache_entry *mirror, fw_error *err);
+
 #endif

@@ -10,8 +10,6 @@
 #include "from_git.h"
 #include "pypi.h"
 
-#define DEFAULT_IDLE_SECONDS 120
-
 /* Where a tree comes from. */
 typedef struct {
     const fw_source_request *request;
@@ -97,7 +95,7 @@ fw_source *fw_source_get(const fw_source_request *request, fw_error *err)
 {
     fw_source_request complete = *request;
     if (complete.idle_seconds <= 0)
-        complete.idle_seconds = DEFAULT_IDLE_SECONDS;
+        complete.idle_seconds = FW_SOURCE_IDLE_SECONDS;
     FW_AUTO_ADDRESS fw_address address = fw_address_parse(request->location);
     if (fw_equal(address.url, "pypi"))
         return get_sdist(&complete, &address, err);

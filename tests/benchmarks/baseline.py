@@ -26,8 +26,8 @@ def prepare(options):
     def driver(name):
         return importlib.import_module(f"driver.{name}")
 
-    driver("network").apply(options.bundle)
     job = driver("job").Job.load(options.bundle / "job.json")
+    driver("network").apply(options.bundle, job.torch_index["location"])
     cache = driver("cache.folder").Cache(options.cache)
     shutil.rmtree(options.work, ignore_errors=True)
     context = driver("context").Context(job, options.bundle, options.work, cache, cache, None)

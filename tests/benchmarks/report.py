@@ -151,11 +151,19 @@ def transfer(results):
     print(f"  fawheel: {run['peak_bytes'] / 1e6:.0f} MB, {run['cpu_seconds']:.1f} s of CPU")
 
 
+def best_of(folder, name):
+    return min(map(load, folder.glob(f"{name}-*.json")), key=lambda run: run["seconds"])
+
+
+def pages(results):
+    few, many = (best_of(results / "pages", copies) for copies in (1, 10))
+    for title, run in (("the listing", few), ("ten times as many", many)):
+        print(f"  {title}, the best of three: {run['seconds']} s, {run['cpu_seconds']} s of CPU")
+    print(f"  ten times as many take {many['seconds'] / few['seconds']:.1f} times as long")
+
+
 def verify(results):
-    ours, theirs = (
-        min(map(load, (results / "verify").glob(f"{name}-*.json")), key=lambda run: run["seconds"])
-        for name in ("fawheel", "unzip")
-    )
+    ours, theirs = (best_of(results / "verify", name) for name in ("fawheel", "unzip"))
     print_run("unzip -t, the best of three", theirs)
     print_run(f"fawheel verify, in {ours['peak_bytes'] / 1e6:.0f} MB", ours)
     wall, cpu = (ours[name] / theirs[name] for name in ("seconds", "cpu_seconds"))
@@ -182,7 +190,18 @@ def projection(results):
 
 def main():
     results = Path(sys.argv[1])
-    for part in (complete, further, first, matrix, ccache, classes, transfer, verify, projection):
+    for part in (
+        complete,
+        further,
+        first,
+        matrix,
+        ccache,
+        classes,
+        transfer,
+        verify,
+        pages,
+        projection,
+    ):
         if (results / part.__name__).exists():
             print(part.__name__)
             try:

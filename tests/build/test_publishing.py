@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -78,3 +79,15 @@ def test_one_added_cell_starts_one_container(sample, github):
     jobs = sample.jobs(*cells, env=github.env)
     assert [job["status"] for job in jobs] == ["published", "published", "built"]
     assert len(list(sample.dist.glob("logs/*"))) == 1
+
+
+def test_notes_and_index_name_the_wheel_that_failed(sample, github):
+    (sample.torches / "torch-2.9.1-py3-none-any.whl").unlink()
+    cells = (*ONE_KERNEL, "--torch", "2.9.1,2.11.0", "--repo", github.repository, "--tag", "v1")
+    failed, built = sample.jobs(*cells, env=github.env, code=1)
+    tables, _, missing = github.release("v1").body.partition("## Missing")
+    assert built["uploads"][0]["url"] in tables
+    assert re.findall("`(.*)`", missing) == [failed["wheel"]]
+    sample.fawheel("pages", "--repo", github.repository, "--out", "site", env=github.env, code=0)
+    (page,) = sample.fawheel.cwd.glob("site/whl/*torch2.9*/flash-attn/index.html")
+    assert f"Not built yet: {failed['wheel']}" in page.read_text()

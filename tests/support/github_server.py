@@ -21,6 +21,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 MOST_ASSETS = 1000
+LONGEST_NOTES = 125_000
 SIZE_LIMIT = 2 << 30
 
 REPOSITORY = r"/repos/(?P<repository>[^/]+/[^/]+)"
@@ -35,6 +36,7 @@ ROUTES = [
     ("create_release", "POST", "/api/v3" + REPOSITORY + "/releases"),
     ("get_by_tag", "GET", "/api/v3" + REPOSITORY + "/releases/tags/(?P<tag>.+)"),
     ("get_release", "GET", "/api/v3" + RELEASE),
+    ("update_release", "PATCH", "/api/v3" + RELEASE),
     ("delete_release", "DELETE", "/api/v3" + RELEASE),
     ("list_assets", "GET", "/api/v3" + RELEASE + "/assets"),
     ("upload", "POST", "/api/uploads" + RELEASE + "/assets"),
@@ -66,6 +68,7 @@ class Release:
     tag: str
     draft: bool = False
     immutable: bool = False
+    body: object = None
     assets: list = field(default_factory=list)
     id: int = field(default_factory=lambda: next(_ids))
 
@@ -96,7 +99,9 @@ class Request:
         self.query = dict(parse_qsl(url.query))
         self.operation, self.parts = "unknown", {}
         for operation, method, pattern in ROUTES:
-            if method == self.method and (match := re.fullmatch(pattern, url.path)):
+            if method == self.method.replace("HEAD", "GET") and (
+                match := re.fullmatch(pattern, url.path)
+            ):
                 self.operation = operation
                 self.parts = {name: unquote(value) for name, value in match.groupdict().items()}
 
@@ -166,9 +171,9 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {**headers, **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body[: reply.cut_after])
+        self.wfile.write(body[: 0 if self.command == "HEAD" else reply.cut_after])
 
-    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = answer
+    do_GET = do_HEAD = do_POST = do_PATCH = do_PUT = do_DELETE = answer
 
     def handle(self):
         try:
@@ -383,6 +388,7 @@ class GitHubServer:
             "upload_url": f"{self.uploads_url}/api/uploads{path}/assets{{?name,label}}",
             "tag_name": release.tag,
             "name": release.tag,
+            "body": release.body,
             "draft": release.draft,
             "prerelease": False,
             "immutable": release.immutable,
@@ -441,6 +447,15 @@ class GitHubServer:
         return Reply(
             201, self.release_json(self.add_release(tag, draft=draft, immutable=immutable))
         )
+
+    def _update_release(self, request):
+        release, wish = self._find_release(request), request.json()
+        if len(wish.get("body", "")) > LONGEST_NOTES:
+            return invalid("Release", "custom", "body")
+        if release.draft:
+            release.tag = wish.get("tag_name", f"untagged-{release.id:x}")
+        release.body = wish.get("body", release.body)
+        return Reply(200, self.release_json(release))
 
     def _delete_release(self, request):
         release = self._find_release(request)

@@ -14,6 +14,9 @@ const char *fw_base_name(const char *path);
 FW_MUST_USE bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *err);
 /* Replaces the file at once: readers see the old content or the new. */
 FW_MUST_USE bool fw_file_write(const char *path, const void *bytes, size_t length, fw_error *err);
+/* The same for a file that can be made again: does not wait for the disk, and leaves the file
+ * alone if it has this text. */
+FW_MUST_USE bool fw_file_refresh(const char *path, const char *text, bool *changed, fw_error *err);
 /* Writes every byte; on false, errno says why. */
 FW_MUST_USE bool fw_write_all(int fd, const void *bytes, size_t length);
 

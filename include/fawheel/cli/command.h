@@ -58,6 +58,7 @@ typedef struct {
 extern const fw_option_group fw_matrix_options;     /* --matrix, --only, --cpus, ... */
 extern const fw_option_group fw_cell_options;       /* --python, --torch and the matrix keys */
 extern const fw_option_group fw_publishing_options; /* --repo, --tag, --clobber, ... */
+extern const fw_option_group fw_listing_options;    /* --repo, --assets */
 extern const fw_option_group fw_engine_options;     /* --engine, --network, --cache */
 extern const fw_option_group fw_output_options;     /* --json, --color, --progress, --help */
 
@@ -65,6 +66,8 @@ extern const fw_command fw_plan_command;
 extern const fw_command fw_build_command;
 extern const fw_command fw_upload_command;
 extern const fw_command fw_verify_command;
+extern const fw_command fw_pages_command;
+extern const fw_command fw_which_command;
 extern const fw_command fw_bundle_command;
 extern const fw_command fw_cache_size_command;
 extern const fw_command fw_cache_prune_command;

@@ -28,4 +28,10 @@ void fw_github_free(fw_github **github);
 /* "OWNER/NAME", borrowed. */
 const char *fw_github_repository(const fw_github *github);
 
+/* The repository's git URL on the API's own server, with the token as its login if there is one.
+ * The caller frees it, and must not show it. */
+FW_MUST_USE char *fw_github_git_url(const fw_github *github);
+/* Where GitHub Pages serves the repository by default; NULL on another server. */
+FW_MUST_USE char *fw_github_pages_url(const fw_github *github);
+
 #endif

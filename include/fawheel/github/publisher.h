@@ -7,14 +7,21 @@
 #include "fawheel/base/json.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/text.h"
-#include "fawheel/github/client.h"
+#include "fawheel/github/releases.h"
+
+#define FW_LONGEST_NOTES 125000
+
+/* The release's new notes, for the caller to free; NULL if they are up to date. `planned` has the
+ * names of the wheels that the run was to publish. */
+typedef char *fw_notes_writer(const fw_release *release, const fw_strings *planned);
 
 /* Borrowed only while the publisher opens. */
 typedef struct {
     const char *tag;
-    bool clobber; /* Replace an asset that has the same name and other bytes. */
-    bool draft;   /* If the release has to be made, make it a draft. */
-    bool dry_run; /* Only read; results tell what would happen. */
+    bool clobber;                 /* Replace an asset that has the same name and other bytes. */
+    bool draft;                   /* If the release has to be made, make it a draft. */
+    bool dry_run;                 /* Only read; results tell what would happen. */
+    fw_notes_writer *write_notes; /* NULL leaves the notes alone. */
 
     const fw_strings *planned_names; /* The file names to come; may be NULL. */
     size_t planned_unnamed;          /* Further files, whose names are not known yet. */
@@ -65,8 +72,8 @@ FW_MUST_USE bool fw_publish(fw_publisher *publisher, const char *path,
 /* Copies a build's record, for the release's file of records. Threads may call this at once. */
 void fw_publisher_add_record(fw_publisher *publisher, const json_t *record);
 
-/* Once all files have gone: brings the files of github/ledger.h up to date from a fresh listing,
- * together with what other writers have put there. Makes no release. */
+/* Once all files have gone: brings the notes and the files of github/ledger.h up to date from a
+ * fresh listing, together with what other writers have put there. Makes no release. */
 FW_MUST_USE bool fw_publisher_finish(fw_publisher *publisher, fw_error *err);
 
 /* The checks of fw_publish() that need no request: a readable file, of a size that GitHub takes

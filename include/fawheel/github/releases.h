@@ -23,6 +23,9 @@ typedef FW_ARRAY(fw_asset) fw_assets;
 typedef struct {
     int64_t id;
     char *tag;
+    char *title;      /* May be NULL. */
+    char *notes;      /* May be NULL. */
+    char *date;       /* When it was published, in ISO 8601; may be NULL. */
     char *page_url;   /* May be NULL. */
     char *upload_url; /* May be NULL. */
     bool draft;
@@ -43,6 +46,9 @@ FW_MUST_USE bool fw_releases_parse(const json_t *array, fw_releases *releases, f
 /* A tag can have many drafts. Everyone picks the same: the published release, else the oldest
  * draft. NULL if there is none. */
 fw_release *fw_releases_find(const fw_releases *releases, const char *tag);
+/* Appends the releases in a saved listing: one array, or the pages that `gh api --paginate`
+ * prints. Errors are FW_ERROR_USAGE. */
+FW_MUST_USE bool fw_releases_read_file(const char *path, fw_releases *releases, fw_error *err);
 void fw_releases_clear(fw_releases *releases);
 
 /* Feeds the asset's bytes to `write`, which returns false with `err` filled to give up. After a

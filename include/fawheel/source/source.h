@@ -1,4 +1,4 @@
-/* flash-attention's source as one cached tar: the only module that knows libgit2.
+/* flash-attention's source as one cached tar. This module is the only one that knows libgit2.
  *
  * Any number of processes may share the cache. */
 #ifndef FAWHEEL_SOURCE_SOURCE_H
@@ -8,6 +8,8 @@
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/text.h"
+
+#define FW_SOURCE_IDLE_SECONDS 120
 
 /* `step` is a phrase such as "fetching https://example.org/x.git". `done` and `total` share a
  * unit; a total of 0 is unknown. One step is reported many times, and cached work never. */
@@ -25,7 +27,7 @@ typedef struct {
     fw_strings needed;
     fw_strings unneeded;
 
-    int idle_seconds; /* Give up on a server that is silent for this long; 0 means 120. */
+    int idle_seconds; /* Give up on a server that is silent for this long; 0 for the default. */
     const fw_cancel *cancel;
     fw_source_progress *on_progress; /* May be NULL. */
     void *context;

@@ -1,0 +1,21 @@
+/* Asking another program a short question. */
+#ifndef FAWHEEL_BASE_PROCESS_H
+#define FAWHEEL_BASE_PROCESS_H
+
+#include "fawheel/base/cancel.h"
+#include "fawheel/base/text.h"
+
+/* All of it is borrowed. */
+typedef struct {
+    const char *const *words; /* The program, found on PATH, and its arguments; ends with NULL. */
+    const char *input;        /* Smaller than a pipe; may be NULL. */
+    int seconds;              /* It is killed after this long, or after 1 MiB of output. */
+    const fw_cancel *cancel;
+} fw_question;
+
+/* Appends its standard output to `output`, and drops its standard error. True if it ran to its
+ * end, and `succeeded` then tells how. Errors leave it to the caller to name the program. */
+FW_MUST_USE bool fw_process_ask(const fw_question *question, fw_text *output, bool *succeeded,
+                                fw_error *err);
+
+#endif

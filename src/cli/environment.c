@@ -1,0 +1,161 @@
+#include "environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "fawheel/base/embedded.h"
+#include "fawheel/base/process.h"
+#include "fawheel/matrix/version.h"
+
+#define PATIENCE_SECONDS 60
+
+const fw_option_group fw_environment_options = {
+    "Environment (what is left out comes from the current Python)",
+    (const fw_option[]){
+        {"python", "VERSION", .help = "3.12, or 3.13t"},
+        {"torch", "VERSION", .help = "2.9.1; 2.9.1+cu128 gives the toolkit too"},
+        {"cuda", "VERSION", .help = "The CUDA that torch was built for: 12.8"},
+        {"rocm", "VERSION", .help = "Or its ROCm: 7.2"},
+        {"platform", "NAME", .help = "linux_x86_64, linux_aarch64 or windows_x86_64"},
+        {"glibc", "VERSION", .help = "2.28 (default without --platform: this machine's)"},
+        {"interpreter", "PATH", .help = "The Python to ask (default: python3 on PATH)"},
+        {0},
+    },
+};
+
+void fw_environment_clear(fw_environment *environment)
+{
+    free(environment->python);
+    free(environment->torch);
+    free(environment->toolkit);
+    free(environment->platform);
+    *environment = (fw_environment){0};
+}
+
+/* Keeps the major and minor version, and a free-threaded Python's "t". NULL gives NULL. */
+static char *major_minor(const char *text)
+{
+    fw_version version = fw_version_parse(text ? text : "");
+    return version.count < 2 ? NULL
+                             : fw_format("%d.%d%s", version.parts[0], version.parts[1],
+                                         fw_equal(version.rest, "t") ? "t" : "");
+}
+
+static bool check_versions(const fw_args *args, fw_error *err)
+{
+    static const char *const examples[][2] = {{"python", "3.12"},
+                                              {"torch", "2.9.1"},
+                                              {"cuda", "12.8"},
+                                              {"rocm", "7.2"},
+                                              {"glibc", "2.28"}};
+    for (size_t i = 0; i < FW_COUNT(examples); i++) {
+        const char *text = fw_args_string(args, examples[i][0]);
+        if (text && (fw_version_parse(text).count < 2 ||
+                     text[strspn(text, "0123456789abcdefghijklmnopqrstuvwxyz.+")])) {
+            fw_fail(err, FW_ERROR_USAGE, "--%s cannot be '%s'", examples[i][0], text);
+            return fw_error_hint(err, "give a version such as %s", examples[i][1]);
+        }
+    }
+    if (!fw_args_flag(args, "cuda") || !fw_args_flag(args, "rocm"))
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "--cuda and --rocm ask for different wheels");
+    return fw_error_hint(err, "keep one of them");
+}
+
+/* Takes what is still unknown from a version such as "2.9.1+cu128" or "2.9.1+rocm6.4". */
+static void take_torch(fw_environment *environment, const char *torch)
+{
+    const char *label = strchr(torch, '+');
+    if (!environment->torch)
+        environment->torch = fw_copy_n(torch, strcspn(torch, "+"));
+    if (!label || environment->toolkit)
+        return;
+    size_t digits = fw_starts_with(label, "+cu") ? strspn(label + 3, "0123456789") : 0;
+    environment->rocm = fw_starts_with(label, "+rocm");
+    if (environment->rocm)
+        environment->toolkit = major_minor(label + strlen("+rocm"));
+    else if (digits > 2)
+        environment->toolkit = fw_format("%.2s.%.*s", label + 3, (int)digits - 2, label + 5);
+}
+
+static json_t *inspect_python(const fw_call *call, const char *python, fw_error *err)
+{
+    const char *script = fw_embedded_find("docker/driver/stages/inspect_python.py")->data;
+    const char *const words[] = {python, "-c", script, NULL};
+    FW_AUTO_TEXT fw_text output = {0};
+    bool succeeded = false;
+    if (!fw_process_ask(&(fw_question){words, NULL, PATIENCE_SECONDS, call->cancel}, &output,
+                        &succeeded, err))
+        return NULL;
+    const char *line = strstr(fw_text_string(&output), "\n{\"executable\"");
+    json_t *description = succeeded && line ? json_loads(line, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    if (!description)
+        fw_fail(err, FW_ERROR_FAILED, "it cannot describe itself");
+    return description;
+}
+
+static bool take_description(fw_environment *environment, const json_t *description, fw_error *err)
+{
+    const json_t *torch = json_object_get(description, "torch");
+    const char *version = fw_json_string(torch, "__version__");
+    if (!environment->python)
+        environment->python = fw_copy(fw_json_string(description, "version"));
+    if (version)
+        take_torch(environment, version);
+    if (!environment->toolkit) {
+        const char *rocm = fw_json_string(torch, fw_json_string(torch, "rocm") ? "rocm" : "hip");
+        environment->rocm = rocm != NULL;
+        environment->toolkit = major_minor(rocm ? rocm : fw_json_string(torch, "cuda"));
+    }
+    if (environment->python && environment->torch && environment->toolkit)
+        return true;
+    return version ? fw_fail(err, FW_ERROR_USAGE, "its torch %s has neither CUDA nor ROCm", version)
+                   : fw_fail(err, FW_ERROR_USAGE, "it has no torch");
+}
+
+static bool ask_python(const fw_call *call, fw_environment *environment, fw_error *err)
+{
+    const char *named = fw_args_string(call->args, "interpreter");
+    const char *python = named ? named : "python3";
+    FW_AUTO_JSON json_t *description = inspect_python(call, python, err);
+    if (description && take_description(environment, description, err))
+        return true;
+    if (err->kind != FW_ERROR_CANCELLED)
+        err->kind = FW_ERROR_USAGE;
+    fw_error_hint(err, "activate the environment, or name its Python with --interpreter; or give "
+                       "the versions, as in --python 3.12 --torch 2.9.1 --cuda 12.8");
+    return fw_error_wrap(err, "%s",
+                         description ? fw_json_string(description, "executable") : python);
+}
+
+static void take_machine(fw_environment *environment)
+{
+    struct utsname machine;
+    char libc[64] = "";
+    environment->platform = fw_format("linux_%s", uname(&machine) == 0 ? machine.machine : "");
+    if (!environment->glibc && confstr(_CS_GNU_LIBC_VERSION, libc, sizeof libc))
+        environment->glibc = fw_version_parse(libc + strcspn(libc, "0123456789")).parts[1];
+}
+
+bool fw_environment_read(const fw_call *call, fw_environment *environment, fw_error *err)
+{
+    const fw_args *args = call->args;
+    if (!check_versions(args, err))
+        return false;
+    const char *glibc = fw_args_string(args, "glibc");
+    *environment = (fw_environment){
+        .python = major_minor(fw_args_string(args, "python")),
+        .rocm = fw_args_flag(args, "rocm"),
+        .toolkit = major_minor(fw_args_string(args, fw_args_flag(args, "rocm") ? "rocm" : "cuda")),
+        .platform = fw_copy(fw_args_string(args, "platform")),
+        .glibc = glibc ? fw_version_parse(glibc).parts[1] : 0,
+    };
+    if (fw_args_flag(args, "torch"))
+        take_torch(environment, fw_args_string(args, "torch"));
+    if (!environment->platform)
+        take_machine(environment);
+    return (environment->python && environment->torch && environment->toolkit) ||
+           ask_python(call, environment, err);
+}

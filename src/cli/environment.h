@@ -1,0 +1,26 @@
+/* The versions that a wheel is wanted for: from options, and else from the current Python. */
+#ifndef FAWHEEL_CLI_ENVIRONMENT_H
+#define FAWHEEL_CLI_ENVIRONMENT_H
+
+#include "fawheel/cli/args.h"
+
+/* Spelt as in a matrix. All zeroes is empty. */
+typedef struct {
+    char *python;  /* "3.12", "3.13t" */
+    char *torch;   /* "2.9.1", "2.9.0.dev20250909" */
+    char *toolkit; /* "12.8" */
+    bool rocm;
+    char *platform; /* "linux_x86_64", or a wheel's tag. */
+    int glibc;      /* The minor version; 0 if unknown. */
+} fw_environment;
+
+#define FW_AUTO_ENVIRONMENT FW_AUTO(fw_environment_clear)
+
+extern const fw_option_group fw_environment_options;
+
+/* Runs Python, without importing torch, only if an option is missing. Errors are FW_ERROR_USAGE. */
+FW_MUST_USE bool fw_environment_read(const fw_call *call, fw_environment *environment,
+                                     fw_error *err);
+void fw_environment_clear(fw_environment *environment);
+
+#endif

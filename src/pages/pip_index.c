@@ -1,0 +1,203 @@
+/* whl/LABEL/: a simple package index (PEP 503) for each label. On one index for all of them, pip
+ * would take whichever label sorts highest. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "markup.h"
+#include "parts.h"
+#include "tables.h"
+
+/* With --index-url, pip looks nowhere else, and flash-attn needs this beside the user's torch. */
+#define EINOPS_NAME "einops-0.8.2-py3-none-any.whl"
+#define EINOPS_URL \
+    "https://files.pythonhosted.org/packages/2a/09/" \
+    "f8d8f8f31e4483c10a906437b4ce31bdf3d6d417b73fe33f1a8b59e34228/" EINOPS_NAME \
+    "#sha256=54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193"
+
+typedef struct {
+    char *label;
+    const fw_entry *entry;
+} listing;
+
+typedef FW_ARRAY(listing) listings;
+
+static void listings_clear(listings *all)
+{
+    FW_EACH (one, *all)
+        free(one->label);
+    free(all->items);
+}
+
+static int by_label(const void *a, const void *b)
+{
+    const listing *first = a;
+    const listing *second = b;
+    int order = fw_natural_order(first->label, second->label);
+    if (!order)
+        order = strcmp(first->entry->traits.project, second->entry->traits.project);
+    if (!order)
+        order = fw_traits_order(&first->entry->traits, &second->entry->traits);
+    return order ? order : strcmp(first->entry->name, second->entry->name);
+}
+
+/* FlashAttention-3's label ends in a commit. NULL for any other. */
+static char *without_commit(const fw_traits *traits)
+{
+    const char *commit = strstr(traits->label, "git");
+    bool has_commit = commit && !*traits->variant && !fw_equal(traits->flash, traits->version);
+    return has_commit && !strchr(commit, '.')
+               ? fw_copy_n(traits->label, (size_t)(commit - traits->label))
+               : NULL;
+}
+
+static bool is_offered(const fw_entry *entry)
+{
+    return *entry->traits.label && !entry->shadowed && !entry->discarded;
+}
+
+/* Hashes do not sort by age, so the label without one gets only each platform's newest commit. */
+static void add_newest_commits(const fw_entries *wheels, listings *all)
+{
+    FW_AUTO_JSON json_t *newest = json_object();
+    for (int pass = 0; pass < 2; pass++) {
+        FW_EACH (entry, *wheels) {
+            FW_AUTO_FREE char *label = is_offered(entry) ? without_commit(&entry->traits) : NULL;
+            if (!label)
+                continue;
+            FW_AUTO_FREE char *key =
+                fw_format("%s %s %s", label, entry->traits.project, entry->traits.platform);
+            const json_t *known = json_object_get(newest, key);
+            const fw_entry *best = known ? &wheels->items[json_integer_value(known)] : NULL;
+            if (pass == 0 && (!best || entry->age < best->age))
+                json_object_set_new(newest, key, json_integer(entry - wheels->items));
+            if (pass == 1 && best && fw_equal(best->traits.flash, entry->traits.flash))
+                *FW_APPEND(*all) = (listing){FW_STEAL(label), entry};
+        }
+    }
+}
+
+static void begin_page(fw_text *out, const char *title)
+{
+    fw_text_add(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                     "<meta name=\"pypi:repository-version\" content=\"1.0\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width\">\n"
+                     "<meta name=\"color-scheme\" content=\"light dark\">\n<title>");
+    fw_add_html(out, title);
+    fw_text_add(out, "</title>\n<h1>");
+    fw_add_html(out, title);
+    fw_text_add(out, "</h1>\n");
+}
+
+static void add_file(fw_text *out, const fw_entry *entry)
+{
+    if (!entry->url) {
+        fw_text_printf(out, "Not built yet: %s<br>\n", entry->name);
+        return;
+    }
+    const char *digest = entry->asset->sha256.hex;
+    fw_text_add(out, "<a href=\"");
+    fw_add_html(out, entry->url);
+    fw_text_printf(out, "%s%s\">%s</a><br>\n", *digest ? "#sha256=" : "", digest, entry->name);
+}
+
+static void add_instructions(fw_text *out, const char *base_url, const char *label,
+                             const fw_traits *traits)
+{
+    const char *project = traits->project;
+    FW_AUTO_FREE char *url =
+        fw_format("%s/whl/%s/", base_url ? base_url : "https://HOST/PATH", label);
+    FW_AUTO_TEXT fw_text lines = {0};
+    fw_text_printf(&lines, "# pip, with torch installed\n%spip install %s --index-url \"%s\"\n\n",
+                   fw_equal(project, "flash-attn-3") ? "pip install ninja packaging\n" : "",
+                   project, url);
+    fw_text_printf(&lines, "# uv\nuv pip install %s --index \"%s\"\n\n", project, url);
+    fw_text_printf(&lines,
+                   "# pyproject.toml, for uv\n[tool.uv.sources]\n%s = { index = \"wheels\" }\n\n"
+                   "[[tool.uv.index]]\nname = \"wheels\"\nurl = \"%s\"\nexplicit = true\n\n",
+                   project, url);
+    fw_text_printf(&lines, "# requirements.txt\n--extra-index-url %s\n%s==%s+%s\n", url, project,
+                   traits->version, traits->label);
+    fw_text_add(out, "<pre>");
+    fw_add_html(out, lines.data);
+    fw_text_add(out, "</pre>\n");
+}
+
+static void finish_page(const fw_site_draft *site, const char *label, const char *project,
+                        fw_text *page)
+{
+    FW_AUTO_FREE char *path =
+        fw_format("whl/%s/%s%sindex.html", label, project, *project ? "/" : "");
+    fw_site_add(site, path, page);
+}
+
+/* Writes the page of the project at `first`, adds it to its label's, and gives the next one. */
+static const listing *add_project(const fw_site_draft *site, const listing *first,
+                                  const listing *end, fw_text *label_page)
+{
+    const char *project = first->entry->traits.project;
+    const fw_traits *newest = NULL;
+    fw_text page = {0};
+    begin_page(&page, project);
+    const listing *one = first;
+    for (; one < end && fw_equal(one->label, first->label) &&
+           fw_equal(one->entry->traits.project, project);
+         one++) {
+        add_file(&page, one->entry);
+        if (one->entry->url &&
+            (!newest || fw_natural_order(one->entry->traits.version, newest->version) > 0))
+            newest = &one->entry->traits;
+    }
+    if (first->entry->traits.triton) {
+        static const char note[] = "<p>A Triton wheel works only with <code>" FW_TRITON_VARIABLE
+                                   "</code> at run time.</p>\n";
+        fw_text_add(&page, note);
+        fw_text_add(label_page, note);
+    }
+    finish_page(site, first->label, project, &page);
+    fw_text_printf(label_page, "<h2><a href=\"%s/\">%s</a></h2>\n", project, project);
+    if (newest)
+        add_instructions(label_page, site->base_url, first->label, newest);
+    return one;
+}
+
+static void add_einops(const fw_site_draft *site, const char *label, fw_text *label_page)
+{
+    FW_AUTO_FREE char *path = fw_format("whl/%s/einops/index.html", label);
+    if (json_object_get(site->pages, path))
+        return;
+    fw_text page = {0};
+    begin_page(&page, "einops");
+    fw_text_add(&page, "<a href=\"" EINOPS_URL "\" data-requires-python=\"&gt;=3.9\">" EINOPS_NAME
+                       "</a><br>\n");
+    fw_site_add(site, path, &page);
+    fw_text_add(label_page, "<p>Also <a href=\"einops/\">einops</a>, as a link to PyPI.</p>\n");
+}
+
+void fw_site_add_index(const fw_site_draft *site)
+{
+    FW_AUTO(listings_clear) listings all = {0};
+    FW_EACH (entry, site->catalog->wheels)
+        if (is_offered(entry))
+            *FW_APPEND(all) = (listing){fw_copy(entry->traits.label), entry};
+    FW_EACH (entry, site->catalog->wanted)
+        if (is_offered(entry) && !entry->exists)
+            *FW_APPEND(all) = (listing){fw_copy(entry->traits.label), entry};
+    add_newest_commits(&site->catalog->wheels, &all);
+
+    fw_text top = {0};
+    begin_page(&top, site->title);
+    fw_text_add(&top, "<p>Each of these is a package index, for one toolkit and one torch.</p>\n");
+    if (all.items)
+        qsort(all.items, all.count, sizeof *all.items, by_label);
+    for (const listing *one = all.items; one && one < all.items + all.count;) {
+        const char *label = one->label;
+        fw_text page = {0};
+        begin_page(&page, label);
+        while (one < all.items + all.count && fw_equal(one->label, label))
+            one = add_project(site, one, all.items + all.count, &page);
+        add_einops(site, label, &page);
+        finish_page(site, label, "", &page);
+        fw_text_printf(&top, "<a href=\"%s/\">%s</a><br>\n", label, label);
+    }
+    fw_site_add(site, "whl/index.html", &top);
+}

@@ -1,0 +1,99 @@
+// The wheels, and which of them fit a choice. Nothing here touches the page.
+
+const COLUMNS = ["name", "package", "platform", "flash", "python", "torch", "cuda", "variant",
+  "triton", "glibc", "age", "size", "url"];
+// The keys are also the URL's parameters.
+const AXES = { package: "Package", flash: "Version", platform: "Platform", python: "Python",
+  torch: "PyTorch", cuda: "CUDA or ROCm" };
+
+const order = new Intl.Collator("en", { numeric: true }).compare;
+const distinct = (values) => [...new Set(values)].sort(order);
+
+function readWheels(data) {
+  return data.wheels.map((row) => {
+    const wheel = Object.fromEntries(COLUMNS.map((column, index) => [column, row[index]]));
+    wheel.release = data.releases[wheel.age];
+    wheel.url ||= wheel.release && wheel.release.folder + wheel.name.replace("+", "%2B");
+    wheel.version = wheel.name.split("-")[1].toLowerCase();
+    wheel.label = wheel.version.split("+")[1];
+    return wheel;
+  });
+}
+
+function serves(wheel, axis, wanted) {
+  const has = wheel[axis];
+  if (!wanted || has === wanted) return true;
+  if (axis === "platform") return has === "Any" && wanted.startsWith("Linux");
+  if (axis === "cuda") return has !== "" && wanted.startsWith(has + ".");
+  if (axis !== "python") return false;
+  return has === "any" ||
+    (has.endsWith("+") && !wanted.endsWith("t") && order(wanted, has.slice(0, -1)) >= 0);
+}
+
+// A plain Linux wheel is the same binary as its manylinux twin, and needs the same glibc.
+function markFloors(wheels) {
+  const build = (wheel) => [wheel.package, wheel.version, wheel.python, wheel.platform].join();
+  const floors = new Map(wheels.filter((one) => one.glibc).map((one) => [build(one), one.glibc]));
+  for (const wheel of wheels) wheel.floor = wheel.glibc || floors.get(build(wheel)) || 0;
+}
+
+function differences(wheel, choice, ignored = []) {
+  const axes = Object.keys(AXES).filter(
+    (axis) => !ignored.includes(axis) && !serves(wheel, axis, choice[axis]));
+  return choice.glibc && wheel.floor > Number(choice.glibc.split(".")[1]) ? [...axes, "glibc"] : axes;
+}
+
+const fits = (wheel, choice, ignored) => differences(wheel, choice, ignored).length === 0;
+
+// As `fawheel which` ranks them: complete before trimmed, compiled before Triton, then the newest.
+function preference(choice) {
+  const twin = (wheel) => Number(Boolean(wheel.glibc) !== Boolean(choice.glibc));
+  const commit = (wheel) => wheel.flash.split(" ")[0];
+  return (a, b) => order(a.package, b.package) || Boolean(a.variant) - Boolean(b.variant) ||
+    a.triton - b.triton || order(commit(b), commit(a)) || order(b.torch, a.torch) ||
+    order(b.cuda, a.cuda) || order(b.python, a.python) || a.age - b.age || twin(a) - twin(b);
+}
+
+// The best wheel for each single change of the choice that would find one.
+function nearest(wheels, choice) {
+  const best = new Map();
+  for (const wheel of [...wheels].sort(preference(choice))) {
+    const axes = differences(wheel, choice);
+    const key = axes.map((axis) => wheel[axis]).join();
+    if (!best.has(key)) best.set(key, { wheel, axes });
+  }
+  const number = (text) => text.match(/\d+/g)?.slice(0, 2).reduce((a, b) => 100 * a + +b, 0) ?? 0;
+  const cost = ({ wheel, axes }) => axes.reduce((sum, axis) => sum + (axis === "platform" ? 1e6 :
+    1e4 + Math.abs(number(String(wheel[axis])) - number(choice[axis]))), 0);
+  return [...best.values()].sort((a, b) => cost(a) - cost(b)).slice(0, 4);
+}
+
+// What `python -m torch.utils.collect_env` prints, as a choice; null if this is not that.
+function readEnvironment(text) {
+  const find = (pattern) => text.match(pattern)?.[1] ?? "";
+  const torch = text.match(/PyTorch version\s*:\s*(\d+\.\d+)(?:\.\d+(\.dev\d+))?/);
+  if (!torch) return null;
+  const rocm = find(/ROCM used to build PyTorch\s*:\s*(\d+\.\d+)/i);
+  const cuda = find(/CUDA used to build PyTorch\s*:\s*(\d+\.\d+)/);
+  const system = find(/Python platform\s*:(.*)/) + find(/\bOS\s*:(.*)/);
+  const linux = /aarch64|arm64/i.test(system) ? "Linux arm64" : "Linux x86_64";
+  const python = find(/Python version\s*:(.*)/);
+  return {
+    platform: /windows/i.test(system) ? "Windows x86_64" : /macos/i.test(system) ? "macOS" : linux,
+    python: (python.match(/\d+\.\d+/)?.[0] ?? "") + (/free-threading/.test(python) ? "t" : ""),
+    torch: torch[1] + (torch[2] ?? ""),
+    cuda: rocm ? `ROCm ${find(/PyTorch version.*\+rocm(\d+\.\d+)/) || rocm}` : cuda ? `CUDA ${cuda}` : "CPU only",
+    glibc: find(/Libc version\s*:\s*glibc-(2\.\d+)/),
+  };
+}
+
+// Double quotes work in every shell. fawheel has encoded what is special inside them.
+const quoted = (url) => (/[?&]/.test(url) ? `"${url}"` : url);
+
+const TOOLS = {
+  pip: (wheel) => `pip install ${quoted(wheel.url)}`,
+  uv: (wheel) => `uv pip install ${quoted(wheel.url)}`,
+  index: (wheel, index) =>
+    `pip install "${wheel.package}==${wheel.version}" --extra-index-url ${quoted(index)}`,
+  "requirements.txt": (wheel) => `${wheel.package} @ ${wheel.url}`,
+};
