@@ -3,7 +3,6 @@
 
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
 
-# shellcheck disable=SC2034  # Used by the scripts that build fawheel.
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libcurl4-openssl-dev libjansson-dev
     libgit2-dev libarchive-dev nettle-dev libelf-dev)
 IMAGE_PACKAGES=(mmdebstrap debian-archive-keyring)
@@ -41,6 +40,7 @@ have() {
     python3-venv) python3 -m ensurepip --version ;;
     busybox-static) command -v busybox && ! ldd "$(command -v busybox)" ;;
     debian-archive-keyring) test -e /usr/share/keyrings/debian-archive-keyring.gpg ;;
+    dpkg-dev) command -v dpkg-shlibdeps ;;
     uidmap) command -v newuidmap ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
@@ -68,6 +68,18 @@ need_packages() {
     "${apt[@]}" update || true
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
         fail "cannot install ${missing[*]}" "$by_hand"
+}
+
+# Leaves build/release/fawheel.
+build_release() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    say "Compiling fawheel"
+    cmake -S . -B build/release -G Ninja -DCMAKE_BUILD_TYPE=Release >/dev/null
+    local output
+    output=$(cmake --build build/release 2>&1) || {
+        printf '%s\n' "$output" >&2
+        fail "fawheel does not compile"
+    }
 }
 
 need_docker() {

@@ -12,6 +12,7 @@ import pytest
 from support.gitea import Gitea
 from support.github_server import GitHubServer
 from support.program import Program
+from support.sample import Sample
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -74,3 +75,24 @@ def pytest_configure(config):
 @pytest.fixture(scope="session")
 def engine_cache():
     return os.environ["FAWHEEL_TEST_CACHE"]
+
+
+@pytest.fixture(scope="session")
+def builder_image():
+    subprocess.run([ROOT / "scripts/builder-image"], check=True)
+    return "fawheel-builder:debian12"
+
+
+@pytest.fixture(scope="session")
+def pythons_image(builder_image):
+    if not shutil.which("micromamba"):
+        pytest.skip("a second Python comes from conda-forge, which needs micromamba")
+    subprocess.run(
+        [ROOT / "scripts/builder-image", "--python", "3.12", "--python", "3.13"], check=True
+    )
+    return f"{builder_image}-pythons"
+
+
+@pytest.fixture
+def sample(fawheel, builder_image, engine_cache):
+    return Sample(fawheel, builder_image, engine_cache)

@@ -3,6 +3,11 @@
 name: Windows wheels
 
 on:
+  workflow_call:
+    inputs:
+      matrix: { type: string, required: true }
+      only: { type: string, default: "*" }
+      tag: { type: string }
   workflow_dispatch:
     inputs:
       matrix:
@@ -19,8 +24,6 @@ permissions:
 
 env:
   MATRIX: ${{ inputs.matrix }}
-  LIBRARIES: >-
-    libcurl4-openssl-dev libjansson-dev libgit2-dev libarchive-dev nettle-dev libelf-dev
 
 jobs:
   plan:
@@ -29,20 +32,16 @@ jobs:
       groups: ${{ steps.plan.outputs.groups }}
     steps:
       - uses: actions/checkout@v4
-      - name: Build fawheel
-        run: |
-          sudo apt-get update && xargs sudo apt-get install -y <<<"$LIBRARIES"
-          cmake -S . -B build && cmake --build build --parallel 4
-      - uses: actions/upload-artifact@v4
-        with: { name: fawheel, path: build/fawheel, retention-days: 3 }
+      - uses: ./.github/actions/fawheel
       - name: Plan
         id: plan
         shell: bash
         env:
           ONLY: ${{ inputs.only }}
+          GH_TOKEN: ${{ github.token }}
         # The jobs of a group share their kernels, so they run on one machine.
         run: |
-          build/fawheel plan --matrix "$MATRIX" --only "$ONLY" --format github |
+          fawheel plan --matrix "$MATRIX" --only "$ONLY" --repo "$GITHUB_REPOSITORY" --format github |
             jq -r '[.include[] | select(.platform == "windows_x86_64")
               | .cuda = (.only | capture("-cu(?<version>[0-9.]+)-").version)
               | .name = (.only | split(" ")[0] | sub("-cp[0-9]+t?-"; "-"))] | "groups=\(.)"' \
@@ -58,16 +57,13 @@ jobs:
         include: ${{ fromJSON(needs.plan.outputs.groups) }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with: { name: fawheel, path: build }
+      - uses: ./.github/actions/fawheel
       - name: Write the bundles
         env:
           IDS: ${{ matrix.only }}
         run: |
-          sudo apt-get update && xargs sudo apt-get install -y <<<"$LIBRARIES"
-          chmod +x build/fawheel
           for id in $IDS; do
-            build/fawheel bundle --matrix "$MATRIX" --only "$id" --out "bundles/$id"
+            fawheel bundle --matrix "$MATRIX" --only "$id" --out "bundles/$id"
           done
       - uses: actions/upload-artifact@v4
         with:
@@ -153,15 +149,12 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
-        with: { name: fawheel }
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with: { pattern: wheels-*, merge-multiple: true, path: dist }
-      - name: Upload
-        env:
-          GH_TOKEN: ${{ github.token }}
-          TAG: ${{ inputs.tag }}
-        run: |
-          sudo apt-get update && xargs sudo apt-get install -y <<<"$LIBRARIES"
-          chmod +x fawheel
-          ./fawheel upload --repo "$GITHUB_REPOSITORY" --tag "$TAG" dist
+      - uses: ./.github/actions/fawheel
+        with:
+          args: |
+            upload
+            --tag=${{ inputs.tag }}
+            dist

@@ -13,16 +13,18 @@ import sys
 import time
 from pathlib import Path
 
-from . import machine, network, pipeline, process, report, system
-from .cache import packs, upkeep
+from . import debugging, machine, network, pipeline, process, report, system
+from .cache import packs, shipping, upkeep
 from .cache.budget import Amount, Budget
 from .cache.folder import KERNELS, Cache, write_atomically
 from .context import Context
 from .job import Job
+from .kernels.shards import Selection, Shard
 from .report import JobError
 
 BUNDLE = Path(__file__).resolve().parent.parent
 RESULT_FORMAT = 1
+UPKEEP = ("size", "prune", "check", "export", "import", "gather")
 
 
 def size(text: str) -> int:
@@ -36,6 +38,18 @@ def count(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def share(text: str) -> tuple[int, int]:
+    number, total = map(count, text.split("/"))
+    if number > total:
+        raise ValueError(text)
+    return number, total
+
+
+def selection(text: str) -> Selection:
+    head_dims, dtypes = (re.findall(r"\w+", part) for part in text.split("/"))
+    return Selection(list(map(int, head_dims)), dtypes)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -53,8 +67,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--cache-limit", type=size, default="100G", help="default: %(default)s")
     add("--no-cache", action="store_true", help="neither read nor write cached kernels")
     add("--audit", type=count, default=0, metavar="N", help="recompile N cached kernels; no wheel")
+    add("--shard", type=share, metavar="I/N", help="compile this share of the kernels; no wheel")
+    add("--also", type=selection, action="append", default=[], help="for a shard: 64,128/fp16")
+    add("--ship", action="store_true", help="write the newly compiled kernels as packs into --out")
     add("--work", type=Path, default=system.WORK, help="kernels are shared only within one path")
-    add("--upkeep", choices=("size", "prune", "check", "export", "import"), help="tend the cache")
+    add("--upkeep", choices=UPKEEP, help="tend the cache")
+    add("--keep-failed", action="store_true", help=argparse.SUPPRESS)
     add("--events", action="store_true", help="report progress as JSON lines on stdout")
     return parser.parse_args()
 
@@ -68,7 +86,9 @@ def tend(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
         return upkeep.check_hashes(cache)
     if options.upkeep == "export":
         return packs.export(cache, cache.items(KERNELS), options.packs or options.out)
-    return packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))
+    if options.upkeep == "gather":
+        return shipping.gather(cache, json.loads((BUNDLE / "known.json").read_bytes()), options.out)
+    return {"packs": packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))}
 
 
 def keep_within(cache: Cache, limit: int) -> None:
@@ -76,6 +96,13 @@ def keep_within(cache: Cache, limit: int) -> None:
         upkeep.prune(cache, max(limit, 1))
     except OSError as error:
         report.warn(f"cannot prune the cache: {error}")
+
+
+def take_in(cache: Cache, paths: list[Path]) -> None:
+    """The packs that fawheel sent along."""
+    for result in packs.import_all(cache, paths):
+        if result["error"]:
+            report.warn(f"a pack cannot be read whole, so the rest is compiled: {result['error']}")
 
 
 def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
@@ -88,6 +115,8 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
         context = Context(
             job, BUNDLE, work, cache, kernel_cache, budget, options.audit, options.gpu_test
         )
+        context.shard = options.shard and Shard(options.shard[0], options.shard[1], options.also)
+        take_in(kernel_cache, sorted(BUNDLE.glob("packs/*")))
         if options.packs:
             packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
             kernel_cache.close()  # So that only this job's own groups are written back.
@@ -96,9 +125,14 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
         finally:
             process.stop_all()
             budget.close()
+            for group, entries in list(context.compiled.items()) if options.ship else ():
+                shipping.ship(group, list(entries), options.out)
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
-            shutil.rmtree(system.deep_path(work), ignore_errors=True)
+            if options.keep_failed:  # If all went well, the folder goes with the container.
+                debugging.leave_shell(context, options.work)
+            else:
+                shutil.rmtree(system.deep_path(work), ignore_errors=True)
             if cache.grew:
                 keep_within(cache, options.cache_limit)
     return {
@@ -115,6 +149,8 @@ def main() -> int:
     for number in system.STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda received, _: sys.exit(128 + received))
+    if options.keep_failed:
+        debugging.wait_if_restarted(options.work)
     if options.events:
         report.enable_events()
     os.umask(0o022)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from .cache.budget import Budget
 from .cache.folder import Cache
+from .cache.store import Entry
 from .job import Job
+from .kernels.shards import Shard
 
 # The time that sources, toolkit headers and wheel members get: 2020-01-01 UTC.
 FIXED_TIME = 1577836800
@@ -23,6 +25,9 @@ class Context:
     budget: Budget
     audit: int = 0  # If set, recompile this many cached kernels and make no wheel.
     gpu_test: bool = False
+    shard: Shard | None = None  # If set, compile only this share of the kernels, and no wheel.
+    compiled: dict[Path, list[Entry]] = field(default_factory=dict)  # By group.
+    env: dict[str, str] = field(default_factory=dict)  # That of setup.py, once it is known.
     stages: dict[str, dict[str, float]] = field(default_factory=dict)  # The time of each.
     result: dict[str, object] = field(default_factory=dict)  # Becomes result.json.
 

@@ -26,6 +26,7 @@ class Job:
     package: str
     module: str | None = None
     directory: str = "."
+    kernel_group: str = ""  # The plan's forecast.
     max_gcc: int | None = None
     archs: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)

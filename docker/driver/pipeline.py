@@ -56,7 +56,7 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         interpreter = python.prepare(context)
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
         context.result["versions"] = {**versions, **kit.versions}
-        env = compile.environment(context, interpreter, kit)
+        env = context.env = compile.environment(context, interpreter, kit)
         if context.gpu_test:
             cases = gpu.cases(job)
             context.result["gpu_test"] = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}

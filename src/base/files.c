@@ -65,11 +65,36 @@ bool fw_write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+static char *partial_name(const char *path)
+{
+    static atomic_uint serial;
+    return fw_format("%s.%d-%u.part", path, (int)getpid(), serial++);
+}
+
+bool fw_file_move(const char *from, const char *to, fw_error *err)
+{
+    if (rename(from, to) == 0)
+        return true;
+    FW_AUTO_FREE char *partial = partial_name(to);
+    FW_AUTO(fw_close_fd) int source = errno == EXDEV ? open(from, O_RDONLY | O_CLOEXEC) : -1;
+    FW_AUTO(fw_close_fd)
+    int copy = source < 0 ? -1 : open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    char block[65536];
+    ssize_t length = -1;
+    while (copy >= 0 && (length = read(source, block, sizeof block)) > 0 &&
+           fw_write_all(copy, block, (size_t)length)) {
+    }
+    if (length == 0 && rename(partial, to) == 0 && unlink(from) == 0)
+        return true;
+    fw_fail_errno(err, "cannot move %s to %s", from, to);
+    unlink(partial);
+    return false;
+}
+
 static bool replace_file(const char *path, const void *bytes, size_t length, bool durable,
                          fw_error *err)
 {
-    static atomic_uint serial;
-    FW_AUTO_FREE char *partial = fw_format("%s.%d-%u.part", path, (int)getpid(), serial++);
+    FW_AUTO_FREE char *partial = partial_name(path);
     FW_AUTO(fw_close_fd) int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (fd >= 0 && fw_write_all(fd, bytes, length) && (!durable || fsync(fd) == 0) &&
         rename(partial, path) == 0)

@@ -14,14 +14,33 @@
 
 #define POLL_MILLISECONDS 20
 
-static bool spawn(const char *const *words, int input, int output, pid_t *pid, fw_error *err)
+/* Borrows every string. */
+static char **environment_with(const fw_strings *variables)
+{
+    FW_ARRAY(char *) all = {0};
+    for (char **inherited = environ; *inherited; inherited++) {
+        bool replaced = false;
+        for (size_t i = 0; variables && i < variables->count; i++)
+            replaced |= strncmp(*inherited, variables->items[i], strcspn(*inherited, "=") + 1) == 0;
+        if (!replaced)
+            *FW_APPEND(all) = *inherited;
+    }
+    for (size_t i = 0; variables && i < variables->count; i++)
+        *FW_APPEND(all) = variables->items[i];
+    *FW_APPEND(all) = NULL;
+    return all.items;
+}
+
+static bool spawn(const fw_question *question, int input, int output, pid_t *pid, fw_error *err)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    int problem = posix_spawnp(pid, words[0], &actions, NULL, (char *const *)words, environ);
+    FW_AUTO_FREE char **variables = environment_with(question->variables);
+    char *const *words = (char *const *)question->words;
+    int problem = posix_spawnp(pid, words[0], &actions, NULL, words, variables);
     posix_spawn_file_actions_destroy(&actions);
     return !problem || fw_fail(err, FW_ERROR_FAILED, "cannot run it: %s", strerror(problem));
 }
@@ -61,7 +80,7 @@ bool fw_process_ask(const fw_question *question, fw_text *output, bool *succeede
     fw_close_fd(&to[1]);
     pid_t pid = 0;
     int status = -1;
-    bool ran = ready && spawn(question->words, to[0], from[1], &pid, err) &&
+    bool ran = ready && spawn(question, to[0], from[1], &pid, err) &&
                collect(pid, from[0], output, &status, question, err);
     *succeeded = status == 0;
     fw_close_fd(&to[0]);

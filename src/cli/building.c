@@ -1,26 +1,20 @@
 #include "building.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "actions.h"
+#include "engines.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cli/planning.h"
 #include "fawheel/pages/notes.h"
 #include "fawheel/run/summary.h"
 
-bool fw_building_connect(const fw_call *call, fw_site *site, fw_error *err)
-{
-    site->cache = fw_args_string(call->args, "cache");
-    site->network = fw_args_string(call->args, "network");
-    if (!fw_site_check_cache_name(site->cache, err))
-        return false;
-    site->engine = fw_engine_connect(fw_args_string(call->args, "engine"), call->cancel, err);
-    return site->engine != NULL;
-}
-
 bool fw_building_summary(const fw_plan *plan, const fw_outcomes *outcomes,
                          const fw_run_options *options, const fw_call *call, fw_error *err)
 {
+    fw_actions_report(plan, outcomes, call);
     if (call->document) {
         fw_summary_describe(plan, outcomes, call->document);
     } else {
@@ -40,6 +34,60 @@ static void show_wait(void *context, double seconds, const char *reason)
                      fw_duration_label(seconds).text);
 }
 
+static bool read_shard(const fw_args *args, fw_shard *shard, fw_error *err)
+{
+    const char *text = fw_args_string(args, "shard");
+    if (!text)
+        return true;
+    const char *slash = strchrnul(text, '/');
+    FW_AUTO_FREE char *first = fw_copy_n(text, (size_t)(slash - text));
+    int64_t number = 0;
+    int64_t total = 0;
+    if (*slash && fw_parse_integer(slash + 1, 1, FW_MOST_SHARDS, &total) &&
+        fw_parse_integer(first, 1, total, &number)) {
+        *shard = (fw_shard){(int)number, (int)total};
+        return true;
+    }
+    fw_fail(err, FW_ERROR_USAGE, "--shard '%s' is not a share", text);
+    return fw_error_hint(err, "write it like 2/8: the second of 8, which can be up to %d",
+                         FW_MOST_SHARDS);
+}
+
+static bool check_cache_options(const fw_run_options *options, fw_error *err)
+{
+    if (options->no_cache && (options->shard.total || options->cache_release)) {
+        fw_fail(err, FW_ERROR_USAGE, "--%s fills the cache, which --no-cache forbids",
+                options->shard.total ? "shard" : "cache-release");
+        return fw_error_hint(err, "keep one of them");
+    }
+    if (!options->cache_release || !fw_equal(options->cache_release, options->publishing.tag))
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "--cache-release and --tag name the same release");
+    return fw_error_hint(err, "give the packs a tag of their own, such as kernel-cache");
+}
+
+static bool open_repository(const char *name, fw_run_options *options, fw_github **github,
+                            fw_error *err)
+{
+    *github = fw_github_new(&(fw_github_options){name, options->cancel, show_wait, options}, err);
+    return *github != NULL;
+}
+
+static bool open_repositories(const fw_args *args, fw_run_options *options, fw_error *err)
+{
+    const char *name = NULL;
+    if (!fw_args_repository(args, &name, err) ||
+        (name && !open_repository(name, options, &options->github, err)))
+        return false;
+    if (!options->cache_release)
+        return true;
+    name = name ? name : fw_getenv("GITHUB_REPOSITORY");
+    if (name)
+        return open_repository(name, options, &options->cache_github, err);
+    fw_fail(err, FW_ERROR_USAGE, "--cache-release needs a repository");
+    return fw_error_hint(err, "add --repo OWNER/NAME, or set GITHUB_REPOSITORY");
+}
+
 static bool read_options(const fw_call *call, fw_run_options *options, fw_error *err)
 {
     const fw_args *args = call->args;
@@ -50,6 +98,9 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     options->fail_fast = fw_args_flag(args, "fail-fast");
     options->emulate = fw_args_flag(args, "emulate");
     options->gpu_test = fw_args_flag(args, "gpu-test");
+    options->keep_failed = fw_args_flag(args, "keep-failed");
+    options->cache = fw_args_string(args, "cache");
+    options->cache_release = fw_args_string(args, "cache-release");
     options->cache_limit = FW_DEFAULT_CACHE_LIMIT;
     options->publishing = (fw_publisher_options){
         .tag = fw_args_string(args, "tag"),
@@ -58,20 +109,20 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
         .dry_run = fw_args_flag(args, "dry-run"),
         .write_notes = fw_args_flag(args, "no-notes") ? NULL : fw_notes_update,
     };
-    const char *repository = NULL;
-    if (!fw_args_size(args, "cache-limit", &options->cache_limit, err) ||
-        !fw_args_repository(args, &repository, err))
+    int64_t budget = -1;
+    if (!fw_args_duration(args, "time-budget", &budget, err))
         return false;
-    if (repository)
-        options->github =
-            fw_github_new(&(fw_github_options){repository, call->cancel, show_wait, options}, err);
-    return !repository || options->github;
+    options->deadline = budget < 0 ? 0 : fw_now() + (double)budget;
+    return fw_args_size(args, "cache-limit", &options->cache_limit, err) &&
+           read_shard(args, &options->shard, err) && check_cache_options(options, err) &&
+           open_repositories(args, options, err);
 }
 
 static void release_services(fw_run_options *options)
 {
     fw_github_free(&options->github);
-    fw_engine_free(&options->site.engine);
+    fw_github_free(&options->cache_github);
+    fw_sites_clear(&options->sites);
 }
 
 bool fw_building_run(const fw_call *call, fw_run_options options, fw_building_report *report,
@@ -80,14 +131,12 @@ bool fw_building_run(const fw_call *call, fw_run_options options, fw_building_re
     FW_AUTO(release_services) fw_run_options run = options;
     FW_AUTO_PLANNING fw_planning planning = {0};
     if (!fw_planning_read(&planning, call->args, err) || !read_options(call, &run, err) ||
-        !fw_building_connect(call, &run.site, err))
+        !fw_engines_connect(call, planning.cap, &run.sites, err))
         return false;
-    const fw_engine_info *engine = fw_engine_describe(run.site.engine);
-    FW_AUTO_PLAN fw_plan *plan =
-        fw_planning_plan(&planning, &(fw_resources){engine->cpus, engine->memory}, call, err);
+    planning.cap = run.sites.items->cap;
+    FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, &run.sites.items->size, call, err);
     if (!plan)
         return false;
-    run.memory_cap = planning.cap.memory;
     run.slots_forced = planning.options.forced.max_jobs > 0;
 
     FW_AUTO_OUTCOMES fw_outcomes outcomes = {0};

@@ -5,9 +5,6 @@
 #include "fawheel/cli/args.h"
 #include "fawheel/run/run.h"
 
-/* Connects as fw_engine_options say. The caller frees `site->engine`. */
-FW_MUST_USE bool fw_building_connect(const fw_call *call, fw_site *site, fw_error *err);
-
 /* Shows a run's outcomes; false, with `err` filled, if the command has failed. */
 typedef bool fw_building_report(const fw_plan *plan, const fw_outcomes *outcomes,
                                 const fw_run_options *options, const fw_call *call, fw_error *err);

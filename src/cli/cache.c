@@ -3,27 +3,33 @@
 #include <unistd.h>
 
 #include "cache.h"
+#include "engines.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/table.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cli/cli.h"
+#include "fawheel/run/depot.h"
 #include "fawheel/source/source.h"
-
-#define PACK_SUFFIX ".fawpack"
 
 json_t *fw_cache_tend(const fw_call *call, fw_upkeep upkeep, fw_error *err)
 {
-    fw_site site = {0};
-    if (!fw_building_connect(call, &site, err))
+    FW_AUTO(fw_sites_clear) fw_sites sites = {0};
+    if (!fw_engines_parse(call, (fw_resources){0}, &sites, err))
+        return NULL;
+    if (sites.count > 1 || sites.items->pods) {
+        fw_fail(err, FW_ERROR_USAGE, "'%s' takes one Docker engine", call->args->command->name);
+        fw_error_hint(err,
+                      "run it for each; pods keep no cache, and their packs lie on this machine");
+        return NULL;
+    }
+    if (!fw_site_connect(sites.items, call->cancel, err))
         return NULL;
     FW_AUTO_PROGRESS fw_progress *progress =
         fw_progress_new(STDERR_FILENO, call->progress, call->color);
     upkeep.image = fw_args_string(call->args, "image");
     upkeep.progress = progress;
     upkeep.cancel = call->cancel;
-    json_t *result = fw_upkeep_run(&site, &upkeep, err);
-    fw_engine_free(&site.engine);
-    return result;
+    return fw_upkeep_run(sites.items, &upkeep, err);
 }
 
 void fw_cache_copy_counts(json_t *document, const json_t *result, const char *names)
@@ -45,15 +51,18 @@ static bool run_size(const fw_call *call, fw_error *err)
 {
     FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_upkeep){.task = "size"}, err);
     int64_t sources = 0;
-    if (!result || !fw_source_cache_size(&sources, err))
+    int64_t packs = 0;
+    if (!result || !fw_source_cache_size(&sources, err) ||
+        !fw_depot_prune(fw_args_string(call->args, "cache"), INT64_MAX, &packs, NULL, err))
         return false;
     const json_t *kinds = json_object_get(result, "kinds");
     if (call->document) {
         json_t *sizes = json_object();
         fw_cache_copy_counts(sizes, kinds, "kernels packages downloads notes");
         fw_cache_copy_counts(call->document, result, "bytes groups kernels");
-        json_object_update_new(call->document, json_pack("{sosI}", "kinds", sizes, "source_bytes",
-                                                         (json_int_t)sources));
+        json_object_update_new(call->document,
+                               json_pack("{sosIsI}", "kinds", sizes, "source_bytes",
+                                         (json_int_t)sources, "pack_bytes", (json_int_t)packs));
         return true;
     }
     FW_AUTO_FREE char *counts =
@@ -65,6 +74,7 @@ static bool run_size(const fw_call *call, fw_error *err)
     add_size(&table, "downloads", fw_json_integer(kinds, "downloads"), "beyond those packages");
     add_size(&table, "total", fw_json_integer(result, "bytes"), "on the engine");
     add_size(&table, "sources", sources, "on this machine");
+    add_size(&table, "packs", packs, "on this machine, for other engines");
     fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
     FW_AUTO_TEXT fw_text text = {0};
     fw_table_render(&table, &terminal, &text);
@@ -77,15 +87,20 @@ static bool shrink(const fw_call *call, int64_t limit, fw_error *err)
     FW_AUTO_JSON json_t *result =
         fw_cache_tend(call, (fw_upkeep){.task = "prune", .limit = limit}, err);
     int64_t sources = 0;
-    if (!result || !fw_source_cache_prune(limit, &sources, err))
+    int64_t packs = 0;
+    int64_t packs_left = 0;
+    if (!result || !fw_source_cache_prune(limit, &sources, err) ||
+        !fw_depot_prune(fw_args_string(call->args, "cache"), limit, &packs_left, &packs, err))
         return false;
     if (call->document) {
         fw_cache_copy_counts(call->document, result, "freed bytes removed in_use");
         json_object_set_new(call->document, "source_freed", json_integer(sources));
+        json_object_set_new(call->document, "pack_freed", json_integer(packs));
         return true;
     }
-    printf("Freed %s on the engine and %s of sources; the engine's cache now has %s.\n",
-           fw_size_label(fw_json_integer(result, "freed")).text, fw_size_label(sources).text,
+    printf("Freed %s on the engine and %s on this machine; the engine's cache now has %s.\n",
+           fw_size_label(fw_json_integer(result, "freed")).text,
+           fw_size_label(sources + packs).text,
            fw_size_label(fw_json_integer(result, "bytes")).text);
     if (fw_json_integer(result, "in_use"))
         fw_cli_note(call, "what running jobs use was kept");
@@ -135,7 +150,7 @@ static bool gather_packs(const fw_strings *operands, fw_strings *packs, fw_error
             return fw_error_hint(err, "name packs that `cache export` wrote, or their folder");
         }
         FW_EACH (name, names)
-            if (fw_ends_with(*name, PACK_SUFFIX))
+            if (fw_ends_with(*name, FW_PACK_SUFFIX))
                 fw_strings_take(packs, fw_format("%s/%s", *path, *name));
     }
     return true;
@@ -153,7 +168,7 @@ static bool run_import(const fw_call *call, fw_error *err)
     if (!result)
         return false;
     if (!paths.count)
-        fw_cli_warn(call, "there is no " PACK_SUFFIX " file to import");
+        fw_cli_warn(call, "there is no " FW_PACK_SUFFIX " file to import");
     json_t *packs = json_object_get(result, "packs");
     size_t bad = 0;
     for (size_t i = 0; i < paths.count; i++) {

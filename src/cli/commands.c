@@ -72,7 +72,8 @@ const fw_option_group fw_engine_options = {
     "Engine",
     (const fw_option[]){
         {"engine", "WHERE",
-         .help = "A Docker address or context (default: $DOCKER_HOST, then the current context)"},
+         .help = "A Docker address or context, or k8s://CONTEXT/NAMESPACE (default: as for docker)",
+         .repeatable = true},
         {"network", "NAME", .help = "The containers' network, e.g. host"},
         {"cache", "NAME", .help = "Which of the engine's kernel caches to use"},
         {0},

@@ -86,7 +86,7 @@ static json_t *inspect_python(const fw_call *call, const char *python, fw_error 
     const char *const words[] = {python, "-c", script, NULL};
     FW_AUTO_TEXT fw_text output = {0};
     bool succeeded = false;
-    if (!fw_process_ask(&(fw_question){words, NULL, PATIENCE_SECONDS, call->cancel}, &output,
+    if (!fw_process_ask(&(fw_question){words, NULL, PATIENCE_SECONDS, call->cancel, NULL}, &output,
                         &succeeded, err))
         return NULL;
     const char *line = strstr(fw_text_string(&output), "\n{\"executable\"");

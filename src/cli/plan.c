@@ -1,24 +1,25 @@
 /* `fawheel plan`: what a build would do, without doing it. */
 #include <stdio.h>
 
+#include "actions.h"
 #include "fawheel/cli/cli.h"
 #include "fawheel/cli/planning.h"
 #include "fawheel/plan/render.h"
 #include "fawheel/run/published.h"
 #include "repository.h"
 
-static bool read_format(const fw_call *call, fw_plan_format *format, fw_error *err)
+static bool check_format(const fw_call *call, int64_t *shards, fw_error *err)
 {
-    const char *name = fw_args_string(call->args, "format");
-    *format = FW_PLAN_TABLE;
-    if (fw_equal(name, "json"))
-        *format = FW_PLAN_JSON;
-    if (fw_equal(name, "github"))
-        *format = FW_PLAN_GITHUB;
-    if (!call->document || !name || *format == FW_PLAN_JSON)
-        return true;
-    fw_fail(err, FW_ERROR_USAGE, "--json and --format %s ask for different output", name);
-    return fw_error_hint(err, "keep one of them");
+    const char *format = fw_args_string(call->args, "format");
+    if (call->document && format && !fw_equal(format, "json")) {
+        fw_fail(err, FW_ERROR_USAGE, "--json and --format %s ask for different output", format);
+        return fw_error_hint(err, "keep one of them");
+    }
+    if (fw_args_flag(call->args, "shards") && !fw_equal(format, "github")) {
+        fw_fail(err, FW_ERROR_USAGE, "--shards shapes a workflow's matrix");
+        return fw_error_hint(err, "add --format github");
+    }
+    return fw_args_integer(call->args, "shards", 1, FW_MOST_WORKFLOW_ENTRIES, shards, err);
 }
 
 /* Moves the jobs whose wheels a release has into the plan's `published`. */
@@ -38,33 +39,51 @@ static bool leave_out_published(fw_plan *plan, fw_github *github, const fw_call 
     return true;
 }
 
-static bool show(const fw_plan *plan, fw_plan_format format, const fw_call *call, fw_error *err)
+static bool show_workflow(const fw_plan *plan, int shards, const fw_call *call, fw_error *err)
 {
+    FW_AUTO_TEXT fw_text text = {0};
+    if (!fw_plan_render_workflow(plan, shards, &text, err))
+        return false;
+    fputs(text.data, stdout);
+    if (shards)
+        return true;
+    /* A workflow's matrix has no place for refusals, and they must not vanish. */
+    FW_EACH (refusal, plan->refused)
+        fw_cli_warn(call, "%s is refused: %s", refusal->id, refusal->reason);
+    fw_actions_refusals(plan);
+    return true;
+}
+
+static bool show(const fw_plan *plan, int shards, const fw_call *call, fw_error *err)
+{
+    const char *format = fw_args_string(call->args, "format");
+    if (fw_equal(format, "github"))
+        return show_workflow(plan, shards, call, err);
     if (call->document) {
         json_object_update_new(call->document, fw_plan_document(plan));
-        return true;
+    } else if (fw_equal(format, "json")) {
+        FW_AUTO_JSON json_t *document = fw_plan_document(plan);
+        FW_AUTO_FREE char *text = fw_json_pretty(document);
+        fputs(text, stdout);
+    } else {
+        FW_AUTO_TEXT fw_text text = {0};
+        fw_plan_render_table(plan, &text);
+        fputs(text.data, stdout);
     }
-    FW_AUTO_TEXT fw_text text = {0};
-    if (!fw_plan_render(plan, format, &text, err))
-        return false;
-    fputs(fw_text_string(&text), stdout);
-    /* A workflow's matrix has no place for refusals, and they must not vanish. */
-    if (format == FW_PLAN_GITHUB)
-        FW_EACH (refusal, plan->refused)
-            fw_cli_warn(call, "%s is refused: %s", refusal->id, refusal->reason);
     return true;
 }
 
 static bool run(const fw_call *call, fw_error *err)
 {
-    fw_plan_format format;
+    int64_t shards = 0;
     FW_AUTO_PLANNING fw_planning planning = {0};
     FW_AUTO(fw_github_free) fw_github *github = NULL;
-    if (!read_format(call, &format, err) || !fw_planning_read(&planning, call->args, err) ||
+    if (!check_format(call, &shards, err) || !fw_planning_read(&planning, call->args, err) ||
         !fw_cli_repository(call, &github, err))
         return false;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
-    if (!plan || !leave_out_published(plan, github, call, err) || !show(plan, format, call, err))
+    if (!plan || !leave_out_published(plan, github, call, err) ||
+        !show(plan, (int)shards, call, err))
         return false;
     if (plan->refused.count == 0 || !fw_args_flag(call->args, "strict"))
         return true;
@@ -76,6 +95,7 @@ static const fw_option_group plan_options = {
     "Plan",
     (const fw_option[]){
         {"format", "table|json|github", .help = "github is a matrix for an Actions workflow"},
+        {"shards", "N", .help = "With github: N entries for each group, for `build --shard`"},
         {"strict", .help = "Exit with 1 if any cell is refused"},
         {"repo", "OWNER/NAME", .help = "Leave out the wheels that any of its releases has"},
         {"tag", "TAG", .help = "Count this release too, even if it is a draft"},

@@ -1,5 +1,6 @@
 /* `fawheel which`: the URL of the one wheel that fits. */
 #include "fawheel/pages/which.h"
+#include "fawheel/wheel/name.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -98,9 +99,8 @@ static void show_fit(const fw_call *call, const fw_match *match)
 {
     const fw_traits *traits = &match->entry->traits;
     if (traits->triton)
-        fw_cli_note(call,
-                    "a Triton wheel works only with FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE at "
-                    "run time");
+        fw_cli_note(call, "a Triton wheel works only with " FW_TRITON_VARIABLE " at "
+                          "run time");
     if (*traits->variant)
         fw_cli_warn(call, "this is a special build (%s), which may lack GPUs or kernels",
                     traits->variant);

@@ -11,7 +11,7 @@ json_t *fw_credential_helper_get(const char *name, const char *server, const fw_
     FW_AUTO_TEXT fw_text output = {0};
     const char *const words[] = {program, "get", NULL};
     bool succeeded = false;
-    if (fw_process_ask(&(fw_question){words, server, TIME_LIMIT_SECONDS, cancel}, &output,
+    if (fw_process_ask(&(fw_question){words, server, TIME_LIMIT_SECONDS, cancel, NULL}, &output,
                        &succeeded, err)) {
         FW_AUTO_JSON json_t *answer = json_loads(fw_text_string(&output), 0, NULL);
         if (succeeded && json_is_object(answer))

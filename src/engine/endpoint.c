@@ -81,17 +81,40 @@ static bool use_tcp(fw_endpoint *endpoint, const char *place, fw_error *err)
     return true;
 }
 
+/* `place` is [USER@]HOST[:PORT][/SOCKET]. As with the docker command, the far side relays. */
+static bool use_ssh(fw_endpoint *endpoint, const char *place, fw_error *err)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "._-@:/[]";
+    const char *path = strchrnul(place, '/');
+    const char *at = strchr(place, '@');
+    if (at && memchr(place, ':', (size_t)(at - place))) {
+        fw_fail(err, FW_ERROR_USAGE, "an ssh address cannot hold a password");
+        return fw_error_hint(err, "log in with a key, or through ssh-agent");
+    }
+    if (path == place || place[strspn(place, plain)] || strpbrk(path, "[]"))
+        return fw_fail(err, FW_ERROR_USAGE, "this is not of the form ssh://USER@HOST:PORT/SOCKET");
+    fw_strings *words = &endpoint->command;
+    fw_strings_split(
+        words, "ssh -T -o BatchMode=yes -o ConnectTimeout=30 -o ServerAliveInterval=30 --", " ");
+    fw_strings_take(words, fw_format("ssh://%.*s", (int)(path - place), place));
+    fw_strings_add(words, "docker");
+    if (strlen(path) > 1)
+        fw_strings_take(words, fw_format("--host=unix://%s", path));
+    fw_strings_split(words, "system dial-stdio", " ");
+    fw_strings_take(words, NULL);
+    endpoint->address = fw_format("ssh://%s", place);
+    endpoint->url = fw_copy("http://localhost");
+    return true;
+}
+
 static bool refuse_scheme(const char *address, fw_error *err)
 {
     fw_fail(err, FW_ERROR_USAGE, "%.*s:// addresses are not supported", (int)strcspn(address, ":"),
             address);
-    if (fw_starts_with(address, "ssh://"))
-        return fw_error_hint(err, "forward the socket with `ssh -NL "
-                                  "$HOME/engine.sock:/var/run/docker.sock USER@HOST`, and use "
-                                  "unix://$HOME/engine.sock");
     if (fw_starts_with(address, "npipe://"))
         return fw_error_hint(err, "let the engine listen on TCP with TLS, and use tcp://HOST:2376");
-    return fw_error_hint(err, "use unix:///PATH or tcp://HOST:PORT");
+    return fw_error_hint(err, "use unix:///PATH, tcp://HOST:PORT or ssh://USER@HOST");
 }
 
 static bool parse_address(fw_endpoint *endpoint, const char *address, fw_error *err)
@@ -100,6 +123,8 @@ static bool parse_address(fw_endpoint *endpoint, const char *address, fw_error *
     const char *place = separator ? separator + strlen("://") : address;
     if (fw_starts_with(address, "unix://"))
         return use_socket(endpoint, *place ? place : "/var/run/docker.sock");
+    if (fw_starts_with(address, "ssh://"))
+        return use_ssh(endpoint, place, err);
     if (address[0] == '/' || address[0] == '.')
         return use_socket(endpoint, address);
     if (fw_starts_with(address, "https://"))
@@ -191,6 +216,7 @@ void fw_endpoint_clear(fw_endpoint *endpoint)
     free(endpoint->address);
     free(endpoint->url);
     free(endpoint->socket);
+    fw_strings_clear(&endpoint->command);
     free(endpoint->ca_file);
     free(endpoint->certificate_file);
     free(endpoint->key_file);
@@ -201,6 +227,7 @@ fw_http_transport fw_endpoint_transport(const fw_endpoint *endpoint)
 {
     return (fw_http_transport){
         .unix_socket = endpoint->socket,
+        .command = (const char *const *)endpoint->command.items,
         .ca_file = endpoint->ca_file,
         .certificate_file = endpoint->certificate_file,
         .key_file = endpoint->key_file,
@@ -223,6 +250,9 @@ bool fw_endpoint_explain(const fw_endpoint *endpoint, fw_error *err)
         return fw_error_hint(err, "install and start Docker (https://docs.docker.com/engine/"
                                   "install/), start Podman's socket (`systemctl --user start "
                                   "podman.socket`), or point DOCKER_HOST at a running engine");
+    if (endpoint->command.count)
+        return fw_error_hint(err,
+                             "check that `ssh HOST docker version` works and asks no question");
     if (endpoint->socket)
         return fw_error_hint(err, "start the engine (`sudo systemctl start docker`), or point "
                                   "DOCKER_HOST at a running one");

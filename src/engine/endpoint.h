@@ -6,9 +6,10 @@
 #include "fawheel/http/http.h"
 
 typedef struct {
-    char *address; /* As Docker writes it. */
-    char *url;     /* API paths are appended to this. */
-    char *socket;  /* NULL for TCP. */
+    char *address;      /* As Docker writes it. */
+    char *url;          /* API paths are appended to this. */
+    char *socket;       /* NULL for TCP. */
+    fw_strings command; /* For ssh; ends with NULL. */
     bool tls;
     bool skip_verification;
     char *ca_file; /* Each file may be NULL. */

@@ -163,6 +163,17 @@ void fw_engine_free(fw_engine **engine)
     free(FW_STEAL(*engine));
 }
 
+bool fw_engine_answers(const fw_engine *engine, const fw_cancel *cancel)
+{
+    FW_AUTO_ERROR fw_error ignored = {0};
+    return ping(engine, cancel, &ignored) != 0;
+}
+
+void fw_engine_set_patience(fw_engine *engine, double seconds)
+{
+    engine->patience_seconds = seconds;
+}
+
 const fw_engine_info *fw_engine_describe(const fw_engine *engine)
 {
     return &engine->info;

@@ -107,13 +107,17 @@ bool fw_preflight_hint_immutable(fw_error *err)
 
 /* Creating such a release would use up the tag and leave it empty for good. Only an admin can
  * read the setting; for others the latest release shows it. */
-static bool check_not_born_immutable(const fw_target *target, fw_error *err)
+static bool check_not_born_immutable(fw_target *target, fw_error *err)
 {
     FW_AUTO_REPLY fw_reply reply = {0};
     if (!ask(target->github, "/immutable-releases", &reply, err))
         return false;
     if (reply.status == 200 ? !fw_json_flag(reply.json, "enabled") : !target->latest_immutable)
         return true;
+    if (target->as_prerelease) {
+        target->as_draft = true;
+        return true;
+    }
     fw_fail(err, FW_ERROR_FAILED,
             "releases of %s are immutable once published, so a new one could "
             "take no wheel",

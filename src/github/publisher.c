@@ -16,7 +16,6 @@
 
 struct fw_publisher {
     bool clobber;
-    bool draft;
     bool dry_run;
     pthread_mutex_t lock; /* Guards what follows, and so makes writes serial. */
     fw_target target;
@@ -192,8 +191,8 @@ static bool attempt(publication *work, fw_error *err)
     if (work->publisher->dry_run)
         return fw_target_refresh(target, err) && place(work, err);
     return fw_target_refresh(target, err) &&
-           (fw_target_exists(target) || fw_target_create(target, work->publisher->draft, err)) &&
-           mend(work, err) && place(work, err) && tidy_up(work, err);
+           (fw_target_exists(target) || fw_target_create(target, err)) && mend(work, err) &&
+           place(work, err) && tidy_up(work, err);
 }
 
 /* Mends at once, so that the name is not missing during a wait or after giving up. Returns
@@ -238,7 +237,7 @@ static fw_published describe(const publication *work)
         .size = work->payload.size,
         .sha256 = work->payload.sha256,
         .download_url = asset && !asset->half_made ? fw_copy(asset->download_url) : NULL,
-        .draft = fw_target_exists(target) ? target->release.draft : work->publisher->draft,
+        .draft = fw_target_exists(target) ? target->release.draft : target->as_draft,
     };
 }
 
@@ -284,9 +283,11 @@ fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *o
 {
     FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_alloc(sizeof *publisher);
     publisher->clobber = options->clobber;
-    publisher->draft = options->draft;
     publisher->dry_run = options->dry_run;
-    publisher->target = (fw_target){.github = github, .tag = fw_copy(options->tag)};
+    publisher->target = (fw_target){.github = github,
+                                    .tag = fw_copy(options->tag),
+                                    .as_draft = options->draft,
+                                    .as_prerelease = options->aside};
     publisher->closing =
         (fw_closing){.ledger = {json_object(), json_array()}, .write_notes = options->write_notes};
     if (options->planned_names)

@@ -170,11 +170,12 @@ static bool settle_on_one_draft(fw_target *target, const fw_releases *created, f
            fw_error_wrap(err, "deleting a spare draft");
 }
 
-bool fw_target_create(fw_target *target, bool draft, fw_error *err)
+bool fw_target_create(fw_target *target, fw_error *err)
 {
     FW_AUTO_FREE char *url = fw_format("%s/releases", target->github->repository_url);
     FW_AUTO_JSON json_t *body =
-        json_pack("{s:s, s:s, s:b}", "tag_name", target->tag, "name", target->tag, "draft", draft);
+        json_pack("{s:s, s:s, s:b, s:b}", "tag_name", target->tag, "name", target->tag, "draft",
+                  target->as_draft, "prerelease", target->as_prerelease);
     FW_AUTO_RELEASES fw_releases created = {0};
     if (!change(target, &(fw_call){.method = "POST", .url = url, .body = body}, err) ||
         !fw_release_parse(target->reply.json, &created, err)) {
@@ -183,7 +184,7 @@ bool fw_target_create(fw_target *target, bool draft, fw_error *err)
                                "tag; that of a deleted immutable release cannot be used again");
         return fw_error_wrap(err, "creating the release %s", target->tag);
     }
-    if (!draft)
+    if (!target->as_draft)
         adopt_release(target, &created);
     else if (!settle_on_one_draft(target, &created, err))
         return false;

@@ -15,6 +15,8 @@ enum {
 typedef struct {
     fw_github *github;
     char *tag;
+    bool as_draft; /* How to create it. */
+    bool as_prerelease;
     fw_release release;    /* All zeroes while there is none. */
     double listed_at;      /* When its assets were last read; 0 if the picture is in doubt. */
     bool latest_immutable; /* Of the newest published release, whatever its tag. */
@@ -39,7 +41,7 @@ FW_MUST_USE bool fw_target_reread_notes(fw_target *target, fw_error *err);
 FW_MUST_USE bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err);
 
 /* Writers that race to create it end up with the same release, perhaps with assets in it. */
-FW_MUST_USE bool fw_target_create(fw_target *target, bool draft, fw_error *err);
+FW_MUST_USE bool fw_target_create(fw_target *target, fw_error *err);
 /* An asset that arrives with another name, size or digest is deleted again, and a failure. */
 FW_MUST_USE bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *name,
                                   fw_error *err);

@@ -1,20 +1,17 @@
 /* Each response owns a multi handle, which is driven only while its reader waits for bytes. */
 #include "fawheel/http/http.h"
 
-#include <curl/curl.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "fawheel/http/url.h"
+#include "relay.h"
+#include "transport.h"
 
 enum {
-    POLL_MILLISECONDS = 100, /* How soon a cancelled token is noticed. */
-    CONNECT_SECONDS = 30,
-    BUFFER_BYTES = 256 * 1024,
     MOST_REDIRECTS = 10,
 };
 
@@ -24,6 +21,7 @@ struct fw_http_response {
     CURLM *multi;
     CURL *easy;
     struct curl_slist *request_headers;
+    fw_relay relay;
     int64_t sent;
 
     int status;
@@ -41,6 +39,8 @@ struct fw_http_response {
 
 static bool fail_transfer(const fw_http_response *response, const char *cause, fw_error *err)
 {
+    if (response->relay.command)
+        return fw_relay_fail(&response->relay, cause, err);
     if (response->request.transport.unix_socket)
         return fw_fail(err, FW_ERROR_UNREACHABLE, "%s: %s", response->request.transport.unix_socket,
                        cause);
@@ -136,41 +136,6 @@ static void add_request_header(fw_http_response *response, const char *line)
         abort();
 }
 
-static void set_transport(CURL *easy, const fw_http_transport *transport, const char *url)
-{
-    const char *ca_file = transport->ca_file ? transport->ca_file : fw_getenv("SSL_CERT_FILE");
-    if (ca_file)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
-    if (transport->ca_file)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* Trust that authority alone. */
-    curl_easy_setopt(easy, CURLOPT_SSLCERT, transport->certificate_file);
-    curl_easy_setopt(easy, CURLOPT_SSLKEY, transport->key_file);
-    if (transport->skip_verification) {
-        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
-    }
-    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, transport->unix_socket);
-    if (transport->unix_socket || fw_url_is_loopback(url))
-        curl_easy_setopt(easy, CURLOPT_PROXY, "");
-
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-#endif
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* Closing does not wait for a DNS lookup. */
-#endif
-    /* With one transfer per connection, HTTP/2 would add only its flow control and buffers. */
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BUFFER_BYTES);
-    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES);
-}
-
 static void set_method(fw_http_response *response)
 {
     const char *method = response->request.method;
@@ -182,36 +147,27 @@ static void set_method(fw_http_response *response)
                fw_equal(method, "PATCH")) {
         curl_easy_setopt(response->easy, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(response->easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)body_size);
-        if (body_size <= BUFFER_BYTES)
+        if (body_size <= FW_HTTP_BUFFER_BYTES)
             add_request_header(response, "Expect:"); /* Not worth a round trip. */
     }
 }
 
-static void initialize_curl(void)
-{
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        abort();
-}
-
 static fw_http_response *begin(const fw_http_request *request, const char *url, bool authorize)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialize_curl);
-
     fw_http_response *response = fw_alloc(sizeof *response);
     response->request = *request;
     response->url = fw_copy(url);
+    CURL *easy = response->easy = fw_transport_handle(&request->transport, url);
     response->multi = curl_multi_init();
-    CURL *easy = response->easy = curl_easy_init();
-    if (!response->multi || !easy)
+    if (!response->multi)
         abort();
+    if (request->transport.command)
+        fw_relay_attach(&response->relay, request->transport.command, easy);
 
     for (const char *const *line = request->headers; line && *line; line++)
         if (authorize || strncasecmp(*line, "Authorization:", strlen("Authorization:")) != 0)
             add_request_header(response, *line);
-    set_transport(easy, &request->transport, url);
     set_method(response);
-    curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "fawheel/" FW_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, response->request_headers);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, response->curl_message);
@@ -254,7 +210,8 @@ static bool drive(fw_http_response *response, bool (*ready)(const fw_http_respon
 
         int count = 0;
         CURLMcode code =
-            first ? CURLM_OK : curl_multi_poll(response->multi, NULL, 0, POLL_MILLISECONDS, NULL);
+            first ? CURLM_OK
+                  : curl_multi_poll(response->multi, NULL, 0, FW_HTTP_POLL_MILLISECONDS, NULL);
         if (code == CURLM_OK)
             code = curl_multi_perform(response->multi, &count);
         if (code != CURLM_OK)
@@ -367,6 +324,7 @@ void fw_http_close(fw_http_response **response)
     curl_multi_remove_handle(closing->multi, closing->easy);
     curl_easy_cleanup(closing->easy);
     curl_multi_cleanup(closing->multi);
+    fw_relay_end(&closing->relay);
     curl_slist_free_all(closing->request_headers);
     fw_strings_clear(&closing->headers);
     fw_text_clear(&closing->received);

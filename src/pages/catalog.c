@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "markup.h"
+#include "fawheel/base/markup.h"
 
 #define LONGEST_NAME 255
 

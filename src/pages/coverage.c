@@ -1,5 +1,5 @@
 /* coverage.md: how much of a matrix exists, and what is missing. */
-#include "markup.h"
+#include "fawheel/base/markup.h"
 #include "parts.h"
 #include "tables.h"
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/base/markup.h"
 #include "fawheel/http/url.h"
 #include "fawheel/pages/notes.h"
-#include "markup.h"
 #include "notes_text.h"
 #include "parts.h"
 

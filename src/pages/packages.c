@@ -1,5 +1,5 @@
 /* packages.md: every file, by platform and version. */
-#include "markup.h"
+#include "fawheel/base/markup.h"
 #include "parts.h"
 #include "tables.h"
 

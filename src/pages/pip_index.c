@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "markup.h"
+#include "fawheel/base/markup.h"
+#include "fawheel/wheel/name.h"
 #include "parts.h"
 #include "tables.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fawheel/base/embedded.h"
-#include "markup.h"
+#include "fawheel/base/markup.h"
 #include "parts.h"
 
 static size_t folder_length(const char *url)

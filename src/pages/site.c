@@ -4,8 +4,8 @@
 
 #include "fawheel/archive/reader.h"
 #include "fawheel/base/files.h"
+#include "fawheel/base/markup.h"
 #include "fawheel/base/units.h"
-#include "markup.h"
 #include "parts.h"
 
 #define MANIFEST_HEADING "fawheel pages, format 1"

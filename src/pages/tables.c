@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "markup.h"
+#include "fawheel/base/markup.h"
+#include "fawheel/wheel/name.h"
 
 void fw_picks_clear(fw_picks *picks)
 {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "draft.h"
+#include "fawheel/base/files.h"
 #include "fingerprint.h"
 
 /* CK is a submodule that moves from tag to tag, so only CUDA's kernels have classes. */
@@ -14,12 +15,13 @@ static const char *source_class(const fw_draft *draft)
     return draft->by_commit ? draft->job.ref : draft->job.version;
 }
 
-/* Leaving out kernel files changes none of the others, so those lists do not count. */
+/* Leaving out kernel files changes none of the others, so those lists do not count.
+ * Stored packs are found by this, so it must not vary with the checkout's path or the release. */
 static uint64_t fingerprint(const fw_draft *draft, const char *toolkit)
 {
     const fw_job *job = &draft->job;
     bool names_torch = !fw_draft_is_rocm(draft) && !fw_json_flag(draft->rules, "torch_free");
-    const char *texts[] = {job->source,
+    const char *texts[] = {job->source[0] == '/' ? fw_base_name(job->source) : job->source,
                            source_class(draft),
                            toolkit,
                            job->directory,

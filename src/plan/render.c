@@ -6,11 +6,9 @@
 #include "fawheel/base/terminal.h"
 #include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
+#include "grouping.h"
 
-enum {
-    PAGE_WIDTH = 100,
-    MAX_GITHUB_ENTRIES = 256
-};
+#define PAGE_WIDTH 100
 
 static json_t *public_text(const char *text)
 {
@@ -58,79 +56,6 @@ json_t *fw_plan_document(const fw_plan *plan)
                      (json_int_t)cost.kernel_groups, "uncounted_groups",
                      (json_int_t)cost.uncounted_groups, "units", (json_int_t)cost.units,
                      "plain_units", (json_int_t)cost.plain_units);
-}
-
-/* Adds `value` to the array at `key`. jansson keeps the keys in the order of their arrival. */
-static void file_under(json_t *groups, const char *key, json_t *value)
-{
-    if (!json_object_get(groups, key))
-        json_object_set_new(groups, key, json_array());
-    json_array_append_new(json_object_get(groups, key), value);
-}
-
-static const fw_job *job_at(const fw_plan *plan, const json_t *indexes, size_t position)
-{
-    return &plan->jobs.items[json_integer_value(json_array_get(indexes, position))];
-}
-
-/* Maps each place where jobs run to an object that maps each kernel group to its jobs' indexes. */
-static json_t *group_by_runner(const fw_plan *plan)
-{
-    json_t *places = json_object();
-    for (size_t i = 0; i < plan->jobs.count; i++) {
-        const fw_job *job = &plan->jobs.items[i];
-        FW_AUTO_FREE char *place = fw_format("%s %s", job->platform, job->runner);
-        if (!json_object_get(places, place))
-            json_object_set_new(places, place, json_object());
-        file_under(json_object_get(places, place), job->kernel_group, json_integer((json_int_t)i));
-    }
-    return places;
-}
-
-static size_t count_entries(json_t *places, size_t groups_each)
-{
-    size_t count = 0;
-    for (void *at = json_object_iter(places); at; at = json_object_iter_next(places, at))
-        count += (json_object_size(json_object_iter_value(at)) + groups_each - 1) / groups_each;
-    return count;
-}
-
-static void add_entries(const fw_plan *plan, json_t *groups, size_t groups_each, json_t *entries)
-{
-    FW_AUTO_TEXT fw_text only = {0};
-    size_t done = 0;
-    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
-        const json_t *indexes = json_object_iter_value(at);
-        for (size_t i = 0; i < json_array_size(indexes); i++)
-            fw_text_printf(&only, "%s%s", only.length ? " " : "", job_at(plan, indexes, i)->id);
-        if (++done % groups_each && done < json_object_size(groups))
-            continue;
-        const fw_job *job = job_at(plan, indexes, 0);
-        json_array_append_new(entries, json_pack("{ssssss}", "only", only.data, "platform",
-                                                 job->platform, "runner", job->runner));
-        fw_text_clear(&only);
-    }
-}
-
-/* A kernel group is never split, so that one runner compiles its kernels once. */
-static bool render_github(const fw_plan *plan, fw_text *out, fw_error *err)
-{
-    FW_AUTO_JSON json_t *places = group_by_runner(plan);
-    if (json_object_size(places) > MAX_GITHUB_ENTRIES) {
-        fw_fail(err, FW_ERROR_USAGE, "the jobs need %zu runners, and a GitHub matrix holds %d",
-                json_object_size(places), MAX_GITHUB_ENTRIES);
-        return fw_error_hint(err, "select fewer with --section or --only");
-    }
-    size_t groups_each = 1;
-    while (count_entries(places, groups_each) > MAX_GITHUB_ENTRIES)
-        groups_each++;
-    json_t *entries = json_array();
-    for (void *at = json_object_iter(places); at; at = json_object_iter_next(places, at))
-        add_entries(plan, json_object_iter_value(at), groups_each, entries);
-    FW_AUTO_JSON json_t *document = json_pack("{so}", "include", entries);
-    FW_AUTO_FREE char *line = json_dumps(document, JSON_COMPACT);
-    fw_text_printf(out, "%s\n", line);
-    return true;
 }
 
 /* Appends `heading` and then `text`, broken at spaces and indented by the heading's width. */
@@ -246,7 +171,7 @@ static void add_summary(const fw_plan *plan, fw_text *out)
                    plural((uint64_t)plan->budget.cpus), fw_size_label(plan->budget.memory).text);
 }
 
-static void render_table(const fw_plan *plan, fw_text *out)
+void fw_plan_render_table(const fw_plan *plan, fw_text *out)
 {
     FW_AUTO_JSON json_t *groups = group_for_table(plan);
     const char *heading;
@@ -265,18 +190,4 @@ static void render_table(const fw_plan *plan, fw_text *out)
         fw_text_add(out, last ? "\n" : "");
     }
     add_summary(plan, out);
-}
-
-bool fw_plan_render(const fw_plan *plan, fw_plan_format format, fw_text *out, fw_error *err)
-{
-    if (format == FW_PLAN_GITHUB)
-        return render_github(plan, out, err);
-    if (format == FW_PLAN_TABLE) {
-        render_table(plan, out);
-        return true;
-    }
-    FW_AUTO_JSON json_t *document = fw_plan_document(plan);
-    FW_AUTO_FREE char *text = fw_json_pretty(document);
-    fw_text_add(out, text);
-    return true;
 }

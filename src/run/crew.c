@@ -1,62 +1,119 @@
 #include "crew.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
-#include "queue.h"
+#define MOST_TRIES 3
 
 typedef struct {
-    const fw_task *tasks;
+    fw_tasks *tasks;
     const fw_task_context *context;
-    fw_cancel *stop;
-    size_t count;
 
-    pthread_mutex_t mutex; /* Guards what follows. */
-    fw_queue_entry *entries;
-    size_t queued;
+    pthread_mutex_t mutex; /* Guards what follows, and each post's `loss`. */
+    pthread_cond_t changed;
+    fw_queue *queue;
+    size_t running;
 } crew;
 
-/* Ends the task `finished` (`count` for none) and gives the next, or `count`. */
-static size_t take_turn(crew *self, size_t finished)
+static fw_task *task_of(const crew *self, const fw_queue_entry *entry)
 {
-    pthread_mutex_lock(&self->mutex);
-    if (finished < self->count)
-        self->entries[finished].turn = FW_TURN_DONE;
-    size_t next = fw_cancelled(self->stop)
-                      ? self->count
-                      : fw_queue_next(self->entries, self->count, self->context->plan->budget.cpus);
-    if (next < self->count) {
-        self->entries[next].turn = FW_TURN_RUNNING;
-        fw_progress_queued(self->context->options->progress, --self->queued);
+    return &self->tasks->items[entry - self->queue->entries.items];
+}
+
+static fw_post *post_of(const crew *self, const fw_queue_entry *entry)
+{
+    return &self->context->posts[self->queue->machines.items[entry->machine].site];
+}
+
+/* Pods that run stay: a cluster that is too full for one more may well take their successors. */
+static void retire(crew *self, const fw_queue_entry *entry)
+{
+    fw_machine *own = &self->queue->machines.items[entry->machine];
+    fw_post *post = post_of(self, entry);
+    if (!post->loss.kind && self->queue->machines.count > 1)
+        fw_progress_warn(self->context->options->progress, "%s takes %s work: %s", post->site->name,
+                         post->site->cluster ? "less" : "no more",
+                         task_of(self, entry)->outcome->error.message);
+    fw_error_copy(&post->loss, &task_of(self, entry)->outcome->error);
+    own->lost = true;
+    FW_EACH (machine, self->queue->machines)
+        machine->lost |= machine->site == own->site && !machine->running;
+}
+
+static void fail_the_homeless(crew *self)
+{
+    FW_EACH (entry, self->queue->entries) {
+        if (entry->turn != FW_TURN_QUEUED || fw_queue_has_machine(self->queue, entry))
+            continue;
+        fw_outcome *outcome = task_of(self, entry)->outcome;
+        fw_error_copy(&outcome->error, &self->context->posts[__builtin_ctzll(entry->sites)].loss);
+        outcome->state = outcome->record ? outcome->state : FW_JOB_FAILED;
+        fw_queue_end(self->queue, entry, FW_TURN_DONE);
     }
-    pthread_mutex_unlock(&self->mutex);
-    return next;
+}
+
+static void settle(crew *self, fw_queue_entry *entry, fw_mishap mishap)
+{
+    fw_task *task = task_of(self, entry);
+    if (mishap == FW_MISHAP_LOST)
+        retire(self, entry);
+    /* With one engine, whoever stopped the container meant it. */
+    bool has_choice = self->queue->machines.count > 1 || post_of(self, entry)->site->cluster;
+    bool again = mishap && has_choice && fw_queue_has_machine(self->queue, entry) &&
+                 (mishap == FW_MISHAP_LOST || ++task->tries < MOST_TRIES);
+    if (again) {
+        fw_progress_note(self->context->options->progress, "%s is tried again",
+                         task->outcome->job->id);
+        fw_outcome_reset(task->outcome);
+    } else if (task->outcome->error.kind && self->context->options->fail_fast) {
+        fw_cancel_request(self->context->stop);
+    }
+    fw_queue_end(self->queue, entry, again ? FW_TURN_QUEUED : FW_TURN_DONE);
+    if (mishap == FW_MISHAP_LOST)
+        fail_the_homeless(self);
+}
+
+/* Waits for an entry that can start. NULL once none ever will. */
+static fw_queue_entry *next_entry(crew *self)
+{
+    fw_queue_entry *entry = NULL;
+    while (!fw_cancelled(self->context->stop) && !(entry = fw_queue_start(self->queue)) &&
+           self->running)
+        pthread_cond_wait(&self->changed, &self->mutex);
+    size_t queued = 0;
+    FW_EACH (other, self->queue->entries)
+        queued += other->turn == FW_TURN_QUEUED;
+    fw_progress_queued(self->context->options->progress, queued);
+    return entry;
 }
 
 static void *work(void *argument)
 {
     crew *self = argument;
-    for (size_t i = self->count; (i = take_turn(self, i)) < self->count;) {
-        fw_task_run(&self->tasks[i], self->context);
-        if (self->tasks[i].outcome->error.kind && self->context->options->fail_fast)
-            fw_cancel_request(self->stop);
+    pthread_mutex_lock(&self->mutex);
+    for (fw_queue_entry *entry; (entry = next_entry(self));) {
+        self->running++;
+        pthread_mutex_unlock(&self->mutex);
+        fw_mishap mishap = fw_task_run(task_of(self, entry), post_of(self, entry), self->context);
+        pthread_mutex_lock(&self->mutex);
+        self->running--;
+        settle(self, entry, mishap);
+        pthread_cond_broadcast(&self->changed);
     }
+    pthread_mutex_unlock(&self->mutex);
     return NULL;
 }
 
-void fw_crew_run(const fw_task *tasks, size_t count, const fw_task_context *context,
-                 fw_cancel *stop)
+void fw_crew_run(fw_tasks *tasks, fw_queue *queue, const fw_task_context *context)
 {
-    FW_AUTO_FREE fw_queue_entry *entries = fw_alloc(count * sizeof *entries);
-    for (size_t i = 0; i < count; i++)
-        entries[i].job = tasks[i].outcome->job;
-    crew self = {tasks, context, stop, count, PTHREAD_MUTEX_INITIALIZER, entries, count};
+    crew self = {tasks, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, queue, 0};
+    size_t width = 0;
+    FW_EACH (machine, queue->machines)
+        width += machine->width;
 
     /* This thread is one of the crew, so the run goes on even if no other can be made. */
-    size_t width = fw_queue_width(context->plan->budget);
     FW_AUTO_FREE pthread_t *threads = fw_alloc(width * sizeof *threads);
     size_t started = 0;
-    while (started + 1 < width && started + 1 < count &&
+    while (started + 1 < width && started + 1 < tasks->count &&
            pthread_create(&threads[started], NULL, work, &self) == 0)
         started++;
     work(&self);

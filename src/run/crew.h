@@ -2,11 +2,11 @@
 #ifndef FAWHEEL_RUN_CREW_H
 #define FAWHEEL_RUN_CREW_H
 
+#include "queue.h"
 #include "task.h"
 
-/* Blocks until each task has run, or until `stop` (the context's token) has fired and the running
- * ones have ended. With --fail-fast, a failed task fires it. */
-void fw_crew_run(const fw_task *tasks, size_t count, const fw_task_context *context,
-                 fw_cancel *stop);
+/* Blocks until each task has run, or until the context's token has fired and the running ones have
+ * ended. With --fail-fast, a failed task fires it. `queue` has an entry for each task. */
+void fw_crew_run(fw_tasks *tasks, fw_queue *queue, const fw_task_context *context);
 
 #endif

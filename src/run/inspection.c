@@ -3,27 +3,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "download.h"
 #include "fawheel/base/files.h"
-#include "fawheel/github/releases.h"
-
-typedef struct {
-    int fd;
-    int64_t total;
-    struct sha256_ctx hash;
-    fw_progress_row *row;
-} download;
-
-static bool store(void *context, int64_t offset, const void *bytes, size_t length, fw_error *err)
-{
-    download *self = context;
-    if (offset == 0)
-        sha256_init(&self->hash);
-    sha256_update(&self->hash, length, bytes);
-    fw_progress_bytes(self->row, offset + (int64_t)length, self->total);
-    return ((offset || (ftruncate(self->fd, 0) == 0 && lseek(self->fd, 0, SEEK_SET) == 0)) &&
-            fw_write_all(self->fd, bytes, length)) ||
-           fw_fail_errno(err, "cannot write a temporary file");
-}
 
 static bool examine(fw_github *github, const fw_asset *asset, const fw_inspection *inspection,
                     fw_verdict *verdict, fw_error *err)
@@ -33,16 +14,15 @@ static bool examine(fw_github *github, const fw_asset *asset, const fw_inspectio
         return false;
     FW_AUTO_PROGRESS fw_progress *progress =
         fw_progress_new(STDERR_FILENO, inspection->progress_mode, inspection->color);
-    download file = {.fd = fd, .total = asset->size, .row = fw_progress_add(progress, asset->name)};
-    sha256_init(&file.hash);
-    fw_progress_stage(file.row, "download", NULL);
-    if (!fw_asset_download(github, asset, store, &file, err))
+    fw_progress_row *row = fw_progress_add(progress, asset->name);
+    fw_digest digest;
+    if (!fw_download_asset(github, asset, fd, row, &digest, err))
         return false;
-    if (asset->sha256.hex[0] && !fw_equal(asset->sha256.hex, fw_sha256_finish(&file.hash).hex))
+    if (asset->sha256.hex[0] && !fw_equal(asset->sha256.hex, digest.hex))
         fw_strings_add(&verdict->problems,
                        "its bytes differ from the digest that the server lists");
 
-    fw_progress_stage(file.row, "verify", NULL);
+    fw_progress_stage(row, "verify", NULL);
     FW_AUTO_FREE char *path = fw_format("/proc/self/fd/%d", fd);
     fw_expectations expected = inspection->expected;
     expected.name = asset->name;

@@ -24,7 +24,8 @@ json_t *fw_network_variables(const fw_engine *engine)
 
     /* Docker's own setting wins, since it is meant for containers and the shell's may not be. */
     FW_AUTO_STRINGS fw_strings configured = {0};
-    fw_engine_proxy_variables(engine, &configured);
+    if (engine)
+        fw_engine_proxy_variables(engine, &configured);
     FW_EACH (setting, configured) {
         size_t length = strcspn(*setting, "=");
         json_object_setn_new(variables, *setting, length, fw_json_text(*setting + length + 1));

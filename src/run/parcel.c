@@ -69,6 +69,7 @@ static bool add_job(fw_tar_writer *tar, const fw_job *job, const fw_source *sour
     FW_AUTO_JSON json_t *document = json_pack("{si}", "format", JOB_FORMAT);
     json_object_update_new(document, fw_job_document(job));
     json_object_set_new(document, "record", fw_record_begin(job, source));
+    json_object_set_new(document, "kernel_group", json_string(job->kernel_group));
     if (job->index_kind == FW_INDEX_FOLDER) {
         json_object_set_new(json_object_get(document, "torch_index"), "location", json_null());
         if (!add_wheels(tar, job, err))
@@ -104,7 +105,8 @@ static bool fill(int fd, const fw_parcel *parcel, fw_error *err)
     return tar && add_driver(tar, err) &&
            (!parcel->job || add_job(tar, parcel->job, parcel->source, err)) &&
            (!parcel->packs || add_packs(tar, parcel->packs, err)) &&
-           (!parcel->network_of || add_network(tar, parcel->network_of, err)) &&
+           (!parcel->network_of || add_network(tar, parcel->network_of->engine, err)) &&
+           (!parcel->known || add_json(tar, "bundle/known.json", 0644, parcel->known, err)) &&
            fw_tar_finish(tar, err);
 }
 

@@ -2,8 +2,8 @@
 #ifndef FAWHEEL_RUN_PARCEL_H
 #define FAWHEEL_RUN_PARCEL_H
 
-#include "fawheel/engine/engine.h"
 #include "fawheel/plan/job.h"
+#include "fawheel/run/site.h"
 #include "fawheel/source/source.h"
 
 /* The driver is always included. Every member may be NULL, but `job` needs `source`. */
@@ -11,7 +11,8 @@ typedef struct {
     const fw_job *job;
     const fw_source *source;
     const fw_strings *packs;
-    const fw_engine *network_of; /* Adds the user's proxies, index and CA file for this engine. */
+    const json_t *known;       /* For gathering: the kernels that need not be shipped. */
+    const fw_site *network_of; /* Adds the user's proxies, index and CA file for this site. */
 } fw_parcel;
 
 /* Returns the file's descriptor, for the caller to close; or -1. */

@@ -1,10 +1,20 @@
 #include "queue.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 #include "fawheel/base/units.h"
 
 #define MOST_CONTAINERS 16
 #define MEMORY_FOR_EACH (4 * FW_GIB)
 #define USUAL_UNITS 72
+
+void fw_queue_clear(fw_queue *queue)
+{
+    free(queue->machines.items);
+    free(queue->entries.items);
+    *queue = (fw_queue){0};
+}
 
 size_t fw_queue_width(fw_resources budget)
 {
@@ -16,67 +26,184 @@ size_t fw_queue_width(fw_resources budget)
     return width < 1 ? 1 : (size_t)width;
 }
 
-/* The furthest turn that any job of each group has reached, as an object by group. */
-static json_t *group_turns(const fw_queue_entry *entries, size_t count)
+static bool serves(const fw_machine *machine, uint64_t sites)
 {
-    json_t *turns = json_object();
-    for (size_t i = 0; i < count; i++) {
-        const char *group = entries[i].job->kernel_group;
-        if (entries[i].turn > fw_json_integer(turns, group))
-            json_object_set_new(turns, group, json_integer(entries[i].turn));
-    }
-    return turns;
+    return !machine->lost && (sites >> machine->site & 1);
 }
 
-/* How many cores the running jobs could keep busy: a binding each, and cold groups' kernels. */
-static int64_t work_in_hand(const fw_queue_entry *entries, size_t count, const json_t *turns)
+/* A shard fills the smallest machine, and a larger one takes several. */
+int fw_queue_shards(const fw_queue *queue, uint64_t sites, int units)
 {
-    FW_AUTO_JSON json_t *counted = json_object();
-    int64_t work = 0;
-    for (size_t i = 0; i < count; i++) {
-        const fw_job *job = entries[i].job;
-        if (entries[i].turn != FW_TURN_RUNNING)
-            continue;
-        work++;
-        if (job->module && fw_json_integer(turns, job->kernel_group) == FW_TURN_RUNNING &&
-            !json_object_get(counted, job->kernel_group)) {
-            json_object_set_new(counted, job->kernel_group, json_true());
-            work += job->units ? job->units : USUAL_UNITS;
+    int least = INT_MAX;
+    int64_t all = 0;
+    FW_EACH (machine, queue->machines) {
+        if (serves(machine, sites)) {
+            least = machine->cpus < least ? machine->cpus : least;
+            all += machine->cpus;
         }
     }
-    return work;
+    int64_t fill_machines = all / least;
+    int64_t use_units = ((int64_t)(units ? units : USUAL_UNITS) + least - 1) / least;
+    int64_t shards = fill_machines < use_units ? fill_machines : use_units;
+    return shards > 1 ? (int)shards : 0;
 }
 
-/* Torches that compile side by side would each have to be compared with every other. So while a
- * group is cold, it is joined by jobs with the torch that began it, if there are any. */
-static size_t prefer_same_torch(const fw_queue_entry *entries, size_t count, size_t choice)
+void fw_queue_add(fw_queue *queue, const fw_job *job, uint64_t sites, int shards)
 {
-    const char *group = entries[choice].job->kernel_group;
-    const char *torch = NULL;
-    for (size_t i = 0; i < count && !torch; i++)
-        if (entries[i].turn == FW_TURN_RUNNING && fw_equal(entries[i].job->kernel_group, group))
-            torch = entries[i].job->torch;
-    for (size_t i = choice; i < count; i++)
-        if (entries[i].turn == FW_TURN_QUEUED && fw_equal(entries[i].job->kernel_group, group) &&
-            fw_equal(entries[i].job->torch, torch))
-            return i;
+    size_t own = queue->entries.count;
+    fw_queue_entry entry = {.job = job, .sites = sites, .shards = shards, .group = own, .kin = own};
+    for (size_t i = 0; i < own && entry.kin == own; i++) {
+        const fw_queue_entry *other = &queue->entries.items[i];
+        if (other->kin != i || !fw_equal(other->job->kernel_group, job->kernel_group))
+            continue;
+        entry.group = other->group;
+        if (fw_equal(other->job->torch, job->torch))
+            entry.kin = i;
+    }
+    *FW_APPEND(queue->entries) = entry;
+}
+
+bool fw_queue_has_machine(const fw_queue *queue, const fw_queue_entry *entry)
+{
+    FW_EACH (machine, queue->machines)
+        if (serves(machine, entry->sites))
+            return true;
+    return false;
+}
+
+/* How far a group, or a kin, has come. */
+typedef struct {
+    fw_turn turn;
+    bool awaits_shards;
+    const fw_queue_entry *pioneer; /* A running wheel job, while nothing is done. */
+} standing;
+
+/* Both arrays go by the index of an entry. */
+typedef struct {
+    const fw_queue *queue;
+    standing *groups;
+    standing *kins;
+} survey;
+
+static void survey_clear(survey *self)
+{
+    free(self->groups);
+    free(self->kins);
+}
+
+static void count_in(standing *state, const fw_queue_entry *entry)
+{
+    state->turn = entry->turn > state->turn ? entry->turn : state->turn;
+    state->awaits_shards |= entry->shards && entry->turn != FW_TURN_DONE;
+    if (state->turn == FW_TURN_DONE)
+        state->pioneer = NULL;
+    else if (!state->pioneer && entry->turn == FW_TURN_RUNNING && !entry->shards &&
+             entry->job->module)
+        state->pioneer = entry;
+}
+
+static survey take_survey(const fw_queue *queue)
+{
+    size_t size = queue->entries.count * sizeof(standing);
+    survey self = {queue, fw_alloc(size), fw_alloc(size)};
+    FW_EACH (entry, queue->entries) {
+        count_in(&self.groups[entry->group], entry);
+        count_in(&self.kins[entry->kin], entry);
+    }
+    return self;
+}
+
+static bool is_pioneer_elsewhere(const standing *state, size_t machine)
+{
+    return state->pioneer && state->pioneer->machine != machine;
+}
+
+/* A pioneer compiles what the others need: a group's kernels, or a torch's comparison. They may
+ * join it only where they share its cache. */
+static bool may_start(const survey *self, const fw_queue_entry *entry, size_t machine)
+{
+    const standing *group = &self->groups[entry->group];
+    return entry->turn == FW_TURN_QUEUED &&
+           serves(&self->queue->machines.items[machine], entry->sites) &&
+           (entry->shards || !group->awaits_shards) && !is_pioneer_elsewhere(group, machine) &&
+           !is_pioneer_elsewhere(&self->kins[entry->kin], machine);
+}
+
+/* How many cores a running entry could keep busy: a binding, and the kernels that it compiles. */
+static int work_of(const survey *self, const fw_queue_entry *entry)
+{
+    int units = entry->job->units ? entry->job->units : USUAL_UNITS;
+    if (entry->shards)
+        return (units + entry->shards - 1) / entry->shards;
+    return 1 + (self->groups[entry->group].pioneer == entry ? units : 0);
+}
+
+/* Torches that compile side by side would each have to be compared with every other. So a cold
+ * group is joined by jobs with the torch that began it, if there are any. */
+static fw_queue_entry *prefer_same_torch(const survey *self, fw_queue_entry *choice, size_t machine)
+{
+    const fw_queue_entry *pioneer = self->groups[choice->group].pioneer;
+    FW_EACH (entry, self->queue->entries)
+        if (pioneer && entry->kin == pioneer->kin && may_start(self, entry, machine))
+            return entry;
     return choice;
 }
 
-size_t fw_queue_next(const fw_queue_entry *entries, size_t count, int cpus)
+static fw_queue_entry *choose(const survey *self, size_t machine, int64_t work)
 {
-    FW_AUTO_JSON json_t *turns = group_turns(entries, count);
-    size_t first[] = {[FW_TURN_QUEUED] = count, [FW_TURN_RUNNING] = count, [FW_TURN_DONE] = count};
-    for (size_t i = count; i-- > 0;)
-        if (entries[i].turn == FW_TURN_QUEUED)
-            first[fw_json_integer(turns, entries[i].job->kernel_group)] = i;
-
-    if (first[FW_TURN_RUNNING] < count)
-        first[FW_TURN_RUNNING] = prefer_same_torch(entries, count, first[FW_TURN_RUNNING]);
-    size_t begun = first[FW_TURN_DONE] < count ? first[FW_TURN_DONE] : first[FW_TURN_RUNNING];
-    size_t cold = first[FW_TURN_QUEUED];
-    if (begun == count || cold == count)
-        return begun < cold ? begun : cold;
+    fw_queue_entry *first[FW_TURN_DONE + 1] = {0};
+    FW_EACH (entry, self->queue->entries) {
+        /* Every shard is cold work, however far its group has come. */
+        fw_turn turn = entry->shards ? FW_TURN_QUEUED : self->groups[entry->group].turn;
+        if (!first[turn] && may_start(self, entry, machine))
+            first[turn] = entry;
+    }
+    fw_queue_entry *cold = first[FW_TURN_QUEUED];
+    fw_queue_entry *begun = first[FW_TURN_DONE];
+    if (!begun && first[FW_TURN_RUNNING])
+        begun = prefer_same_torch(self, first[FW_TURN_RUNNING], machine);
     /* Twice the cores, because the last units of a group leave most of them idle. */
-    return work_in_hand(entries, count, turns) < 2 * (int64_t)cpus ? cold : begun;
+    bool hungry = work < 2 * (int64_t)self->queue->machines.items[machine].cpus;
+    /* A shard that waits here could run at once on the next machine to come free. */
+    if (cold && cold->shards && !hungry)
+        return begun;
+    return cold && (hungry || !begun) ? cold : begun;
+}
+
+fw_queue_entry *fw_queue_start(fw_queue *queue)
+{
+    FW_AUTO(survey_clear) survey self = take_survey(queue);
+    FW_AUTO_FREE int64_t *work = fw_alloc(queue->machines.count * sizeof *work);
+    FW_EACH (entry, queue->entries)
+        if (entry->turn == FW_TURN_RUNNING)
+            work[entry->machine] += work_of(&self, entry);
+
+    fw_queue_entry *choice = NULL;
+    size_t place = 0;
+    double least_load = 0;
+    for (size_t i = 0; i < queue->machines.count; i++) {
+        const fw_machine *machine = &queue->machines.items[i];
+        double load = (double)(work[i] + 1) / machine->cpus;
+        if (machine->lost || machine->running >= machine->width || (choice && load >= least_load))
+            continue;
+        fw_queue_entry *entry = choose(&self, i, work[i]);
+        if (entry) {
+            choice = entry;
+            place = i;
+            least_load = load;
+        }
+    }
+    if (choice) {
+        choice->turn = FW_TURN_RUNNING;
+        choice->machine = place;
+        queue->machines.items[place].running++;
+    }
+    return choice;
+}
+
+void fw_queue_end(fw_queue *queue, fw_queue_entry *entry, fw_turn turn)
+{
+    if (entry->turn == FW_TURN_RUNNING)
+        queue->machines.items[entry->machine].running--;
+    entry->turn = turn;
 }

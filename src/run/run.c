@@ -3,25 +3,10 @@
 #include <stdlib.h>
 
 #include "crew.h"
-#include "fawheel/engine/container.h"
+#include "provision.h"
+#include "roster.h"
 #include "staging.h"
 #include "triage.h"
-
-void fw_outcomes_clear(fw_outcomes *outcomes)
-{
-    FW_EACH (outcome, *outcomes) {
-        fw_error_clear(&outcome->error);
-        fw_strings_clear(&outcome->excerpt);
-        free(outcome->log_path);
-        free(outcome->release_tag);
-        free(outcome->difference);
-        json_decref(outcome->record);
-        json_decref(outcome->uploads);
-    }
-    free(outcomes->items);
-    fw_error_clear(&outcomes->closing);
-    *outcomes = (fw_outcomes){0};
-}
 
 static fw_publisher *open_publisher(const fw_outcomes *outcomes, const fw_run_options *options,
                                     fw_error *err)
@@ -43,59 +28,101 @@ static fw_publisher *open_publisher(const fw_outcomes *outcomes, const fw_run_op
     return fw_publisher_open(options->github, &publishing, err);
 }
 
-/* Clears away what killed runs left, and finds out now if the wheels will have nowhere to go. */
-static bool tidy_up(const fw_run_options *options, fw_error *err)
+/* Finds out now if the wheels will have nowhere to go. */
+static bool prepare_out(const char *out, fw_error *err)
 {
-    int removed = 0;
-    if (!fw_container_remove_orphans(options->site.engine, &removed, options->cancel, err))
-        return false;
-    if (removed)
-        fw_progress_note(options->progress, "removed %d container%s of a run that was killed",
-                         removed, removed == 1 ? "" : "s");
-    fw_staging_sweep(options->out);
+    fw_staging_sweep(out);
     FW_AUTO(fw_staging_close) fw_staging trial = {0};
-    return fw_staging_open(&trial, options->out, err) ||
+    return fw_staging_open(&trial, out, err) ||
            fw_error_hint(err, "give --out a folder that you can write to");
 }
 
-/* Every source and image is fetched before any job starts, so that a mistake shows at once. */
-static void supply(fw_task *tasks, size_t count, fw_supplies *supplies,
-                   const fw_run_options *options, fw_cancel *stop)
+static bool open_depot(fw_task_context *context, fw_error *err)
 {
-    for (size_t turn = 0; turn < 2 * count && !fw_cancelled(stop); turn++) {
-        fw_task *task = &tasks[turn % count];
-        fw_outcome *outcome = task->outcome;
-        if (outcome->state != FW_JOB_WAITING)
-            continue;
-        if (turn < count)
-            task->source = fw_supplies_source(supplies, outcome->job, options, &outcome->error);
-        else
-            task->image = fw_supplies_image(supplies, outcome->job, options, &outcome->error);
-        if (outcome->error.kind == FW_ERROR_CANCELLED) {
-            fw_error_clear(&outcome->error);
-        } else if (outcome->error.kind) {
-            outcome->state = FW_JOB_FAILED;
-            if (options->fail_fast)
-                fw_cancel_request(stop);
-        }
+    const fw_run_options *options = context->options;
+    bool packs_move =
+        options->sites.count > 1 || options->sites.items->cluster || options->cache_release;
+    if (!packs_move || options->no_cache)
+        return true;
+    context->depot = fw_depot_open(&(fw_depot_options){options->cache, options->cache_github,
+                                                       options->cache_release, options->progress,
+                                                       options->cancel},
+                                   err);
+    return context->depot != NULL;
+}
+
+static bool open_posts(fw_task_context *context, fw_error *err)
+{
+    const fw_sites *sites = &context->options->sites;
+    context->posts = fw_alloc(sites->count * sizeof *context->posts);
+    for (size_t i = 0; i < sites->count; i++)
+        fw_post_open(&context->posts[i], &sites->items[i], context->options, context->depot);
+    for (size_t i = 0; i < sites->count && !context->options->publishing.dry_run; i++)
+        if (!fw_post_tidy(&context->posts[i], err))
+            return false;
+    return true;
+}
+
+static void close_context(fw_task_context *context)
+{
+    const fw_run_options *options = context->options;
+    for (size_t i = 0; context->posts && i < options->sites.count; i++)
+        fw_post_close(&context->posts[i]);
+    free(context->posts);
+    fw_publisher_free(&context->publisher);
+    if (!context->depot)
+        return;
+    fw_depot_close(&context->depot);
+    int64_t bytes = 0;
+    FW_AUTO_ERROR fw_error problem = {0};
+    if (!fw_depot_prune(options->cache, options->cache_limit, &bytes, NULL, &problem))
+        fw_progress_warn(options->progress, "%s", problem.message);
+}
+
+static bool open_context(fw_task_context *context, const fw_outcomes *outcomes, fw_error *err)
+{
+    const fw_run_options *options = context->options;
+    if (options->publishing.tag && !options->shard.total) {
+        context->publisher = open_publisher(outcomes, options, err);
+        if (!context->publisher)
+            return false;
+    }
+    return (options->publishing.dry_run ||
+            (prepare_out(options->out, err) && open_depot(context, err))) &&
+           open_posts(context, err);
+}
+
+/* With --shard, a job has done as well as the shard of its group. */
+static void follow_shards(fw_outcomes *outcomes)
+{
+    FW_EACH (outcome, *outcomes) {
+        if (outcome->state == FW_JOB_WAITING && !outcome->job->module)
+            outcome->state = FW_JOB_COMPILED;
+        FW_EACH (shard, outcomes->shards)
+            if (outcome->state == FW_JOB_WAITING &&
+                fw_equal(shard->job->kernel_group, outcome->job->kernel_group))
+                outcome->state = shard->state;
     }
 }
 
-static void run_tasks(fw_outcomes *outcomes, fw_supplies *supplies, fw_task_context context)
+static void run_tasks(fw_outcomes *outcomes, fw_supplies *sources, const fw_task_context *context)
 {
-    fw_cancel stop = {.parent = context.options->cancel};
-    context.cancel = &stop;
-    FW_AUTO_FREE fw_task *tasks = fw_alloc(outcomes->count * sizeof *tasks);
-    for (size_t i = 0; i < outcomes->count; i++)
-        tasks[i].outcome = &outcomes->items[i];
-    if (!context.options->publishing.dry_run)
-        supply(tasks, outcomes->count, supplies, context.options, &stop);
-
-    size_t count = 0;
-    for (size_t i = 0; i < outcomes->count; i++)
-        if (tasks[i].image || (tasks[i].outcome->state == FW_JOB_PRESENT && context.publisher))
-            tasks[count++] = tasks[i];
-    fw_crew_run(tasks, count, &context, &stop);
+    const fw_run_options *options = context->options;
+    FW_AUTO_FREE fw_task *items = fw_alloc(outcomes->count * sizeof *items);
+    fw_tasks jobs = {items, outcomes->count};
+    for (size_t i = 0; i < jobs.count; i++) {
+        FW_AUTO_ERROR fw_error told_before = {0};
+        items[i].outcome = &outcomes->items[i];
+        items[i].sites = fw_triage_sites(outcomes->items[i].job, options, &told_before);
+    }
+    if (!options->publishing.dry_run)
+        fw_provision(&jobs, sources, context);
+    FW_AUTO(fw_roster_clear) fw_roster roster = {0};
+    fw_roster_fill(&roster, &jobs, outcomes, context);
+    fw_crew_run(&roster.tasks, &roster.queue, context);
+    if (options->shard.total)
+        follow_shards(outcomes);
+    outcomes->out_of_time = options->deadline > 0 && fw_now() >= options->deadline;
 }
 
 static void finish_release(fw_publisher *publisher, fw_outcomes *outcomes,
@@ -117,17 +144,12 @@ bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *out
     FW_AUTO(fw_supplies_clear) fw_supplies supplies = {0};
     if (!fw_triage(plan, outcomes, &supplies, options, err))
         return false;
-    FW_AUTO(fw_publisher_free) fw_publisher *publisher = NULL;
-    if (options->publishing.tag) {
-        publisher = open_publisher(outcomes, options, err);
-        if (!publisher)
-            return false;
-    }
-    if (!options->publishing.dry_run && !tidy_up(options, err))
+    fw_cancel stop = {.deadline = options->deadline, .parent = options->cancel};
+    FW_AUTO(close_context) fw_task_context context = {.options = options, .stop = &stop};
+    if (!open_context(&context, outcomes, err))
         return false;
-    run_tasks(outcomes, &supplies,
-              (fw_task_context){.plan = plan, .options = options, .publisher = publisher});
-    if (publisher && !fw_cancelled(options->cancel))
-        finish_release(publisher, outcomes, options);
+    run_tasks(outcomes, &supplies, &context);
+    if (context.publisher && !fw_cancelled(options->cancel))
+        finish_release(context.publisher, outcomes, options);
     return true;
 }

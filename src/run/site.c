@@ -1,21 +1,57 @@
 #include "fawheel/run/site.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "fawheel/engine/volume.h"
 
 #define IMAGE_LABEL "fawheel.image="
-#define LONGEST_NAME 64
 
-bool fw_site_check_cache_name(const char *name, fw_error *err)
+bool fw_site_connect(fw_site *site, const fw_cancel *cancel, fw_error *err)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
-    if (!name || (*name && strlen(name) <= LONGEST_NAME && !name[strspn(name, allowed)]))
-        return true;
-    fw_fail(err, FW_ERROR_USAGE, "--cache '%s' is not the name of a cache", name);
-    return fw_error_hint(err, "a cache is a volume of the engine, not a folder; name it with up "
-                              "to 64 letters, digits, dots and dashes");
+    if (site->pods) {
+        site->size = site->cap;
+        site->shape.cpus = site->cap.cpus;
+        site->shape.memory = site->cap.memory;
+        site->shape.platform = site->platform;
+        site->cluster = fw_cluster_connect(site->address, cancel, err);
+        return site->cluster != NULL;
+    }
+    site->engine = fw_engine_connect(site->address, cancel, err);
+    if (!site->engine)
+        return false;
+    const fw_engine_info *engine = fw_engine_describe(site->engine);
+    site->name = site->name ? site->name : fw_copy(engine->address);
+    site->platform = fw_copy(engine->platform);
+    site->size = (fw_resources){engine->cpus, engine->memory};
+    return true;
+}
+
+void fw_site_clear(fw_site *site)
+{
+    fw_engine_free(&site->engine);
+    fw_cluster_free(&site->cluster);
+    free(site->name);
+    free(site->address);
+    free(site->cache);
+    free(site->network);
+    free(site->platform);
+    fw_strings_clear(&site->shape.node_selectors);
+    fw_strings_clear(&site->shape.tolerations);
+    *site = (fw_site){0};
+}
+
+void fw_sites_clear(fw_sites *sites)
+{
+    FW_EACH (site, *sites)
+        fw_site_clear(site);
+    free(sites->items);
+    *sites = (fw_sites){0};
+}
+
+fw_resources fw_site_budget(const fw_site *site)
+{
+    return fw_budget(site->size, site->cap);
 }
 
 char *fw_site_volume(const fw_site *site)

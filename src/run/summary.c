@@ -1,7 +1,10 @@
 #include "fawheel/run/summary.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "fawheel/base/table.h"
-#include "fawheel/base/units.h"
+#include "fawheel/wheel/name.h"
 
 #define MOST_REASONS 6
 
@@ -12,6 +15,7 @@ static const struct {
 } states[] = {
     [FW_JOB_WAITING] = {"not_started", "not started", FW_STYLE_DIM},
     [FW_JOB_BUILT] = {"built", "built", FW_STYLE_GREEN},
+    [FW_JOB_COMPILED] = {"compiled", "compiled", FW_STYLE_GREEN},
     [FW_JOB_PRESENT] = {"present", "present", FW_STYLE_GREEN},
     [FW_JOB_PUBLISHED] = {"published", "published", FW_STYLE_GREEN},
     [FW_JOB_ELSEWHERE] = {"elsewhere", "not here", FW_STYLE_YELLOW},
@@ -22,28 +26,43 @@ static const struct {
 /* What this run did, which a record from an earlier run does not tell. */
 static json_t *kernels_of(const fw_outcome *outcome)
 {
-    return outcome->state == FW_JOB_BUILT ? json_object_get(outcome->record, "kernels") : NULL;
+    return outcome->state != FW_JOB_PRESENT ? json_object_get(outcome->record, "kernels") : NULL;
+}
+
+fw_summary_cells fw_summary_row(const fw_outcome *outcome)
+{
+    fw_summary_cells cells = {
+        .style = states[outcome->state].style, .cached = {"-"}, .time = {"-"}};
+    if (outcome->difference) {
+        cells.result = fw_format("in %s, built differently", outcome->release_tag);
+        cells.style = FW_STYLE_YELLOW;
+    } else if (outcome->release_tag) {
+        cells.result = fw_format("in %s", outcome->release_tag);
+    } else if (outcome->record && outcome->error.kind) {
+        cells.result = fw_copy("not uploaded");
+        cells.style = FW_STYLE_RED;
+    } else {
+        cells.result = fw_copy(states[outcome->state].words);
+    }
+    const json_t *kernels = kernels_of(outcome);
+    if (kernels)
+        snprintf(cells.cached.text, sizeof cells.cached.text, "%d/%d",
+                 (int)fw_json_integer(kernels, "hits"), (int)fw_json_integer(kernels, "total"));
+    if (outcome->seconds > 0)
+        cells.time = fw_duration_label(outcome->seconds);
+    return cells;
 }
 
 static void add_row(fw_table *table, const fw_outcome *outcome)
 {
-    const json_t *kernels = kernels_of(outcome);
-    fw_table_add(table, FW_STYLE_PLAIN, "%s", outcome->job->id);
-    if (outcome->difference)
-        fw_table_add(table, FW_STYLE_YELLOW, "in %s, built differently", outcome->release_tag);
-    else if (outcome->release_tag)
-        fw_table_add(table, FW_STYLE_GREEN, "in %s", outcome->release_tag);
-    else if (outcome->record && outcome->error.kind)
-        fw_table_add(table, FW_STYLE_RED, "not uploaded");
-    else
-        fw_table_add(table, states[outcome->state].style, "%s", states[outcome->state].words);
-    if (kernels)
-        fw_table_add(table, FW_STYLE_PLAIN, "%d/%d", (int)fw_json_integer(kernels, "hits"),
-                     (int)fw_json_integer(kernels, "total"));
-    else
-        fw_table_add(table, FW_STYLE_DIM, "-");
-    fw_table_add(table, FW_STYLE_PLAIN, "%s",
-                 outcome->seconds > 0 ? fw_duration_label(outcome->seconds).text : "-");
+    FW_AUTO_FREE char *title = fw_outcome_title(outcome);
+    fw_summary_cells cells = fw_summary_row(outcome);
+    fw_table_add(table, FW_STYLE_PLAIN, "%s", title);
+    fw_table_add(table, cells.style, "%s", cells.result);
+    fw_table_add(table, kernels_of(outcome) ? FW_STYLE_PLAIN : FW_STYLE_DIM, "%s",
+                 cells.cached.text);
+    fw_table_add(table, FW_STYLE_PLAIN, "%s", cells.time.text);
+    free(cells.result);
 }
 
 static void add_table(const fw_plan *plan, const fw_outcomes *outcomes, const fw_terminal *terminal,
@@ -53,6 +72,8 @@ static void add_table(const fw_plan *plan, const fw_outcomes *outcomes, const fw
     FW_AUTO_TABLE fw_table table = {.alignment = "llrr"};
     for (size_t i = 0; i < FW_COUNT(headings); i++)
         fw_table_add(&table, FW_STYLE_BOLD, "%s", headings[i]);
+    FW_EACH (shard, outcomes->shards)
+        add_row(&table, shard);
     FW_EACH (outcome, *outcomes)
         add_row(&table, outcome);
     FW_EACH (refusal, plan->refused) {
@@ -81,28 +102,37 @@ static void add_wheels(const fw_outcome *outcome, const char *out, fw_text *line
         fw_text_printf(lines, "  no manylinux twin: %s\n",
                        fw_json_string(outcome->record, "twin_error"));
     if (outcome->record && outcome->job->backend == FW_BACKEND_TRITON)
-        fw_text_add(lines,
-                    "  works only with FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE at run time\n");
+        fw_text_add(lines, "  works only with " FW_TRITON_VARIABLE " at run time\n");
+}
+
+/* Counts each reason in `counts`, and returns the number of misses. */
+static int64_t count_misses(const fw_outcome *outcome, json_t *counts)
+{
+    json_t *kernels = kernels_of(outcome);
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(kernels, "misses"), name, value) {
+        const char *reason = json_is_string(value) ? json_string_value(value) : "unknown";
+        json_object_set_new(counts, reason, json_integer(fw_json_integer(counts, reason) + 1));
+    }
+    return fw_json_integer(kernels, "total") - fw_json_integer(kernels, "hits");
 }
 
 static void add_misses(const fw_outcomes *outcomes, fw_text *lines)
 {
     FW_AUTO_JSON json_t *counts = json_object();
     int64_t hits = 0;
-    int64_t total = 0;
-    const char *name;
-    json_t *value;
+    int64_t misses = 0;
+    FW_EACH (shard, outcomes->shards)
+        misses += count_misses(shard, counts);
     FW_EACH (outcome, *outcomes) {
         hits += fw_json_integer(kernels_of(outcome), "hits");
-        total += fw_json_integer(kernels_of(outcome), "total");
-        json_object_foreach (json_object_get(kernels_of(outcome), "misses"), name, value) {
-            const char *reason = json_is_string(value) ? json_string_value(value) : "unknown";
-            json_object_set_new(counts, reason, json_integer(fw_json_integer(counts, reason) + 1));
-        }
+        misses += count_misses(outcome, counts);
     }
-    if (total)
-        fw_text_printf(lines, "Kernels: %d from the cache, %d compiled\n", (int)hits,
-                       (int)(total - hits));
+    if (hits || misses)
+        fw_text_printf(lines, "Kernels: %d from the cache, %d compiled\n", (int)hits, (int)misses);
+    const char *name;
+    json_t *value;
     size_t shown = 0;
     json_object_foreach (counts, name, value)
         if (shown++ < MOST_REASONS)
@@ -133,13 +163,16 @@ static bool fails_alike(const fw_outcome *a, const fw_outcome *b)
            fw_equal(a->error.hint, b->error.hint);
 }
 
-static void add_failures(const fw_outcomes *outcomes, const fw_terminal *terminal, fw_text *text)
+static void add_failures(const fw_outcome *outcomes, size_t count, const fw_terminal *terminal,
+                         fw_text *text)
 {
-    FW_EACH (outcome, *outcomes) {
+    for (size_t i = 0; i < count; i++) {
+        const fw_outcome *outcome = &outcomes[i];
         if (!outcome->error.kind)
             continue;
-        add_heading(text, terminal, outcome->job->id);
-        if (outcome + 1 < outcomes->items + outcomes->count && fails_alike(outcome, outcome + 1))
+        FW_AUTO_FREE char *title = fw_outcome_title(outcome);
+        add_heading(text, terminal, title);
+        if (i + 1 < count && fails_alike(outcome, outcome + 1))
             continue;
         FW_AUTO_TEXT fw_text lines = {0};
         fw_text_printf(&lines, "  %s\n", outcome->error.message);
@@ -149,6 +182,8 @@ static void add_failures(const fw_outcomes *outcomes, const fw_terminal *termina
             fw_text_printf(&lines, "  hint: %s\n", outcome->error.hint);
         if (outcome->log_path)
             fw_text_printf(&lines, "  log: %s\n", outcome->log_path);
+        if (outcome->shell)
+            fw_text_printf(&lines, "  shell: %s\n", outcome->shell);
         add_paragraph(text, terminal, &lines);
     }
 }
@@ -172,22 +207,25 @@ void fw_summary_render(const fw_plan *plan, const fw_outcomes *outcomes, const c
         fw_text_printf(&lines, "  %s\n", refusal->reason);
         add_paragraph(text, terminal, &lines);
     }
-    add_failures(outcomes, terminal, text);
+    add_failures(outcomes->shards.items, outcomes->shards.count, terminal, text);
+    add_failures(outcomes->items, outcomes->count, terminal, text);
 }
 
 static json_t *describe(const fw_outcome *outcome)
 {
     json_t *error = NULL;
     if (outcome->error.kind)
-        error = json_pack("{sososo}", "message", fw_json_text(outcome->error.message), "hint",
+        error = json_pack("{sosososo}", "shell", fw_json_text(outcome->shell), "message",
+                          fw_json_text(outcome->error.message), "hint",
                           fw_json_text(outcome->error.hint), "excerpt",
                           fw_json_strings(&outcome->excerpt));
-    return json_pack(
-        "{sssssssfsososs?sO?soso?}", "id", outcome->job->id, "wheel", outcome->job->wheel, "status",
-        states[outcome->state].name, "seconds", outcome->seconds, "log",
-        fw_json_text(outcome->log_path), "release", fw_json_text(outcome->release_tag),
-        "difference", outcome->difference, "record", outcome->record, "uploads",
-        outcome->uploads ? json_incref(outcome->uploads) : json_array(), "error", error);
+    return json_pack("{sssssssfsosososs?sO?soso?}", "id", outcome->job->id, "wheel",
+                     outcome->job->wheel, "status", states[outcome->state].name, "seconds",
+                     outcome->seconds, "engine", fw_json_text(outcome->engine), "log",
+                     fw_json_text(outcome->log_path), "release", fw_json_text(outcome->release_tag),
+                     "difference", outcome->difference, "record", outcome->record, "uploads",
+                     outcome->uploads ? json_incref(outcome->uploads) : json_array(), "error",
+                     error);
 }
 
 void fw_summary_describe(const fw_plan *plan, const fw_outcomes *outcomes, json_t *document)
@@ -199,7 +237,16 @@ void fw_summary_describe(const fw_plan *plan, const fw_outcomes *outcomes, json_
     FW_EACH (refusal, plan->refused)
         json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
                                                  fw_json_text(refusal->reason)));
+    json_t *shards = json_array();
+    FW_EACH (shard, outcomes->shards) {
+        json_t *entry = describe(shard);
+        json_object_update_new(entry,
+                               json_pack("{sssisi}", "kernel_group", shard->job->kernel_group,
+                                         "shard", shard->shard.number, "of", shard->shard.total));
+        json_array_append_new(shards, entry);
+    }
     json_object_set_new(document, "jobs", jobs);
+    json_object_set_new(document, "shards", shards);
     json_object_set_new(document, "refused", refused);
 }
 
@@ -209,14 +256,19 @@ bool fw_summary_verdict(const fw_plan *plan, const fw_outcomes *outcomes, bool d
     size_t lacking = plan->refused.count;
     fw_error_kind kind = FW_ERROR_FAILED;
     FW_EACH (outcome, *outcomes) {
-        lacking += outcome->error.kind || outcome->state == FW_JOB_STOPPED ||
+        lacking += outcome->error.kind || outcome->state == FW_JOB_FAILED ||
+                   outcome->state == FW_JOB_STOPPED ||
                    (outcome->state == FW_JOB_WAITING && !dry_run);
         if (outcome->error.kind == FW_ERROR_UNREACHABLE)
             kind = FW_ERROR_UNREACHABLE;
     }
     size_t total = outcomes->count + plan->refused.count;
-    if (lacking)
-        return fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total,
-                       total == 1 ? "" : "s");
-    return !outcomes->closing.kind || fw_error_copy(err, &outcomes->closing);
+    if (!lacking)
+        return !outcomes->closing.kind || fw_error_copy(err, &outcomes->closing);
+    fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total, total == 1 ? "" : "s");
+    if (outcomes->out_of_time) {
+        fw_error_wrap(err, "the time budget ran out");
+        fw_error_hint(err, "run the command again; finished kernels and wheels are kept");
+    }
+    return false;
 }

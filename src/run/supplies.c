@@ -32,16 +32,20 @@ const fw_source *fw_supplies_source(fw_supplies *supplies, const fw_job *job,
     return supply->source;
 }
 
-const fw_image *fw_supplies_image(fw_supplies *supplies, const fw_job *job,
+const fw_image *fw_supplies_image(fw_supplies *supplies, const fw_site *site, const fw_job *job,
                                   const fw_run_options *options, fw_error *err)
 {
     fw_supply *supply = find_or_add(supplies, fw_format("image %s %s", job->platform, job->image));
     if (!supply->image) {
         supply->image = fw_alloc(sizeof *supply->image);
+        if (site->cluster) {
+            supply->image->id = fw_copy(job->image);
+            return supply->image;
+        }
         fw_image_wish wish = {job->image, job->base_image, fw_images_platform(job)};
-        if (fw_images_provide(&options->site, wish, supply->image, options->progress,
-                              options->cancel, &supply->error) &&
-            fw_site_ensure_cache(&options->site, job->image, options->cancel, &supply->error))
+        if (fw_images_provide(site, wish, supply->image, options->progress, options->cancel,
+                              &supply->error) &&
+            fw_site_ensure_cache(site, job->image, options->cancel, &supply->error))
             return supply->image;
     }
     if (!supply->error.kind)

@@ -1,28 +1,33 @@
-/* A job on its way through a run. */
+/* A wheel's job, or one shard of a kernel group, on its way through a run. */
 #ifndef FAWHEEL_RUN_TASK_H
 #define FAWHEEL_RUN_TASK_H
 
-#include "fawheel/engine/image.h"
-#include "fawheel/run/run.h"
-#include "fawheel/source/source.h"
+#include "driver.h"
+#include "post.h"
 
-/* All of it is borrowed. `source` and `image` are set if the job has to be built. */
+/* Borrows its outcome and source. */
 typedef struct {
     fw_outcome *outcome;
-    const fw_source *source;
-    const fw_image *image;
+    const fw_source *source; /* Set if a container has to run. */
+    uint64_t sites;          /* A bit for each one that can run it. */
+    fw_strings selections;   /* For a shard: the kernels of the group's other jobs. */
+    int tries;
 } fw_task;
+
+/* All zeroes is empty. */
+typedef FW_ARRAY(fw_task) fw_tasks;
 
 /* What the tasks of a run have in common. All of it is borrowed. */
 typedef struct {
-    const fw_plan *plan;
     const fw_run_options *options;
+    fw_post *posts;          /* One for each site. */
+    fw_depot *depot;         /* May be NULL. */
     fw_publisher *publisher; /* May be NULL. */
-    const fw_cancel *cancel; /* Also fires for --fail-fast. */
+    fw_cancel *stop;         /* Also fires for --fail-fast and --time-budget. */
 } fw_task_context;
 
 /* Builds a waiting job, and publishes its wheels or those that were present. Blocks; the result
  * is in the task's outcome. Different tasks may run on different threads. */
-void fw_task_run(const fw_task *task, const fw_task_context *context);
+fw_mishap fw_task_run(const fw_task *task, fw_post *post, const fw_task_context *context);
 
 #endif

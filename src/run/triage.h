@@ -1,4 +1,4 @@
-/* Settling the jobs that need no container: their wheel exists, or this engine cannot run them. */
+/* Settling the jobs that need no container: their wheel exists, or no engine can run them. */
 #ifndef FAWHEEL_RUN_TRIAGE_H
 #define FAWHEEL_RUN_TRIAGE_H
 
@@ -7,5 +7,10 @@
 /* Leaves FW_JOB_WAITING only on the jobs to build. Fails if the releases cannot be listed. */
 FW_MUST_USE bool fw_triage(const fw_plan *plan, fw_outcomes *outcomes, fw_supplies *supplies,
                            const fw_run_options *options, fw_error *err);
+
+/* A bit for each site that can run the job, and emulation only if none has its CPU. If there is
+ * none, `err` says why. */
+FW_MUST_USE uint64_t fw_triage_sites(const fw_job *job, const fw_run_options *options,
+                                     fw_error *err);
 
 #endif

@@ -1,7 +1,5 @@
 #include "fawheel/run/upkeep.h"
 
-#include <inttypes.h>
-
 #include "driver.h"
 #include "fawheel/base/files.h"
 #include "fawheel/run/record.h"
@@ -35,33 +33,6 @@ static bool deliver_packs(const json_t *result, const char *staging, const char 
     return true;
 }
 
-static json_t *run_task(const fw_site *site, const fw_upkeep *upkeep, const char *image,
-                        const char *staging, fw_error *err)
-{
-    FW_AUTO_STRINGS fw_strings arguments = {0};
-    fw_strings_take(&arguments, fw_format("--upkeep=%s", upkeep->task));
-    fw_strings_take(&arguments, fw_format("--cache-limit=%" PRId64, upkeep->limit));
-    FW_AUTO(fw_transcript_clear)
-    fw_transcript transcript = {.title = "cache",
-                                .progress = upkeep->progress,
-                                .row = fw_progress_add(upkeep->progress, "cache")};
-    const fw_driver_call call = {
-        .parcel = {.packs = upkeep->packs},
-        .container = {.image = image, .name = "upkeep"},
-        .arguments = arguments,
-        .out = staging,
-        .transcript = &transcript,
-    };
-    fw_site offline = *site;
-    offline.network = "none";
-    json_t *result = fw_driver_run(&offline, &call, upkeep->cancel, err);
-    fw_progress_finish(transcript.row, result ? FW_ROW_OK : FW_ROW_FAILED, NULL);
-    if (!result && !err->hint && transcript.excerpt.count)
-        fw_error_hint(err, "its last words: %s",
-                      transcript.excerpt.items[transcript.excerpt.count - 1]);
-    return result;
-}
-
 json_t *fw_upkeep_run(const fw_site *site, const fw_upkeep *upkeep, fw_error *err)
 {
     bool exists = false;
@@ -83,7 +54,14 @@ json_t *fw_upkeep_run(const fw_site *site, const fw_upkeep *upkeep, fw_error *er
     if (!parent || !fw_staging_open(&staging, parent, err))
         return NULL;
     fw_staging_sweep(parent);
-    FW_AUTO_JSON json_t *result = run_task(site, upkeep, image.id, staging.path, err);
+    const fw_chore chore = {.title = "cache",
+                            .task = upkeep->task,
+                            .limit = upkeep->limit,
+                            .parcel = {.packs = upkeep->packs},
+                            .image = &image,
+                            .out = staging.path,
+                            .progress = upkeep->progress};
+    FW_AUTO_JSON json_t *result = fw_driver_tend(site, &chore, upkeep->cancel, err);
     if (!result || (upkeep->out && !deliver_packs(result, staging.path, upkeep->out, err)))
         return NULL;
     json_object_del(result, "format");

@@ -101,7 +101,7 @@ def pack(cache, tmp_path):
 
 def import_into(folder, path):
     other = Cache(folder)
-    (result,) = packs.import_all(other, [path])["packs"]
+    (result,) = packs.import_all(other, [path])
     other.close()
     return result, {entry for group in other.items(KERNELS) for entry in entries_in(group)}
 

@@ -103,7 +103,7 @@ def test_says_how_to_get_access_to_a_socket(program, tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("ssh://me:secret@127.0.0.1", "ssh -NL"),
+        ("ssh://me:secret@127.0.0.1", "cannot hold a password"),
         ("npipe:////./pipe/docker_engine", "npipe:// addresses are not supported"),
         ("tcp://127.0.0.1:99999", "port"),
         ("tcp://me:secret@127.0.0.1:1", "cannot hold a login"),

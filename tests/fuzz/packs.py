@@ -28,7 +28,7 @@ def import_pack(data):
         forms[0].write_bytes(data)
         forms[1].write_bytes(gzip.compress(with_header_sums(data), 1))
         with contextlib.closing(folder.Cache(Path(scratch))) as cache:
-            results = packs.import_all(cache, forms)["packs"]
+            results = packs.import_all(cache, forms)
             for group in cache.items(folder.KERNELS):
                 for entry in store.entries_in(group):
                     content = (group / entry.name).read_bytes()

@@ -1,6 +1,5 @@
 """A real Gitea on loopback, with one user. It comes from conda-forge, and is kept in build/."""
 
-import fcntl
 import itertools
 import json
 import os
@@ -14,10 +13,9 @@ import time
 import urllib.request
 from pathlib import Path
 
-import pytest
+from support import conda
 from support.github_server import LEDGER
 
-PREFIX = Path(__file__).resolve().parents[2] / "build" / "gitea"
 USER = "octo"
 START_SECONDS = 120
 
@@ -49,22 +47,6 @@ LEVEL = Warn
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def install():
-    """The path of the gitea binary. Skips the test if there is no way to get it."""
-    binary = PREFIX / "bin" / "gitea"
-    PREFIX.parent.mkdir(exist_ok=True)
-    with open(PREFIX.with_suffix(".lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not binary.exists():
-            if not shutil.which("micromamba"):
-                pytest.skip("Gitea comes from conda-forge, and micromamba is not on PATH")
-            create = ["micromamba", "create", "--yes", "--quiet", "--prefix", PREFIX]
-            subprocess.run(
-                [*create, "--override-channels", "-c", "conda-forge", "gitea"], check=True
-            )
-    return binary
-
-
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -73,7 +55,7 @@ def free_port():
 
 class Gitea:
     def __init__(self):
-        binary = install()
+        binary = conda.install("gitea", "gitea") / "gitea"
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.api_url = self.url + "/api/v1"

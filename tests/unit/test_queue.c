@@ -1,5 +1,7 @@
 #include "suite.h"
 
+#include <stdlib.h>
+
 #include "fawheel/base/units.h"
 #include "run/queue.h"
 
@@ -8,6 +10,9 @@ static char group_a[] = "a";
 static char group_b[] = "b";
 static const fw_job job_a = {.module = module, .kernel_group = group_a, .units = 72};
 static const fw_job job_b = {.module = module, .kernel_group = group_b, .units = 72};
+static char newer[] = "2.11.0";
+static const fw_job other_torch = {
+    .module = module, .kernel_group = group_a, .units = 72, .torch = newer};
 
 TEST(width_follows_cores_and_memory)
 {
@@ -17,46 +22,135 @@ TEST(width_follows_cores_and_memory)
     assert_int_equal(fw_queue_width((fw_resources){1, FW_MIB}), 1);
 }
 
+static void add_machines(fw_queue *queue, size_t count, int cpus, size_t width)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t site = queue->machines.count;
+        *FW_APPEND(queue->machines) = (fw_machine){.site = site, .cpus = cpus, .width = width};
+    }
+}
+
+static void add_wheels(fw_queue *queue, const fw_job *const *jobs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        fw_queue_add(queue, jobs[i], UINT64_MAX, 0);
+}
+
+/* The index of the entry that starts, or -1. */
+static ptrdiff_t start(fw_queue *queue)
+{
+    const fw_queue_entry *entry = fw_queue_start(queue);
+    return entry ? entry - queue->entries.items : -1;
+}
+
+static void end(fw_queue *queue, size_t index)
+{
+    fw_queue_end(queue, &queue->entries.items[index], FW_TURN_DONE);
+}
+
 TEST(a_begun_group_goes_on_unless_cores_would_idle)
 {
-    fw_queue_entry entries[] = {{&job_a, FW_TURN_RUNNING}, {.job = &job_b}, {.job = &job_a}};
-    assert_int_equal(fw_queue_next(entries, 3, 4), 2);
-    assert_int_equal(fw_queue_next(entries, 3, 96), 1);
+    for (int cpus = 4; cpus <= 96; cpus += 92) {
+        FW_AUTO(fw_queue_clear) fw_queue queue = {0};
+        add_machines(&queue, 1, cpus, 3);
+        add_wheels(&queue, (const fw_job *[]){&job_a, &job_b, &job_a}, 3);
+        assert_int_equal(start(&queue), 0);
+        assert_int_equal(start(&queue), cpus == 4 ? 2 : 1);
+    }
+}
 
-    /* Only bindings are left of a warm group, so the next one starts compiling beside them. */
-    entries[0].turn = FW_TURN_DONE;
-    assert_int_equal(fw_queue_next(entries, 3, 4), 1);
-    entries[1].turn = FW_TURN_RUNNING;
-    assert_int_equal(fw_queue_next(entries, 3, 4), 2);
+TEST(a_cold_group_starts_beside_the_bindings_of_a_warm_one)
+{
+    FW_AUTO(fw_queue_clear) fw_queue queue = {0};
+    add_machines(&queue, 1, 4, 3);
+    add_wheels(&queue, (const fw_job *[]){&job_a, &job_b, &job_a}, 3);
+    assert_int_equal(start(&queue), 0);
+    end(&queue, 0);
+    assert_int_equal(start(&queue), 1);
+    assert_int_equal(start(&queue), 2);
 }
 
 TEST(a_cold_group_is_compiled_by_one_torch)
 {
-    static char other[] = "2.11.0";
-    fw_job other_torch = job_a;
-    other_torch.torch = other;
-    fw_queue_entry entries[] = {{&job_a, FW_TURN_RUNNING}, {.job = &other_torch}, {.job = &job_a}};
-    assert_int_equal(fw_queue_next(entries, 3, 4), 2);
-    entries[2].turn = FW_TURN_RUNNING;
-    assert_int_equal(fw_queue_next(entries, 3, 4), 1);
+    FW_AUTO(fw_queue_clear) fw_queue queue = {0};
+    add_machines(&queue, 1, 4, 3);
+    add_wheels(&queue, (const fw_job *[]){&job_a, &other_torch, &job_a}, 3);
+    assert_int_equal(start(&queue), 0);
+    assert_int_equal(start(&queue), 2);
+    assert_int_equal(start(&queue), 1);
 }
 
-TEST(every_job_starts_exactly_once)
+TEST(shards_spread_and_a_comparison_is_made_on_one_machine)
 {
+    FW_AUTO(fw_queue_clear) fw_queue queue = {0};
+    add_machines(&queue, 2, 4, 1);
+    fw_queue_add(&queue, &job_a, UINT64_MAX, 2);
+    fw_queue_add(&queue, &job_a, UINT64_MAX, 2);
+    add_wheels(&queue, (const fw_job *[]){&other_torch, &other_torch, &other_torch}, 3);
+    assert_int_equal(start(&queue), 0);
+    assert_int_equal(start(&queue), 1);
+    end(&queue, 0);
+    assert_int_equal(start(&queue), -1);
+    end(&queue, 1);
+    assert_int_equal(start(&queue), 2);
+    assert_int_equal(start(&queue), -1);
+    end(&queue, 2);
+    assert_int_equal(start(&queue), 3);
+    assert_int_equal(start(&queue), 4);
+}
+
+TEST(a_shard_fills_the_smallest_machine)
+{
+    FW_AUTO(fw_queue_clear) fw_queue queue = {0};
+    add_machines(&queue, 1, 4, 5);
+    assert_int_equal(fw_queue_shards(&queue, UINT64_MAX, 72), 0);
+    add_machines(&queue, 1, 12, 13);
+    assert_int_equal(fw_queue_shards(&queue, UINT64_MAX, 72), 4);
+    assert_int_equal(fw_queue_shards(&queue, UINT64_MAX, 6), 2);
+    assert_int_equal(fw_queue_shards(&queue, 2, 72), 0);
+    assert_int_equal(fw_queue_shards(&queue, 4, 72), 0);
+}
+
+static void check_start(const fw_queue *queue, const fw_queue_entry *entry)
+{
+    const fw_machine *machine = &queue->machines.items[entry->machine];
+    assert_true(!machine->lost && (entry->sites >> machine->site & 1));
+    assert_in_range(machine->running, 1, machine->width);
+    FW_EACH (other, queue->entries)
+        if (!entry->shards && other->shards && other->group == entry->group)
+            assert_int_equal(other->turn, FW_TURN_DONE);
+}
+
+TEST(all_work_gets_done_on_fitting_machines_though_some_are_lost)
+{
+    const fw_job *const jobs[] = {&job_a, &job_b, &other_torch};
     uint64_t seed = 5;
-    for (int round = 0; round < 100; round++) {
-        fw_queue_entry entries[20];
-        size_t count = random_below(&seed, FW_COUNT(entries) + 1);
-        int cpus = 1 + (int)random_below(&seed, 100);
-        for (size_t i = 0; i < count; i++)
-            entries[i] = (fw_queue_entry){.job = random_below(&seed, 2) ? &job_a : &job_b};
-        for (size_t started = 0; started < count; started++) {
-            size_t next = fw_queue_next(entries, count, cpus);
-            assert_in_range(next, 0, count - 1);
-            assert_int_equal(entries[next].turn, FW_TURN_QUEUED);
-            entries[next].turn = random_below(&seed, 2) ? FW_TURN_RUNNING : FW_TURN_DONE;
+    for (int round = 0; round < 200; round++) {
+        FW_AUTO(fw_queue_clear) fw_queue queue = {0};
+        for (size_t left = 1 + random_below(&seed, 4); left; left--)
+            add_machines(&queue, 1, 1 + (int)random_below(&seed, 64), 1 + random_below(&seed, 3));
+        for (size_t left = random_below(&seed, 20); left; left--)
+            fw_queue_add(&queue, jobs[random_below(&seed, 3)], 1 | random_below(&seed, 16),
+                         random_below(&seed, 4) ? 0 : 3);
+        for (size_t done = 0; done < queue.entries.count;) {
+            for (const fw_queue_entry *entry; (entry = fw_queue_start(&queue));)
+                check_start(&queue, entry);
+            FW_ARRAY(fw_queue_entry *) running = {0};
+            FW_EACH (entry, queue.entries)
+                if (entry->turn == FW_TURN_RUNNING)
+                    *FW_APPEND(running) = entry;
+            if (!running.count) {
+                fail_msg("round %d is stuck", round);
+                return;
+            }
+            fw_queue_entry *ended = running.items[random_below(&seed, running.count)];
+            bool lost = ended->machine && !random_below(&seed, 8);
+            queue.machines.items[ended->machine].lost |= lost;
+            fw_queue_end(&queue, ended, lost ? FW_TURN_QUEUED : FW_TURN_DONE);
+            done += !lost;
+            free(running.items);
         }
-        assert_int_equal(fw_queue_next(entries, count, cpus), count);
+        assert_int_equal(start(&queue), -1);
     }
 }
 
@@ -65,8 +159,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(width_follows_cores_and_memory),
         cmocka_unit_test(a_begun_group_goes_on_unless_cores_would_idle),
+        cmocka_unit_test(a_cold_group_starts_beside_the_bindings_of_a_warm_one),
         cmocka_unit_test(a_cold_group_is_compiled_by_one_torch),
-        cmocka_unit_test(every_job_starts_exactly_once),
+        cmocka_unit_test(shards_spread_and_a_comparison_is_made_on_one_machine),
+        cmocka_unit_test(a_shard_fills_the_smallest_machine),
+        cmocka_unit_test(all_work_gets_done_on_fitting_machines_though_some_are_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

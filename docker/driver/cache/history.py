@@ -19,15 +19,21 @@ class Cost(NamedTuple):
 
 # For one GPU target, by a part of the unit's name; measured with v2.8.3 and nvcc 13.0.
 _FIRST_GUESSES = (
-    ("split", Cost(265, int(4.0 * GIB))),
-    ("bwd", Cost(190, int(6.3 * GIB))),
-    ("fwd", Cost(80, int(3.4 * GIB))),
+    ("split", Cost(345, int(4.0 * GIB))),
+    ("bwd", Cost(230, int(6.3 * GIB))),
+    ("fwd", Cost(150, int(3.4 * GIB))),
     ("", Cost(60, int(3.4 * GIB))),
 )
+_CAUSAL_SHARE = 0.65  # A causal kernel has fewer variants than its sibling.
 
 
 def _guess(name: str) -> Cost:
     return next(cost for part, cost in _FIRST_GUESSES if part in name)
+
+
+def weight(name: str) -> float:
+    """A unit's relative cost, which is the same on every machine."""
+    return _guess(name).seconds * (_CAUSAL_SHARE if "causal" in name else 1)
 
 
 class History:

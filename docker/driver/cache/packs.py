@@ -49,6 +49,11 @@ def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
     if not entries:
         return None
     path = folder / f"kernels-{group.name}{SUFFIX}"
+    write(group, entries, path)
+    return {"name": path.name, "kernels": len(entries), "sha256": hashing.of_file(path)}
+
+
+def write(group: Path, entries: list[Entry], path: Path) -> None:
     header = {
         "format": FORMAT,
         "group": group.name,
@@ -61,12 +66,11 @@ def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
             _add(tar, "pack.json", json.dumps(header, sort_keys=True).encode())
             for entry in entries:
                 _add(tar, entry.name, (group / entry.name).read_bytes())
-    return {"name": path.name, "kernels": len(entries), "sha256": hashing.of_file(path)}
 
 
-def import_all(cache: Cache, paths: Iterable[Path]) -> dict[str, object]:
+def import_all(cache: Cache, paths: Iterable[Path]) -> list[dict[str, object]]:
     """Goes on after a bad pack. Its sound entries up to the fault are kept."""
-    results = []
+    results: list[dict[str, object]] = []
     for path in paths:
         counts = {"added": 0, "present": 0}
         problem = None
@@ -79,7 +83,7 @@ def import_all(cache: Cache, paths: Iterable[Path]) -> dict[str, object]:
         outcome = problem or f"{counts['added']} kernels added, {counts['present']} already there"
         report.log(f"{path.name}: {outcome}")
         results.append({"name": path.name, **counts, "error": problem})
-    return {"packs": results}
+    return results
 
 
 def _read(tar: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:

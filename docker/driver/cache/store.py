@@ -124,6 +124,7 @@ class Store:
         (self.folder / entry.name).unlink(missing_ok=True)
         self.refresh()
 
-    def add(self, key: str, content: bytes) -> None:
+    def add(self, key: str, content: bytes) -> Entry:
         entry = Entry(key, self.maker, hashlib.sha256(content).hexdigest())
         write_atomically(self.folder / entry.name, content)
+        return entry

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from .. import process, report, system
 from ..context import Context
+from ..job import Job
 from ..report import JobError
 from ..stages.python import Python
-from . import ninja_file, subset, units
+from . import ninja_file, shards, subset, units
 from .audit import audit
 from .keys import Family
 from .scheduler import Kernel, Scheduler, Shelf, Tally
@@ -56,6 +57,15 @@ class NinjaBuild:
                 command = system.shell(edge.command)
                 process.check("device linking failed", command, env=self._env, cwd=self._cwd)
 
+    def run_shard(self, shard: shards.Shard, tally: Tally) -> None:
+        kernels = {Path(kernel.unit.source).as_posix(): kernel for kernel in self._kernels()[0]}
+        names = shards.divide(kernels, shard.total, self._context.job.kernel_group)
+        own = [kernels[name] for name in names[shard.number - 1]]
+        # What another torch has cached is compared once, by a wheel's job, and not in each shard.
+        cold = [kernel for kernel in own if not kernel.shelf.store.awaits_comparison(kernel.key)]
+        tally.total = tally.hits = len(own) - len(cold)
+        Scheduler(self._context, self._cwd, self._env, tally).finish(cold)
+
     def audit(self) -> dict[str, object]:
         return audit(self._context, self._kernels()[0])
 
@@ -68,7 +78,9 @@ class NinjaBuild:
         return self._families[command].adopt(unit)
 
     def _wanted(self, candidates: list[Unit]) -> list[Unit]:
-        return [unit for unit in candidates if subset.is_wanted(self._context.job, unit)]
+        job, shard = self._context.job, self._context.shard
+        selections: list[Job | shards.Selection] = [job, *(shard.selections if shard else ())]
+        return [u for u in candidates if any(subset.is_wanted(one, u) for one in selections)]
 
     def _kernels(self) -> tuple[list[Kernel], list[Unit]]:
         """The wanted kernels with their keys, and those that cannot have one."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import process, report, system
+from ..cache import shipping
 from ..cache.folder import KERNELS
 from ..cache.locks import Lock
 from ..cache.store import Store
@@ -38,6 +39,8 @@ class Shelf:
         self.store = Store(context.kernel_cache.use(KERNELS, group.name), group.maker)
         self.explainer = misses.Explainer(context.kernel_cache, group, self.store)
         self.store.describe(group.ingredients)
+        if context.job.kernel_group:
+            shipping.note_forecast(self.store.folder, context.job.kernel_group)
 
 
 @dataclass
@@ -153,7 +156,9 @@ class Scheduler:
         def attempt(threads: int) -> process.Outcome:
             outcome, content = kernel.shelf.group.recipe.compile(kernel.unit.source, threads)
             if outcome.code == 0:
-                kernel.shelf.store.add(kernel.key, content)
+                store = kernel.shelf.store
+                entry = store.add(kernel.key, content)
+                self._context.compiled.setdefault(store.folder, []).append(entry)
                 _write(kernel.unit.output, content)
             return outcome
 

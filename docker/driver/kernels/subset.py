@@ -13,13 +13,14 @@ from pathlib import Path
 
 from .. import process
 from ..job import Job
+from .shards import Selection
 from .units import Unit
 
 _KERNEL_FILE = re.compile(r"_hdim(\d+)_([a-z]+\d+)")
 _ENTRY_POINT = re.compile(r"_Z\w*run_mha_\w*?(bfloat16|half)_tELi(\d+)E\w*")
 
 
-def is_wanted(job: Job, unit: Unit) -> bool:
+def is_wanted(job: Job | Selection, unit: Unit) -> bool:
     match = _KERNEL_FILE.search(unit.name)
     return not match or (
         (not job.head_dims or int(match[1]) in job.head_dims)

@@ -44,7 +44,7 @@ def environment(context: Context, python: Python, toolkit: Toolkit) -> dict[str,
 
 
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
-    """The wheel as setup.py makes it, uncompressed. An audit makes none."""
+    """The wheel as setup.py makes it, uncompressed. An audit or a shard makes none."""
     job = context.job
     request = _install_standin(context, python)
     dist = context.folder("raw")
@@ -81,8 +81,13 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
         if context.audit:
             context.result["audit"] = build.audit()
             return None
-        build.run(tally)
+        if context.shard:
+            build.run_shard(context.shard, tally)
+        else:
+            build.run(tally)
         context.result["kernels"] = dataclasses.asdict(tally)
+        if context.shard:
+            return None
 
     if setup.result().code:
         raise setup.result().error("linking failed" if calls else "setup.py failed")

@@ -17,6 +17,8 @@ FW_MUST_USE bool fw_file_write(const char *path, const void *bytes, size_t lengt
 /* The same for a file that can be made again: does not wait for the disk, and leaves the file
  * alone if it has this text. */
 FW_MUST_USE bool fw_file_refresh(const char *path, const char *text, bool *changed, fw_error *err);
+/* Like `mv`, between file systems too; `to` appears whole. */
+FW_MUST_USE bool fw_file_move(const char *from, const char *to, fw_error *err);
 /* Writes every byte; on false, errno says why. */
 FW_MUST_USE bool fw_write_all(int fd, const void *bytes, size_t length);
 

@@ -11,6 +11,7 @@ typedef struct {
     const char *input;        /* Smaller than a pipe; may be NULL. */
     int seconds;              /* It is killed after this long, or after 1 MiB of output. */
     const fw_cancel *cancel;
+    const fw_strings *variables; /* "NAME=value", over the inherited ones; may be NULL. */
 } fw_question;
 
 /* Appends its standard output to `output`, and drops its standard error. True if it ran to its

@@ -30,13 +30,18 @@ typedef struct {
     bool limits_cpus;
 } fw_engine_info;
 
-/* `name` is an address (unix://, tcp:// or a socket's path) or the name of a Docker context. NULL
- * tries DOCKER_HOST, DOCKER_CONTEXT, the current context, then the usual Docker and Podman sockets.
- * An engine that is missing or denies access is an FW_ERROR_UNREACHABLE with a hint; a name that
- * cannot be used is an FW_ERROR_USAGE. */
+/* `name` is an address (unix://, tcp://, ssh:// or a socket's path) or the name of a Docker
+ * context. NULL tries DOCKER_HOST, DOCKER_CONTEXT, the current context, then the usual Docker and
+ * Podman sockets. An engine that is missing or denies access is an FW_ERROR_UNREACHABLE with a
+ * hint; a name that cannot be used is an FW_ERROR_USAGE. */
 FW_MUST_USE fw_engine *fw_engine_connect(const char *name, const fw_cancel *cancel, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_engine_free(fw_engine **engine);
+
+/* Whether it answers now. */
+bool fw_engine_answers(const fw_engine *engine, const fw_cancel *cancel);
+/* How long following a container waits for an absent engine. Call it before threads share it. */
+void fw_engine_set_patience(fw_engine *engine, double seconds);
 
 /* What the engine said on connecting; lives as long as `engine`. */
 const fw_engine_info *fw_engine_describe(const fw_engine *engine);

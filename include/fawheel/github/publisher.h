@@ -18,9 +18,10 @@ typedef char *fw_notes_writer(const fw_release *release, const fw_strings *plann
 /* Borrowed only while the publisher opens. */
 typedef struct {
     const char *tag;
-    bool clobber;                 /* Replace an asset that has the same name and other bytes. */
-    bool draft;                   /* If the release has to be made, make it a draft. */
-    bool dry_run;                 /* Only read; results tell what would happen. */
+    bool clobber; /* Replace an asset that has the same name and other bytes. */
+    bool draft;   /* If the release has to be made, make it a draft. */
+    bool aside;   /* It is not for people: a prerelease, or a draft where releases are immutable. */
+    bool dry_run; /* Only read; results tell what would happen. */
     fw_notes_writer *write_notes; /* NULL leaves the notes alone. */
 
     const fw_strings *planned_names; /* The file names to come; may be NULL. */

@@ -4,19 +4,18 @@
 
 #include "fawheel/plan/plan.h"
 
-typedef enum {
-    FW_PLAN_TABLE,
-    FW_PLAN_JSON,
-    FW_PLAN_GITHUB
-} fw_plan_format;
+#define FW_MOST_WORKFLOW_ENTRIES 256
 
-/* Appends the plan, with a final newline. The table holds the refusals and the forecast but not
- * the warnings and notices, which belong on standard error; the JSON holds them all. Fails only
- * if the jobs need more platforms and runners than a GitHub matrix has entries. */
-FW_MUST_USE bool fw_plan_render(const fw_plan *plan, fw_plan_format format, fw_text *out,
-                                fw_error *err);
+/* Appends the jobs, the refusals and the forecast; not the warnings and notices, which belong on
+ * standard error. */
+void fw_plan_render_table(const fw_plan *plan, fw_text *out);
 
-/* The document behind FW_PLAN_JSON, for a caller that adds to it. */
+/* All of the plan. */
 FW_MUST_USE json_t *fw_plan_document(const fw_plan *plan);
+
+/* Appends one line of JSON. With `shards`, each entry is one share of its jobs' kernels. Fails
+ * only if a GitHub matrix has too few entries for that. */
+FW_MUST_USE bool fw_plan_render_workflow(const fw_plan *plan, int shards, fw_text *out,
+                                         fw_error *err);
 
 #endif

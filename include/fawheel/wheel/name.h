@@ -35,4 +35,7 @@ FW_MUST_USE char *fw_pep440_normalize(const char *version);
 /* The PEP 503 normal form, for the caller to free. */
 FW_MUST_USE char *fw_project_normalize(const char *project);
 
+/* Said wherever a Triton wheel is offered. */
+#define FW_TRITON_VARIABLE "FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE"
+
 #endif

@@ -1,4 +1,4 @@
-#include "markup.h"
+#include "fawheel/base/markup.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -54,4 +54,12 @@ char *fw_safe_url(const char *url)
         url += length ? length : 1;
     }
     return fw_text_take(&safe);
+}
+
+void fw_add_shell_word(fw_text *out, const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@";
+    FW_AUTO_FREE char *quoted = fw_replace(text, "'", "'\\''");
+    fw_text_printf(out, *text && !text[strspn(text, plain)] ? "%s" : "'%s'", quoted);
 }

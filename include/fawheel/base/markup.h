@@ -1,15 +1,15 @@
-/* Putting other people's text into pages, where it must stay text. */
-#ifndef FAWHEEL_PAGES_MARKUP_H
-#define FAWHEEL_PAGES_MARKUP_H
+/* Putting other people's text into pages and commands, where it must stay text. */
+#ifndef FAWHEEL_BASE_MARKUP_H
+#define FAWHEEL_BASE_MARKUP_H
 
 #include "fawheel/base/text.h"
-
-#define FW_TRITON_VARIABLE "FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE"
 
 /* For an element's content, or an attribute in double quotes. */
 void fw_add_html(fw_text *out, const char *text);
 /* For one line of Markdown, or a table's cell. */
 void fw_add_markdown(fw_text *out, const char *text);
+/* As one word of a shell command. */
+void fw_add_shell_word(fw_text *out, const char *text);
 /* A Markdown link; only the text if `safe_url` is NULL. */
 void fw_add_link(fw_text *out, const char *text, const char *safe_url);
 

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs fawheel with the lines of $ARGS, and sets the step's output.
+set -euo pipefail
+
+words=()
+while IFS=$' \t\r' read -r line; do
+    [[ -z $line || $line =~ ^--[a-z-]+=$ ]] || words+=("$line")
+done <<<"$ARGS"
+
+# In this process, so that the runner's signal on cancelling reaches it.
+[[ ${words[0]-} == @(plan|which) ]] || exec fawheel "${words[@]}"
+
+output=$(fawheel "${words[@]}")
+end=$(sha256sum <<<"$output" | cut -c1-32)
+printf '%s\n' "$output"
+printf 'stdout<<%s\n%s\n%s\n' "$end" "$output" "$end" >>"$GITHUB_OUTPUT"

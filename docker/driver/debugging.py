@@ -1,0 +1,28 @@
+"""--keep-failed: a container that can be started again, and entered where the job stood."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import time
+from pathlib import Path
+
+from .context import Context
+
+SHELL = "shell"
+
+
+def leave_shell(context: Context, folder: Path) -> None:
+    # The stand-in for ninja would wait for a driver that is gone.
+    for standin in context.work.glob("bin/ninja"):
+        standin.unlink()
+    variables = [f"{name}={value}" for name, value in (context.env or os.environ).items()]
+    place = context.source if context.source.is_dir() else context.work
+    lines = [f"cd {shlex.quote(str(place))}", "shell=$(command -v bash || echo sh)"]
+    lines.append(f'exec env {shlex.join(variables)} "$shell" "$@"')
+    (folder / SHELL).write_text("\n".join([*lines, ""]), errors="surrogateescape")
+
+
+def wait_if_restarted(folder: Path) -> None:
+    while (folder / SHELL).exists():
+        time.sleep(3600)

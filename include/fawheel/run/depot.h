@@ -1,0 +1,51 @@
+/* The packs on this machine, through which kernels pass between sites and the cache release.
+ *
+ * A pack that is damaged or cannot be moved costs compile time and nothing else, so that is only
+ * a warning. Any thread may call any function. */
+#ifndef FAWHEEL_RUN_DEPOT_H
+#define FAWHEEL_RUN_DEPOT_H
+
+#include "fawheel/base/json.h"
+#include "fawheel/github/client.h"
+#include "fawheel/run/progress.h"
+
+#define FW_PACK_SUFFIX ".fawpack"
+
+/* All of it is borrowed for the depot's life. */
+typedef struct {
+    const char *cache;   /* Its name; NULL for the default one. */
+    fw_github *github;   /* With `release`. */
+    const char *release; /* The tag; may be NULL. */
+    fw_progress *progress;
+    const fw_cancel *cancel;
+} fw_depot_options;
+
+typedef struct fw_depot fw_depot;
+
+/* Fails if the folder cannot be made or the releases cannot be listed. */
+FW_MUST_USE fw_depot *fw_depot_open(const fw_depot_options *options, fw_error *err);
+/* For FW_AUTO; accepts a pointer to NULL. */
+void fw_depot_close(fw_depot **depot);
+
+/* A folder for staging, from which packs can be taken without a copy. */
+const char *fw_depot_folder(const fw_depot *depot);
+
+/* Checks the packs of a kernel group and fetches those that only the release has. Call it once for
+ * each group before the rest. */
+void fw_depot_stock(fw_depot *depot, const char *forecast);
+/* Moves in the packs that a driver wrote to `folder`, and sets a key for each of their kernels
+ * in `has`, which may be NULL. */
+void fw_depot_take(fw_depot *depot, const char *forecast, const char *folder, json_t *has);
+/* Uploads the packs that the release lacks. */
+void fw_depot_publish(fw_depot *depot);
+
+/* Appends the path of each pack with a kernel that is no key of `has`, and sets those keys.
+ * A NULL `forecast` takes all groups. */
+void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_strings *paths);
+
+/* The bytes of a cache's packs, after removing those used longest ago beyond `limit`. Packs stay
+ * while a run uses that cache. `freed` may be NULL. */
+FW_MUST_USE bool fw_depot_prune(const char *cache, int64_t limit, int64_t *bytes, int64_t *freed,
+                                fw_error *err);
+
+#endif

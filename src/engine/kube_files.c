@@ -1,0 +1,99 @@
+#include "kube_files.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fawheel/archive/tar.h"
+#include "fawheel/base/files.h"
+#include "fawheel/base/sha256.h"
+#include "fawheel/base/units.h"
+#include "kube_job.h"
+
+/* A long transfer keeps the pod alive too. */
+#define WITH_HEARTBEAT \
+    "mkdir -p " FW_POD_STATE "; cd " FW_POD_STATE "\n" \
+    "while kill -0 $$; do touch beat; sleep 20; done </dev/null >/dev/null 2>&1 &\n"
+
+#define DIGEST_LINE (sizeof(fw_digest) - 1 + sizeof "  -\n" - 1)
+
+/* Input stops once a command closes its output, hence descriptor 3. */
+static const char send_script[] = WITH_HEARTBEAT
+    "exec 3>&1; head -c \"$1\" >in.tar\n"
+    "[ \"$(sha256sum <in.tar)\" = \"$2  -\" ] || { echo it arrived damaged >&2; exit 1; }\n"
+    "[ -e go ] || { mkdir -p \"$3\"; tar -xof in.tar -C \"$3\"; }; rm in.tar; touch go";
+
+static const char fetch_script[] =
+    WITH_HEARTBEAT "mkdir -p \"$1\"; tar -cf out.tar -C \"$1\" .; sha256sum <out.tar; cat out.tar";
+
+bool fw_kube_keep_text(void *context, const char *bytes, size_t length, fw_error *err)
+{
+    fw_text *text = context;
+    fw_text_add_n(text, bytes, length);
+    return text->length <= 16 * FW_MIB || fw_fail(err, FW_ERROR_FAILED, "the pod says too much");
+}
+
+static bool hash_of(int fd, fw_digest *digest, fw_error *err)
+{
+    FW_AUTO_FREE char *path = fw_format("/proc/self/fd/%d", fd);
+    return fw_sha256_file(path, digest, err);
+}
+
+bool fw_kube_send_parcel(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
+                         const fw_cancel *cancel, fw_error *err)
+{
+    struct stat status;
+    fw_digest digest;
+    if (fstat(task->tar_fd, &status) != 0)
+        return fw_fail_errno(err, "cannot read the archive to send");
+    if (!hash_of(task->tar_fd, &digest, err))
+        return false;
+    FW_AUTO_FREE char *size = fw_format("%" PRId64, (int64_t)status.st_size);
+    const char *const arguments[] = {size, digest.hex, task->work, NULL};
+    FW_AUTO_TEXT fw_text output = {0};
+    const fw_kube_command command = {pod,           "files",           send_script, arguments,
+                                     &task->tar_fd, fw_kube_keep_text, &output,     cancel};
+    return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "copying into the pod");
+}
+
+typedef struct {
+    fw_text digest_line;
+    int fd;
+} download;
+
+static bool store(void *context, const char *bytes, size_t length, fw_error *err)
+{
+    download *self = context;
+    size_t lacking = DIGEST_LINE - self->digest_line.length;
+    size_t taken = lacking < length ? lacking : length;
+    fw_text_add_n(&self->digest_line, bytes, taken);
+    return fw_write_all(self->fd, bytes + taken, length - taken) ||
+           fw_fail_errno(err, "cannot write a temporary file");
+}
+
+static ssize_t read_back(void *fd, void *buffer, size_t size, fw_error *err)
+{
+    ssize_t length = read(*(const int *)fd, buffer, size);
+    if (length < 0)
+        fw_fail_errno(err, "cannot read a temporary file");
+    return length;
+}
+
+bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
+                           const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
+    download file = {.fd = fd};
+    const char *const arguments[] = {task->out, NULL};
+    const fw_kube_command command = {pod,  "files", fetch_script, arguments,
+                                     NULL, store,   &file,        cancel};
+    fw_digest digest;
+    bool fetched = fd >= 0 && fw_kube_exec(cluster, &command, err) && hash_of(fd, &digest, err) &&
+                   (fw_starts_with(fw_text_string(&file.digest_line), digest.hex) ||
+                    fw_fail(err, FW_ERROR_UNREACHABLE, "it arrived damaged")) &&
+                   (lseek(fd, 0, SEEK_SET) == 0 || fw_fail_errno(err, "cannot read it back")) &&
+                   fw_tar_unpack(read_back, &fd, 0, task->host_folder, err);
+    fw_text_clear(&file.digest_line);
+    return fetched || fw_error_wrap(err, "copying out of the pod");
+}

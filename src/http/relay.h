@@ -1,0 +1,21 @@
+/* A program such as ssh, whose standard input and output stand in for a connection. */
+#ifndef FAWHEEL_HTTP_RELAY_H
+#define FAWHEEL_HTTP_RELAY_H
+
+#include "transport.h"
+
+/* All zeroes is none. */
+typedef struct {
+    const char *const *command;
+    pid_t pid;
+    int complaints; /* Its standard error, while there is a `pid`. */
+    int problem;    /* Why it could not be started, as an errno. */
+} fw_relay;
+
+/* Makes the handle start `command` when it connects. `relay` must stay in place until it ends. */
+void fw_relay_attach(fw_relay *relay, const char *const *command, CURL *easy);
+/* An FW_ERROR_UNREACHABLE in the program's own words, or else with `cause`. Returns false. */
+bool fw_relay_fail(const fw_relay *relay, const char *cause, fw_error *err);
+void fw_relay_end(fw_relay *relay);
+
+#endif

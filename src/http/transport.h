@@ -1,0 +1,17 @@
+/* What requests and WebSockets have in common. */
+#ifndef FAWHEEL_HTTP_TRANSPORT_H
+#define FAWHEEL_HTTP_TRANSPORT_H
+
+#include <curl/curl.h>
+
+#include "fawheel/http/http.h"
+
+enum {
+    FW_HTTP_POLL_MILLISECONDS = 100, /* How soon a cancelled token is noticed. */
+    FW_HTTP_BUFFER_BYTES = 256 * 1024,
+};
+
+/* A new handle that reaches `url` that way; never NULL. */
+FW_MUST_USE CURL *fw_transport_handle(const fw_http_transport *transport, const char *url);
+
+#endif

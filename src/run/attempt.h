@@ -1,0 +1,21 @@
+/* One run of the driver for a task: its container, its log, its time limit and its packs. */
+#ifndef FAWHEEL_RUN_ATTEMPT_H
+#define FAWHEEL_RUN_ATTEMPT_H
+
+#include "task.h"
+
+/* All of it is borrowed. */
+typedef struct {
+    const fw_task *task;
+    fw_post *post;
+    const fw_task_context *context;
+    const char *title;
+    fw_progress_row *row;
+    const char *staging; /* Receives the wheels. */
+    fw_mishap mishap;    /* Is filled in. */
+} fw_attempt;
+
+/* The driver's record, with the image. Fills the outcome's log, excerpt and shell. */
+FW_MUST_USE json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err);
+
+#endif

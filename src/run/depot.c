@@ -1,0 +1,139 @@
+#include "fawheel/run/depot.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cache_release.h"
+#include "depot_folder.h"
+#include "fawheel/base/files.h"
+#include "pack.h"
+#include "staging.h"
+
+struct fw_depot {
+    fw_depot_options options;
+    char *folder;
+    int hold;
+
+    pthread_mutex_t release_lock;
+    fw_cache_release release;
+
+    pthread_mutex_t lock;
+    json_t *packs; /* The entries of each, as keys, by its name. */
+};
+
+fw_depot *fw_depot_open(const fw_depot_options *options, fw_error *err)
+{
+    FW_AUTO(fw_depot_close) fw_depot *depot = fw_alloc(sizeof *depot);
+    *depot = (fw_depot){.options = *options,
+                        .hold = -1,
+                        .release_lock = PTHREAD_MUTEX_INITIALIZER,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .packs = json_object()};
+    depot->folder = fw_depot_path(options->cache, err);
+    if (!depot->folder || !fw_cache_release_open(&depot->release, &depot->options, err))
+        return NULL;
+    depot->hold = fw_depot_hold(depot->folder);
+    fw_staging_sweep(depot->folder);
+    return FW_STEAL(depot);
+}
+
+void fw_depot_close(fw_depot **depot)
+{
+    fw_depot *ended = FW_STEAL(*depot);
+    if (!ended)
+        return;
+    fw_cache_release_close(&ended->release);
+    fw_close_fd(&ended->hold);
+    json_decref(ended->packs);
+    free(ended->folder);
+    free(ended);
+}
+
+const char *fw_depot_folder(const fw_depot *depot)
+{
+    return depot->folder;
+}
+
+/* `source` may lie elsewhere, or in the depot already. */
+static bool shelve(fw_depot *depot, const char *forecast, const char *source, json_t *has,
+                   fw_error *err)
+{
+    FW_AUTO_JSON json_t *entries = json_object();
+    FW_AUTO_FREE char *name = fw_pack_read(source, forecast, entries, err);
+    if (!name)
+        return false;
+    if (fw_pack_name_count(fw_base_name(source), forecast) && !fw_equal(fw_base_name(source), name))
+        return fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name");
+    FW_AUTO_FREE char *path = fw_format("%s/%s", depot->folder, name);
+    if (!fw_file_move(source, path, err))
+        return false;
+    utimensat(AT_FDCWD, path, NULL, 0);
+    json_object_update(has, entries);
+    pthread_mutex_lock(&depot->lock);
+    json_object_set_new(depot->packs, name, FW_STEAL(entries));
+    pthread_mutex_unlock(&depot->lock);
+    return true;
+}
+
+void fw_depot_take(fw_depot *depot, const char *forecast, const char *folder, json_t *has)
+{
+    bool own = fw_equal(folder, depot->folder);
+    FW_AUTO_STRINGS fw_strings names = {0};
+    FW_AUTO_ERROR fw_error problem = {0};
+    if (!fw_folder_list(folder, &names, &problem))
+        return;
+    FW_EACH (name, names) {
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
+        bool is_pack =
+            own ? fw_pack_name_count(*name, forecast) : fw_ends_with(*name, FW_PACK_SUFFIX);
+        if (!is_pack || shelve(depot, forecast, path, has, &problem))
+            continue;
+        fw_progress_warn(depot->options.progress, "the pack %s is dropped: %s", *name,
+                         problem.message);
+        unlink(path);
+    }
+}
+
+void fw_depot_stock(fw_depot *depot, const char *forecast)
+{
+    fw_depot_take(depot, forecast, depot->folder, NULL);
+    FW_AUTO(fw_staging_close) fw_staging staging = {0};
+    FW_AUTO_ERROR fw_error problem = {0};
+    if (!fw_staging_open(&staging, depot->folder, &problem)) {
+        fw_progress_warn(depot->options.progress, "no pack is fetched: %s", problem.message);
+        return;
+    }
+    pthread_mutex_lock(&depot->release_lock);
+    fw_cache_release_fetch(&depot->release, forecast, depot->folder, staging.path);
+    pthread_mutex_unlock(&depot->release_lock);
+    fw_depot_take(depot, forecast, staging.path, NULL);
+}
+
+void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_strings *paths)
+{
+    const char *name;
+    json_t *entries;
+    pthread_mutex_lock(&depot->lock);
+    json_object_foreach (depot->packs, name, entries) {
+        size_t before = json_object_size(has);
+        if (!forecast || fw_pack_name_count(name, forecast))
+            json_object_update(has, entries);
+        if (json_object_size(has) > before)
+            fw_strings_take(paths, fw_format("%s/%s", depot->folder, name));
+    }
+    pthread_mutex_unlock(&depot->lock);
+}
+
+void fw_depot_publish(fw_depot *depot)
+{
+    FW_AUTO_JSON json_t *has = json_object();
+    FW_AUTO_STRINGS fw_strings paths = {0};
+    fw_depot_select(depot, NULL, has, &paths);
+    pthread_mutex_lock(&depot->release_lock);
+    FW_EACH (path, paths)
+        fw_cache_release_store(&depot->release, *path);
+    pthread_mutex_unlock(&depot->release_lock);
+}

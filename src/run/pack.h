@@ -1,0 +1,21 @@
+/* A pack as a file named FORECAST.ENTRIES.DIGEST.fawpack: by the plan's kernel group, the number
+ * of its kernels, and the first half of its SHA-256. docs/cache.md gives what is inside. */
+#ifndef FAWHEEL_RUN_PACK_H
+#define FAWHEEL_RUN_PACK_H
+
+#include "fawheel/base/json.h"
+#include "fawheel/base/sha256.h"
+#include "fawheel/run/depot.h"
+
+/* Whether `name` is that of a pack of this forecast. Gives the number of its kernels, or 0. */
+int fw_pack_name_count(const char *name, const char *forecast);
+
+/* Whether a pack's name is that of a file with this digest. */
+bool fw_pack_name_fits(const char *name, fw_digest digest);
+
+/* Reads the pack at `path` whole. Sets a key "GROUP/ENTRY" in `entries` for each kernel, and
+ * returns the name that the file should have, for the caller to free. */
+FW_MUST_USE char *fw_pack_read(const char *path, const char *forecast, json_t *entries,
+                               fw_error *err);
+
+#endif

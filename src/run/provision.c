@@ -1,0 +1,136 @@
+#include "provision.h"
+
+#include <pthread.h>
+
+typedef struct {
+    const fw_tasks *tasks;
+    const fw_task_context *context;
+    size_t site;
+    pthread_t thread;
+    bool has_thread;
+} errand;
+
+static bool is_waiting(const fw_task *task)
+{
+    return task->outcome->state == FW_JOB_WAITING;
+}
+
+static void fail(fw_task *task, const fw_error *cause, const fw_task_context *context)
+{
+    if (cause->kind == FW_ERROR_CANCELLED)
+        return;
+    fw_error_copy(&task->outcome->error, cause);
+    task->outcome->state = FW_JOB_FAILED;
+    if (context->options->fail_fast)
+        fw_cancel_request(context->stop);
+}
+
+static void add_group(fw_strings *groups, const fw_job *job)
+{
+    if (job->module && !fw_strings_contain(groups, job->kernel_group))
+        fw_strings_add(groups, job->kernel_group);
+}
+
+static void *set_up_site(void *argument)
+{
+    const errand *self = argument;
+    fw_post *post = &self->context->posts[self->site];
+    FW_AUTO_STRINGS fw_strings groups = {0};
+    const fw_image *any = NULL;
+    FW_EACH (task, *self->tasks) {
+        if (!is_waiting(task) || !(task->sites >> self->site & 1))
+            continue;
+        FW_AUTO_ERROR fw_error told_later = {0};
+        const fw_image *image = fw_supplies_image(&post->supplies, post->site, task->outcome->job,
+                                                  post->options, &told_later);
+        if (image) {
+            add_group(&groups, task->outcome->job);
+            any = any && !fw_equal(image->platform, post->site->platform) ? any : image;
+        }
+    }
+    if (groups.count)
+        fw_post_gather(post, &groups, any);
+    return NULL;
+}
+
+static void set_up_sites(const fw_tasks *tasks, const fw_task_context *context)
+{
+    size_t count = context->options->sites.count;
+    FW_AUTO_FREE errand *errands = fw_alloc(count * sizeof *errands);
+    for (size_t i = 0; i < count; i++) {
+        errands[i] = (errand){.tasks = tasks, .context = context, .site = i};
+        errands[i].has_thread =
+            pthread_create(&errands[i].thread, NULL, set_up_site, &errands[i]) == 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (errands[i].has_thread)
+            pthread_join(errands[i].thread, NULL);
+        else
+            set_up_site(&errands[i]);
+    }
+}
+
+static void warn_once(fw_strings *said, char *text, fw_progress *progress)
+{
+    if (!fw_strings_contain(said, text))
+        fw_progress_warn(progress, "%s", text);
+    fw_strings_take(said, text);
+}
+
+static void narrow_sites(fw_task *task, const fw_task_context *context, fw_strings *said)
+{
+    const fw_run_options *options = context->options;
+    const fw_job *job = task->outcome->job;
+    const char *id = NULL;
+    FW_AUTO_ERROR fw_error problem = {0};
+    for (size_t i = 0; i < options->sites.count; i++) {
+        fw_post *post = &context->posts[i];
+        if (!(task->sites >> i & 1))
+            continue;
+        const fw_image *image =
+            fw_supplies_image(&post->supplies, post->site, job, options, &problem);
+        if (!image)
+            task->sites &= ~(UINT64_C(1) << i);
+        if (!image && task->sites && problem.kind != FW_ERROR_CANCELLED)
+            warn_once(said,
+                      fw_format("%s takes no job of %s: %s", post->site->name, job->image,
+                                problem.message),
+                      options->progress);
+        if (!image || !post->site->engine)
+            continue;
+        if (id && !fw_equal(id, image->id))
+            warn_once(
+                said,
+                fw_format(
+                    "the engines have different images named %s, so they may not share kernels",
+                    job->image),
+                options->progress);
+        id = image->id;
+    }
+    if (!task->sites)
+        fail(task, &problem, context);
+}
+
+void fw_provision(fw_tasks *tasks, fw_supplies *sources, const fw_task_context *context)
+{
+    FW_AUTO_STRINGS fw_strings groups = {0};
+    FW_EACH (task, *tasks) {
+        FW_AUTO_ERROR fw_error problem = {0};
+        if (!is_waiting(task) || fw_cancelled(context->stop))
+            continue;
+        task->source = fw_supplies_source(sources, task->outcome->job, context->options, &problem);
+        if (task->source)
+            add_group(&groups, task->outcome->job);
+        else
+            fail(task, &problem, context);
+    }
+    if (fw_cancelled(context->stop))
+        return;
+    for (size_t i = 0; context->depot && i < groups.count; i++)
+        fw_depot_stock(context->depot, groups.items[i]);
+    set_up_sites(tasks, context);
+    FW_AUTO_STRINGS fw_strings said = {0};
+    FW_EACH (task, *tasks)
+        if (is_waiting(task))
+            narrow_sites(task, context, &said);
+}

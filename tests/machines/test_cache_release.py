@@ -1,0 +1,50 @@
+"""--cache-release and --time-budget: kernels that outlive their machine."""
+
+import shutil
+
+from support.sample import ONE_KERNEL, compiled
+
+CACHE = "kernel-cache"
+
+
+def on_a_fresh_machine(sample, github, cache, *arguments, code=0):
+    shutil.rmtree(sample.fawheel.cache / "fawheel", ignore_errors=True)
+    shutil.rmtree(sample.dist, ignore_errors=True)
+    options = ("--json", "--cache", cache, "--repo", github.repository, "--cache-release", CACHE)
+    return sample.run(*options, *arguments, env=github.env, code=code)
+
+
+def test_a_damaged_pack_is_compiled_again_and_mended(sample, github, new_cache):
+    github.immutable_releases = True
+    (first,) = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL).json()["jobs"]
+    (pack,) = github.release(CACHE).assets
+    assert github.releases[0].draft
+    whole, pack.data = pack.data, pack.data[:-100]
+    github.releases[0].add_asset(f"another.1.{'0' * 32}.fawpack", b"not needed")
+
+    result = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL)
+    assert "differ from the digest in its name" in result.stderr
+    assert "another" not in result.stderr
+    (second,) = result.json()["jobs"]
+    assert len(compiled(second)) == 1
+    assert second["record"]["wheels"] == first["record"]["wheels"]
+    assert github.files(CACHE)[pack.name] == whole
+
+
+def test_the_time_budget_saves_what_is_finished(sample, github, new_cache):
+    """The kernel is in the engine's cache when the time runs out, and nowhere else."""
+    sample.files["setup.py"] += (
+        "import os, time; time.sleep(600 * os.path.exists('/var/cache/fawheel/stall'))\n"
+    )
+    sample.run("--shard=1/1", *ONE_KERNEL)
+    sample.in_cache("touch stall")
+    result = on_a_fresh_machine(
+        sample, github, sample.cache, *ONE_KERNEL, "--time-budget=5s", code=1
+    )
+    assert "the time budget ran out" in result.stderr
+    assert result.json()["jobs"][0]["status"] in ("stopped", "not_started")
+
+    github.role = "read"
+    result = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL)
+    assert "read, but not written" in result.stderr
+    assert compiled(result.json()["jobs"][0]) == {}
