@@ -82,6 +82,15 @@ build_release() {
     }
 }
 
+# Leaves the tests' Python tools in build/venv.
+need_venv() {
+    cmp -s tests/requirements.txt build/venv/requirements.txt && return
+    need_packages python3-venv
+    python3 -m venv --clear build/venv &&
+        build/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt &&
+        cp tests/requirements.txt build/venv/
+}
+
 need_docker() {
     have docker || fail "Docker is not installed" \
         "on Debian or Ubuntu: sudo apt-get install docker.io" \

@@ -151,6 +151,29 @@ def transfer(results):
     print(f"  fawheel: {run['peak_bytes'] / 1e6:.0f} MB, {run['cpu_seconds']:.1f} s of CPU")
 
 
+def engines(results):
+    one, two = (load(results / f"engines/{count}.json") for count in (1, 2))
+    print(f"  one daemon: {one['seconds']:.0f} s; two: {two['seconds']:.0f} s")
+    print(f"  {one['seconds'] / two['seconds']:.2f} times as fast, with {two['kernels']} kernels")
+    print(f"  the same bytes: {one['wheels'] == two['wheels']}")
+
+
+def simulation(results):
+    for run in load(results / "simulation/times.json"):
+        hours, bound = run["seconds"] / 3600, run["bound"] / 3600
+        print(
+            f"  {run['machines']} machines: {hours:.2f} h, {hours / bound:.2f} times the lower bound of {bound:.2f} h; {run['compiled']} kernels compiled"
+        )
+
+
+def plan(results):
+    for run in load(results / "plan/times.json"):
+        each = run["seconds"] / run["cells"] * 1e6
+        print(
+            f"  {run['name']}, {run['cells']} cells: {run['seconds'] * 1e3:.0f} ms, {each:.0f} us for each"
+        )
+
+
 def best_of(folder, name):
     return min(map(load, folder.glob(f"{name}-*.json")), key=lambda run: run["seconds"])
 
@@ -198,9 +221,12 @@ def main():
         ccache,
         classes,
         transfer,
+        engines,
         verify,
         pages,
         projection,
+        simulation,
+        plan,
     ):
         if (results / part.__name__).exists():
             print(part.__name__)

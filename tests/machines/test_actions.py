@@ -16,7 +16,7 @@ def test_the_workflows_pass_actionlint():
 
 
 def test_the_example_workflow_fills_a_release(sample, gitea, new_cache, tmp_path):
-    repository = gitea.new_repository()
+    repository = gitea.make_repository()
     cell = sample.cell()
     settings = {name[2:]: value for name, value in zip(cell[::2], cell[1::2])}
     axes = {
@@ -49,7 +49,15 @@ def test_the_example_workflow_fills_a_release(sample, gitea, new_cache, tmp_path
     assert "::group::fa2.8.3-cp311-" in log
     assert "/releases/download/v1/flash_attn-2.8.3" in summary and "| built | 3/3 |" in summary
     subprocess.run(
-        ["git", "clone", "-q", "-b", "gh-pages", gitea.git_url(repository), tmp_path / "site"],
+        [
+            "git",
+            "clone",
+            "-q",
+            "-b",
+            "gh-pages",
+            f"{gitea.url}/{repository}.git",
+            tmp_path / "site",
+        ],
         check=True,
     )
     assert "/releases/download/v1/flash_attn-2.8.3" in (tmp_path / "site/packages.md").read_text()

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+CGROUPS = Path("/sys/fs/cgroup")
+
 
 def unique(prefix="fawheel-test"):
     return f"{prefix}-{uuid.uuid4().hex[:10]}"
@@ -142,7 +144,8 @@ class PrivateDocker(PrivateEngine):
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.tcp_address = f"tcp://127.0.0.1:{self._listener.getsockname()[1]}"
 
-    def start(self, live_restore=True):
+    def start(self, live_restore=True, cpu=None):
+        """With `cpu`, the daemon and its containers have only that one."""
         settings = {
             "hosts": [self.address, "fd://"],
             "data-root": f"{self.folder}/data",
@@ -159,16 +162,28 @@ class PrivateDocker(PrivateEngine):
             "tlscert": f"{self.certificates}/server.pem",
             "tlskey": f"{self.certificates}/server-key.pem",
         }
+        confined = []
+        if cpu is not None:
+            settings.update({"storage-driver": "overlay2", "cgroup-parent": f"/{self.folder.name}"})
+            cpuset = next(CGROUPS.glob("cpuset"), CGROUPS) / self.folder.name
+            cpuset.mkdir()
+            (cpuset / "cpuset.cpus").write_text(str(cpu))
+            (cpuset / "cpuset.mems").write_text("0")
+            confined = ["taskset", "-c", str(cpu)]
         config = self.folder / "daemon.json"
         config.write_text(json.dumps(settings))
         # With no bridge, dockerd deletes docker0, even another daemon's. So it gets a network
         # namespace of its own, and inherits its TCP socket as from systemd.
         script = 'LISTEN_PID=$$ LISTEN_FDS=1 exec dockerd --config-file "$0" 3<&0 </dev/null'
-        self._launch(["unshare", "--net", "sh", "-c", script, config], stdin=self._listener)
+        self._launch(
+            [*confined, "unshare", "--net", "sh", "-c", script, config], stdin=self._listener
+        )
 
     def close(self):
         self._listener.close()
         super().close()
+        for own in [*CGROUPS.glob(f"*/{self.folder.name}"), *CGROUPS.glob(self.folder.name)]:
+            own.rmdir()
 
 
 class PrivatePodman(PrivateEngine):
