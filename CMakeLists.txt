@@ -35,7 +35,8 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl jansson libgit2 libarchi
 
 # The driver, the Dockerfiles, the facts and the search page travel inside the binary.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     docker/*.py docker/*.sh docker/*.ps1 docker/*Dockerfile matrix/facts.json src/pages/*.html src/pages/*.css src/pages/*.js)
+     docker/*.py docker/*.sh docker/*.ps1 docker/*Dockerfile matrix/facts.json
+     src/pages/*.html src/pages/*.css src/pages/*.js)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.c
@@ -51,7 +52,7 @@ target_link_libraries(fawheel_core PUBLIC PkgConfig::LIBS Threads::Threads m)
 
 add_executable(fawheel src/main.c)
 target_link_libraries(fawheel PRIVATE fawheel_core)
-install(TARGETS fawheel)
+include(scripts/packaging.cmake)
 
 if(FAWHEEL_TESTS)
   enable_testing()

@@ -17,6 +17,7 @@ from . import debugging, machine, network, pipeline, process, report, system
 from .cache import packs, shipping, upkeep
 from .cache.budget import Amount, Budget
 from .cache.folder import KERNELS, Cache, write_atomically
+from .causes import DISK_HINT
 from .context import Context
 from .job import Job
 from .kernels.shards import Selection, Shard
@@ -169,9 +170,7 @@ def main() -> int:
         report.fail(error)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        report.fail(
-            JobError("the disk is full", process.DISK_HINT) if full else JobError(str(error))
-        )
+        report.fail(JobError("the disk is full", DISK_HINT) if full else JobError(str(error)))
     finally:
         cache.close()
     return 1

@@ -10,13 +10,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import report, system
+from . import causes, report, system
 from .report import JobError
 
 EXCERPT_LINES = 12
-DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
 _FIRST_ERROR = re.compile(r"\berror\b[ :]|undefined reference", re.IGNORECASE)
-_DISK_FULL = re.compile(r"No space left on device|not enough space on the disk")
 
 _lock = threading.Lock()
 _running: set[system.Child] = set()
@@ -41,8 +39,8 @@ class Outcome:
         return lines[-EXCERPT_LINES:]
 
     def error(self, what: str, hint: str | None = None) -> JobError:
-        if _DISK_FULL.search(self.output):
-            return JobError(f"{what}: the disk is full", DISK_HINT, self.excerpt())
+        if cause := causes.recognise(self.output):
+            return JobError(f"{what}: {cause.words}", cause.hint, self.excerpt())
         number = f"{self.code:#x}" if self.code > 0xFFFF else self.code  # A crash on Windows.
         ending = f"signal {-self.code}" if self.code < 0 else f"exit code {number}"
         return JobError(f"{what} ({ending})", hint, self.excerpt())

@@ -2,47 +2,19 @@
 
 #include <string.h>
 
-#define WIDEST_PAGE 100
-#define NARROWEST_PAGE 50
+#include "page.h"
+
 #define COMMAND_COLUMN 16
 #define OPTION_COLUMN 24
 
-typedef struct {
-    fw_text text;
-    const fw_terminal *terminal;
-    size_t width;
-} page;
-
-/* Fills lines with `words`, from column `indent` where the cursor stands, and ends the last. */
-static void add_wrapped(page *out, size_t indent, const char *line_end, const fw_strings *words)
-{
-    size_t column = indent;
-    FW_EACH (word, *words) {
-        if (column > indent && column + 1 + strlen(*word) + strlen(line_end) > out->width) {
-            fw_text_printf(&out->text, "%s\n%*s", line_end, (int)indent, "");
-            column = indent;
-        }
-        fw_text_printf(&out->text, "%s%s", column > indent ? " " : "", *word);
-        column += (column > indent) + strlen(*word);
-    }
-    fw_text_add(&out->text, "\n");
-}
-
-static void add_prose(page *out, size_t indent, const char *prose)
-{
-    FW_AUTO_STRINGS fw_strings words = {0};
-    fw_strings_split(&words, prose, " ");
-    add_wrapped(out, indent, "", &words);
-}
-
-static void add_heading(page *out, const char *title)
+static void add_heading(fw_page *out, const char *title)
 {
     fw_text_add(&out->text, "\n");
     fw_text_add_styled(&out->text, out->terminal, FW_STYLE_BOLD, title);
     fw_text_add(&out->text, ":\n");
 }
 
-static void add_entry(page *out, size_t column, const char *term, const char *meaning)
+static void add_entry(fw_page *out, size_t column, const char *term, const char *meaning)
 {
     size_t used = 2 + strlen(term);
     fw_text_add(&out->text, "  ");
@@ -52,10 +24,10 @@ static void add_entry(page *out, size_t column, const char *term, const char *me
         used = 0;
     }
     fw_text_printf(&out->text, "%*s", (int)(column - used), "");
-    add_prose(out, column, meaning);
+    fw_page_prose(out, column, meaning);
 }
 
-static void add_options(page *out, const fw_command *command)
+static void add_options(fw_page *out, const fw_command *command)
 {
     const fw_option_group *group;
     for (size_t i = 0; (group = fw_command_group(command, i)); i++) {
@@ -73,7 +45,7 @@ static void add_options(page *out, const fw_command *command)
 }
 
 /* A long example breaks only before an option, so that it can still be pasted into a shell. */
-static void add_example(page *out, const fw_example *example)
+static void add_example(fw_page *out, const fw_example *example)
 {
     FW_AUTO_FREE char *comment = fw_format("  # %s", example->purpose);
     fw_text_add_styled(&out->text, out->terminal, FW_STYLE_DIM, comment);
@@ -81,12 +53,12 @@ static void add_example(page *out, const fw_example *example)
     FW_AUTO_STRINGS fw_strings pieces = {0};
     fw_strings_split(&pieces, marked, "\n");
     fw_text_add(&out->text, "\n  fawheel ");
-    add_wrapped(out, strlen("  fawheel "), " \\", &pieces);
+    fw_page_words(out, strlen("  fawheel "), " \\", &pieces);
 }
 
-static void describe_command(page *out, const fw_command *command)
+static void describe_command(fw_page *out, const fw_command *command)
 {
-    add_prose(out, 0, command->summary);
+    fw_page_prose(out, 0, command->summary);
     add_heading(out, "Usage");
     fw_text_printf(&out->text, "  fawheel %s [OPTION...]%s%s\n", command->name,
                    command->operands ? " " : "", command->operands ? command->operands : "");
@@ -95,7 +67,7 @@ static void describe_command(page *out, const fw_command *command)
     fw_strings_split(&paragraphs, command->description ? command->description : "", "\n");
     FW_EACH (paragraph, paragraphs) {
         fw_text_add(&out->text, "\n");
-        add_prose(out, 0, *paragraph);
+        fw_page_prose(out, 0, *paragraph);
     }
     add_options(out, command);
     if (command->examples[0].arguments)
@@ -104,9 +76,9 @@ static void describe_command(page *out, const fw_command *command)
         add_example(out, &command->examples[i]);
 }
 
-static void list_commands(page *out, const fw_command *const *commands, const char *family)
+static void list_commands(fw_page *out, const fw_command *const *commands, const char *family)
 {
-    add_prose(out, 0, "Build, verify and publish flash-attention wheels");
+    fw_page_prose(out, 0, "Build, verify and publish flash-attention wheels");
     add_heading(out, "Usage");
     fw_text_add(&out->text, "  fawheel COMMAND [OPTION...]\n");
     add_heading(out, "Commands");
@@ -115,14 +87,13 @@ static void list_commands(page *out, const fw_command *const *commands, const ch
             add_entry(out, COMMAND_COLUMN, (*commands)->name, (*commands)->summary);
     add_options(out, NULL);
     fw_text_add(&out->text, "\n");
-    add_prose(out, 0, "'fawheel COMMAND --help' shows a command's options and examples.");
+    fw_page_prose(out, 0, "'fawheel COMMAND --help' shows a command's options and examples.");
 }
 
 char *fw_help_text(const fw_command *const *commands, const fw_args *args,
                    const fw_terminal *terminal)
 {
-    int width = terminal->columns < WIDEST_PAGE ? terminal->columns : WIDEST_PAGE;
-    page out = {.terminal = terminal, .width = width > NARROWEST_PAGE ? width : NARROWEST_PAGE};
+    fw_page out = fw_page_for(terminal);
     if (args->command)
         describe_command(&out, args->command);
     else

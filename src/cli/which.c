@@ -1,6 +1,5 @@
 /* `fawheel which`: the URL of the one wheel that fits. */
 #include "fawheel/pages/which.h"
-#include "fawheel/wheel/name.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,11 +7,11 @@
 #include "environment.h"
 #include "fawheel/cli/cli.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/name.h"
 #include "repository.h"
 
 #define SHORT_COMMIT 7
 #define WHOLE_COMMIT 40
-#define USUAL_VERSION "2.8.3"
 
 static bool read_flash(const char *text, fw_needs *needs, fw_error *err)
 {
@@ -61,7 +60,7 @@ static char *version_to_build(const fw_catalog *catalog, const fw_needs *needs)
         if (fw_equal(entry->traits.project, needs->project) &&
             fw_natural_order(entry->traits.version, newest) > 0)
             newest = entry->traits.version;
-    return fw_copy(needs->version ? needs->version : newest ? newest : USUAL_VERSION);
+    return fw_copy(needs->version ? needs->version : newest ? newest : FW_USUAL_VERSION);
 }
 
 static char *build_line(const fw_catalog *catalog, const fw_environment *environment,

@@ -170,6 +170,11 @@ void fw_github_free(fw_github **github)
     free(client);
 }
 
+const char *fw_github_token_variable(const fw_github *github)
+{
+    return github->token ? github->token_variable : NULL;
+}
+
 const char *fw_github_repository(const fw_github *github)
 {
     return github->repository;

@@ -68,6 +68,14 @@ static void find_nvidia_targets(fw_strings *targets)
     }
 }
 
+void fw_host_gpu_targets(bool amd, fw_strings *targets)
+{
+    if (amd)
+        fw_sysfs_amd_targets("", targets);
+    else
+        find_nvidia_targets(targets);
+}
+
 bool fw_host_fill_options(const fw_matrix *matrix, fw_plan_options *options, fw_error *err)
 {
     bool rocm = false;
@@ -78,9 +86,9 @@ bool fw_host_fill_options(const fw_matrix *matrix, fw_plan_options *options, fw_
             cell->values[FW_KEY_CUDA] && fw_list_has(cell->values[FW_KEY_ARCHS], "native");
     }
     if (native_cuda)
-        find_nvidia_targets(&options->native_cuda);
+        fw_host_gpu_targets(false, &options->native_cuda);
     if (rocm)
-        fw_sysfs_amd_targets("", &options->native_rocm);
+        fw_host_gpu_targets(true, &options->native_rocm);
     return read_count("MAX_JOBS", &options->forced.max_jobs, err) &&
            read_count("NVCC_THREADS", &options->forced.nvcc_threads, err) &&
            (!rocm || read_rocm_archs(&options->rocm_archs, err));

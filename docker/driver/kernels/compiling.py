@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .. import hashing, process, report
+from .. import causes, hashing, process, report
 from ..cache.budget import GIB, Amount
 from ..cache.folder import NOTES
 from ..cache.history import Cost, History
@@ -19,10 +19,6 @@ _HEAD_START = 1e6  # Seconds; longer than any unit.
 # Where cgroup v2 and v1 count kills. Docker's OOMKilled flag comes too late, and Podman has none.
 _KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _KILLED = re.compile(r"\bKilled\b|signal 9\b")
-_ALLOCATION_FAILED = re.compile(
-    r"out of (memory|heap space)|Cannot allocate memory|bad_alloc|paging file is too small",
-    re.IGNORECASE,
-)
 
 
 def _memory_kills() -> int | None:
@@ -33,7 +29,7 @@ def _memory_kills() -> int | None:
 
 
 def _ran_out_of_memory(outcome: process.Outcome, kills_before: int | None) -> bool:
-    if _ALLOCATION_FAILED.search(outcome.output):
+    if re.search(causes.ALLOCATION_FAILED, outcome.output):
         return True
     if kills_before is not None:
         return _memory_kills() != kills_before

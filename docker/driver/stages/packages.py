@@ -14,12 +14,8 @@ from .. import hashing, process, report, system
 from ..cache.budget import GIB
 from ..cache.folder import DOWNLOADS, PACKAGES, Cache
 from ..cache.locks import Lock
+from ..causes import DISK_HINT, NETWORK_HINT
 from ..report import JobError
-
-NETWORK_HINT = (
-    "if the engine is behind a mirror or proxy, set PIP_INDEX_URL, HTTPS_PROXY or SSL_CERT_FILE, "
-    "or try --network host"
-)
 
 
 def require_space(folder: Path, needed: int, purpose: str) -> None:
@@ -28,7 +24,7 @@ def require_space(folder: Path, needed: int, purpose: str) -> None:
         raise JobError(
             f"too little disk: {purpose} needs about {needed / GIB:.1f} GiB, "
             f"and {free / GIB:.1f} GiB are free",
-            process.DISK_HINT,
+            DISK_HINT,
         )
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from .. import hashing, process, system
 from ..cache.budget import GIB
+from ..causes import NETWORK_HINT
 from ..context import Context
 from ..job import Job, major_minor
 from ..report import JobError
@@ -161,7 +162,7 @@ def _install_torch(context: Context, python: Description) -> Path:
         if outcome.code:
             raise outcome.error(
                 f"cannot install torch {job.torch} for Python {job.python}",
-                f"check that torch-index has it; {packages.NETWORK_HINT}",
+                f"check that torch-index has it; {NETWORK_HINT}",
             )
 
     title = f"torch {job.torch} for Python {job.python}"

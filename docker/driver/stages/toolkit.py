@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .. import hashing, process, system
 from ..cache.budget import GIB
+from ..causes import NETWORK_HINT
 from ..context import FIXED_TIME, Context
 from ..job import Job, major_minor
 from ..report import JobError
@@ -145,7 +146,7 @@ def _install_cuda(context: Context) -> Path:
         outcome = packages.install(context.cache, sys.executable, folder, [requirement])
         if outcome.code:
             what = f"the image has no CUDA {version}, and NVIDIA's wheels cannot be installed"
-            raise outcome.error(what, packages.NETWORK_HINT)
+            raise outcome.error(what, NETWORK_HINT)
         home = folder / inside
         if not system.MSVC:
             _add_library_links(home)

@@ -1,4 +1,4 @@
-/* The description of the command line. Parsing and help are both derived from it.
+/* The description of the command line. Parsing, help, completions and the man page come from it.
  *
  * To add a command, define its fw_command in a file of its own, declare it below and list it in
  * src/cli/commands.c. */
@@ -62,6 +62,8 @@ extern const fw_option_group fw_listing_options;    /* --repo, --assets */
 extern const fw_option_group fw_engine_options;     /* --engine, --network, --cache */
 extern const fw_option_group fw_output_options;     /* --json, --color, --progress, --help */
 
+extern const fw_command fw_doctor_command;
+extern const fw_command fw_init_command;
 extern const fw_command fw_plan_command;
 extern const fw_command fw_build_command;
 extern const fw_command fw_upload_command;
@@ -75,6 +77,8 @@ extern const fw_command fw_cache_clean_command;
 extern const fw_command fw_cache_export_command;
 extern const fw_command fw_cache_import_command;
 extern const fw_command fw_cache_audit_command;
+extern const fw_command fw_completion_command;
+extern const fw_command fw_man_command;
 
 /* In the order of the help; ends with NULL. */
 extern const fw_command *const fw_commands[];

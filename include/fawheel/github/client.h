@@ -28,6 +28,9 @@ void fw_github_free(fw_github **github);
 /* "OWNER/NAME", borrowed. */
 const char *fw_github_repository(const fw_github *github);
 
+/* The variable that the token came from; NULL if there is no token. */
+const char *fw_github_token_variable(const fw_github *github);
+
 /* The repository's git URL on the API's own server, with the token as its login if there is one.
  * The caller frees it, and must not show it. */
 FW_MUST_USE char *fw_github_git_url(const fw_github *github);

@@ -9,6 +9,9 @@
 FW_MUST_USE bool fw_host_fill_options(const fw_matrix *matrix, fw_plan_options *options,
                                       fw_error *err);
 
+/* Appends each kind of NVIDIA or AMD GPU that this machine has: "86", "gfx942". */
+void fw_host_gpu_targets(bool amd, fw_strings *targets);
+
 /* This machine's CPUs and memory, within the process's cgroup limits, for a plan with no engine. */
 fw_resources fw_host_resources(void);
 

@@ -1,0 +1,54 @@
+"""Known causes of a failure, recognised in a program's output."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
+NETWORK_HINT = (
+    "if the engine is behind a mirror or proxy, set PIP_INDEX_URL, HTTPS_PROXY or SSL_CERT_FILE, "
+    "or try --network host"
+)
+ALLOCATION_FAILED = (
+    r"(?i:out of (memory|heap space)|Cannot allocate memory|bad_alloc|paging file is too small)"
+)
+
+
+class Cause(NamedTuple):
+    words: str
+    hint: str
+
+
+# The first that matches counts, so a cause stands before those that it can bring about.
+_KNOWN = {
+    r"No space left on device|not enough space on the disk|Disk quota exceeded": Cause(
+        "the disk is full", DISK_HINT
+    ),
+    ALLOCATION_FAILED + r"|\bMemoryError\b|Killed signal terminated program": Cause(
+        "out of memory", "give the engine more memory or raise --memory"
+    ),
+    r"unsupported (GNU|clang|Microsoft Visual Studio) version"
+    r"|is greater than the maximum required": Cause(
+        "the host compiler is too new for this CUDA",
+        "use another image, or name an older compiler in CC and CXX under `env`",
+    ),
+    r"Unsupported gpu architecture|invalid target ID|unsupported HIP gpu architecture": Cause(
+        "this toolkit does not know one of the GPU targets",
+        "leave that target out of `archs`, or choose another toolkit",
+    ),
+    r"invalid peer certificate|CERTIFICATE_VERIFY_FAILED|dns error|tcp connect error"
+    r"|Failed to establish a new connection": Cause(
+        "the package index cannot be reached", NETWORK_HINT
+    ),
+    r"no version of torch==|torch(==\S+)? (has no wheels|was not found)"
+    r"|No matching distribution found for torch": Cause(
+        "the index has no such torch",
+        "choose a torch and Python that torch-index has for this platform, or another torch-index",
+    ),
+}
+
+
+def recognise(output: str) -> Cause | None:
+    unwrapped = " ".join(output.split())  # uv breaks its sentences into lines.
+    return next((cause for sign, cause in _KNOWN.items() if re.search(sign, unwrapped)), None)

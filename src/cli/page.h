@@ -1,0 +1,22 @@
+/* Text that is broken into lines to fit a terminal. */
+#ifndef FAWHEEL_CLI_PAGE_H
+#define FAWHEEL_CLI_PAGE_H
+
+#include "fawheel/base/terminal.h"
+
+/* The caller clears `text`. */
+typedef struct {
+    fw_text text;
+    const fw_terminal *terminal;
+    size_t width;
+} fw_page;
+
+fw_page fw_page_for(const fw_terminal *terminal);
+
+/* Fills lines with `words`, from column `indent` where the cursor stands, and ends the last. Each
+ * other line gets `line_end`. */
+void fw_page_words(fw_page *page, size_t indent, const char *line_end, const fw_strings *words);
+/* The same for the words of any text. */
+void fw_page_prose(fw_page *page, size_t indent, const char *prose);
+
+#endif
