@@ -31,7 +31,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl jansson libgit2 libarchive nettle libelf)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl>=7.80 jansson libgit2 libarchive nettle libelf)
 
 # The driver, the Dockerfiles, the facts and the search page travel inside the binary.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}

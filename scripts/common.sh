@@ -2,8 +2,9 @@
 # shellcheck shell=bash
 
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
+PATH=$PATH:$PWD/build/tools
 
-BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libcurl4-openssl-dev libjansson-dev
+BUILD_PACKAGES=(ca-certificates gcc libc6-dev cmake ninja-build pkg-config libcurl4-openssl-dev libjansson-dev
     libgit2-dev libarchive-dev nettle-dev libelf-dev)
 IMAGE_PACKAGES=(mmdebstrap debian-archive-keyring)
 ((EUID == 0)) || IMAGE_PACKAGES+=(uidmap fakechroot fakeroot)
@@ -41,14 +42,21 @@ have() {
     busybox-static) command -v busybox && ! ldd "$(command -v busybox)" ;;
     debian-archive-keyring) test -e /usr/share/keyrings/debian-archive-keyring.gpg ;;
     dpkg-dev) command -v dpkg-shlibdeps ;;
+    groff-base) command -v groff ;;
+    ca-certificates) test -e /etc/ssl/certs/ca-certificates.crt ;;
     uidmap) command -v newuidmap ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
 }
 
-# Installs those of the Debian packages that are missing. This is the only use of sudo.
+# Only for apt.
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the Debian packages that are missing.
 need_packages() {
-    local package missing=() as_root=()
+    local package missing=()
     for package; do
         have "$package" || missing+=("$package")
     done
@@ -57,12 +65,9 @@ need_packages() {
     have apt-get || fail "missing, by their names in Debian: ${missing[*]}" \
         "install your system's equivalents, then run this again"
     local by_hand="as root, run: apt-get update && apt-get install ${missing[*]}"
-    if ((EUID != 0)); then
-        have sudo || fail "missing packages: ${missing[*]}" "$by_hand"
-        as_root=(sudo)
-    fi
+    ((EUID == 0)) || have sudo || fail "missing packages: ${missing[*]}" "$by_hand"
     say "Installing ${missing[*]}"
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+    local apt=(as_root env DEBIAN_FRONTEND=noninteractive
         apt-get -qq -o DPkg::Lock::Timeout=300)
     # One broken third-party source fails the update, and need not stop the install.
     "${apt[@]}" update || true
@@ -91,7 +96,22 @@ need_venv() {
         cp tests/requirements.txt build/venv/
 }
 
+# Unpacks only the command, since installing Debian's package would start a second engine.
+unpack_docker_command() {
+    local package=docker.io
+    apt-cache show $package &>/dev/null || as_root apt-get -qq update || true
+    ! apt-cache show docker-cli &>/dev/null || package="docker-cli"
+    say "Unpacking the docker command into build/tools"
+    mkdir -p build/tools
+    (cd build/tools && apt-get -qq -o APT::Sandbox::User="$(id -un)" download $package &&
+        dpkg-deb --fsys-tarfile ./*.deb | tar -x --strip-components=3 ./usr/bin/docker &&
+        rm ./*.deb)
+}
+
 need_docker() {
+    if ! have docker && have apt-get && [[ -S /var/run/docker.sock || -n ${DOCKER_HOST-} ]]; then
+        unpack_docker_command || true
+    fi
     have docker || fail "Docker is not installed" \
         "on Debian or Ubuntu: sudo apt-get install docker.io" \
         "elsewhere: https://docs.docker.com/engine/install/"

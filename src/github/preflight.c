@@ -112,12 +112,13 @@ static bool check_not_born_immutable(fw_target *target, fw_error *err)
     FW_AUTO_REPLY fw_reply reply = {0};
     if (!ask(target->github, "/immutable-releases", &reply, err))
         return false;
-    if (reply.status == 200 ? !fw_json_flag(reply.json, "enabled") : !target->latest_immutable)
+    bool immutable =
+        reply.status == 200 ? fw_json_flag(reply.json, "enabled") : target->latest_immutable;
+    /* A draft serves a release that is not for people, so there a doubt is enough. */
+    if (target->as_prerelease)
+        target->as_draft = immutable || (reply.status != 200 && !target->any_published);
+    if (!immutable || target->as_draft)
         return true;
-    if (target->as_prerelease) {
-        target->as_draft = true;
-        return true;
-    }
     fw_fail(err, FW_ERROR_FAILED,
             "releases of %s are immutable once published, so a new one could "
             "take no wheel",

@@ -57,12 +57,12 @@ static void adopt_release(fw_target *target, const fw_releases *releases)
     }
 }
 
-static bool latest_is_immutable(const fw_releases *releases)
+static const fw_release *latest_of(const fw_releases *releases)
 {
     FW_EACH (release, *releases)
         if (!release->draft)
-            return release->immutable;
-    return false;
+            return release;
+    return NULL;
 }
 
 /* Asking by tag would miss drafts. */
@@ -71,7 +71,9 @@ static bool find_release(fw_target *target, fw_error *err)
     FW_AUTO_RELEASES fw_releases releases = {0};
     if (!fw_releases_fetch(target->github, &releases, err))
         return false;
-    target->latest_immutable = latest_is_immutable(&releases);
+    const fw_release *latest = latest_of(&releases);
+    target->any_published = latest != NULL;
+    target->latest_immutable = latest && latest->immutable;
     adopt_release(target, &releases);
     return true;
 }

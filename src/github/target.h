@@ -17,8 +17,9 @@ typedef struct {
     char *tag;
     bool as_draft; /* How to create it. */
     bool as_prerelease;
-    fw_release release;    /* All zeroes while there is none. */
-    double listed_at;      /* When its assets were last read; 0 if the picture is in doubt. */
+    fw_release release; /* All zeroes while there is none. */
+    double listed_at;   /* When its assets were last read; 0 if the picture is in doubt. */
+    bool any_published;
     bool latest_immutable; /* Of the newest published release, whatever its tag. */
 
     /* Set by a failure that a fresh look and another try may get past: a transient fault, or

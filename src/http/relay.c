@@ -6,8 +6,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "fawheel/base/files.h"
 
 static int start(fw_relay *relay, int connection)
 {
@@ -27,39 +30,53 @@ static int start(fw_relay *relay, int connection)
     return problem;
 }
 
-static curl_socket_t on_open(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+/* Any process can reach an abstract socket, so only this one's connection is taken. */
+static int accept_own(int listener)
 {
-    (void)purpose, (void)address;
+    for (int connection; (connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        struct ucred peer;
+        socklen_t size = sizeof peer;
+        if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+            peer.pid == getpid())
+            return connection;
+        close(connection);
+    }
+    return -1;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl gives the type. */
+static int on_connected(void *context, char *remote, char *local, int remote_port, int local_port)
+{
+    (void)remote, (void)local, (void)remote_port, (void)local_port;
     fw_relay *relay = context;
-    int ends[2];
-    if (relay->pid || relay->problem ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return CURL_SOCKET_BAD;
-    relay->complaints = memfd_create("complaints", MFD_CLOEXEC);
-    relay->problem = relay->complaints < 0 ? errno : start(relay, ends[1]);
-    close(ends[1]);
-    if (!relay->problem)
-        return ends[0];
-    close(ends[0]);
-    close(relay->complaints);
-    relay->pid = 0;
-    return CURL_SOCKET_BAD;
+    FW_AUTO(fw_close_fd) int connection = relay->pid ? -1 : accept_own(relay->listener);
+    if (connection < 0)
+        return CURL_PREREQFUNC_ABORT;
+    relay->problem = start(relay, connection);
+    relay->pid = relay->problem ? 0 : relay->pid;
+    return relay->problem ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
-static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose)
-{
-    (void)context, (void)socket, (void)purpose;
-    return CURL_SOCKOPT_ALREADY_CONNECTED;
-}
-
+/* A socket pair would be simpler, but libcurl 7.88 fails on a socket that is connected already. */
 void fw_relay_attach(fw_relay *relay, const char *const *command, CURL *easy)
 {
-    relay->command = command;
-    /* Never opened; it tells libcurl what kind of socket it will get. */
-    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, "/dev/null");
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, relay);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    *relay = (fw_relay){.command = command,
+                        .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                        .complaints = memfd_create("complaints", MFD_CLOEXEC)};
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t size = sizeof address;
+    /* With no name given, the kernel picks one. */
+    if (relay->listener < 0 || relay->complaints < 0 ||
+        bind(relay->listener, (struct sockaddr *)&address, sizeof address.sun_family) != 0 ||
+        listen(relay->listener, SOMAXCONN) != 0 ||
+        getsockname(relay->listener, (struct sockaddr *)&address, &size) != 0) {
+        relay->problem = errno;
+        curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, "/dev/null");
+        return;
+    }
+    curl_easy_setopt(easy, CURLOPT_ABSTRACT_UNIX_SOCKET, address.sun_path + 1);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, relay);
 }
 
 bool fw_relay_fail(const fw_relay *relay, const char *cause, fw_error *err)
@@ -80,7 +97,10 @@ void fw_relay_end(fw_relay *relay)
     if (relay->pid) {
         kill(relay->pid, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(relay->pid, NULL, 0));
-        close(relay->complaints);
+    }
+    if (relay->command) {
+        fw_close_fd(&relay->listener);
+        fw_close_fd(&relay->complaints);
     }
     *relay = (fw_relay){0};
 }

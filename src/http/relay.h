@@ -7,8 +7,9 @@
 /* All zeroes is none. */
 typedef struct {
     const char *const *command;
+    int listener;
     pid_t pid;
-    int complaints; /* Its standard error, while there is a `pid`. */
+    int complaints; /* Its standard error. */
     int problem;    /* Why it could not be started, as an errno. */
 } fw_relay;
 

@@ -1,8 +1,10 @@
 """However a build is stopped, its finished kernels are kept and its container goes."""
 
+import shlex
 import signal
+import subprocess
 
-from support.sample import compiled
+from support.sample import compiled, docker
 from support.stalling import STALLED, add_gate, containers_of, start_until
 
 
@@ -42,3 +44,15 @@ def test_fail_fast_stops_the_others(sample):
     assert jobs[0]["status"] == "failed"
     assert "has no wheel of torch 2.9.1" in jobs[0]["error"]["message"]
     assert jobs[1]["status"] in ("stopped", "not_started")
+
+
+def test_a_failed_container_can_be_kept_and_entered(sample):
+    sample.files["setup.py"] = "open('evidence', 'w').write('found'); raise SystemExit(3)"
+    shell = sample.job("--keep-failed", code=1)["error"]["shell"]
+    try:
+        question = "cat evidence; python -c 'import torch; print(torch.__version__)'; which nvcc"
+        command = f"{shell.replace(' -it ', ' ')} -c {shlex.quote(question)}"
+        answer = subprocess.check_output(command, shell=True, text=True)
+    finally:
+        docker("rm", "--force", "--volumes", shell.split()[2])
+    assert "found2.11.0" in answer and answer.endswith("/bin/nvcc\n")

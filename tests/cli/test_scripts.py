@@ -24,7 +24,7 @@ def run(tmp_path):
     return run_script
 
 
-@pytest.mark.parametrize("script", ["builder-image", "first-wheel", "lint", "test"])
+@pytest.mark.parametrize("script", ["builder-image", "first-wheel", "install", "lint", "test"])
 def test_help(run, script):
     result = run(f"{script} --help")
     assert result.returncode == 0

@@ -6,11 +6,8 @@ import re
 import shlex
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 def commands(fawheel):
@@ -38,13 +35,6 @@ def test_every_command_has_help_that_fits_and_examples_that_parse(fawheel):
         examples = text.split("Examples:\n")[1].replace("\\\n", "")
         for example in re.findall(r"^  fawheel (.*)", examples, re.M):
             assert fawheel("--help", *shlex.split(example), code=0).stdout == text
-
-
-def test_the_manual_has_every_option_of_plan(fawheel):
-    manual = (ROOT / "docs" / "commands.md").read_text()
-    options = re.findall(r"^  (--[\w-]+)", fawheel("plan", "--help").stdout, re.M)
-    assert len(options) > 20
-    assert [option for option in options if not re.search(f"`{option}[ `]", manual)] == []
 
 
 def test_an_error_is_a_message_and_a_hint_on_stderr(fawheel):

@@ -19,7 +19,7 @@ def test_a_damaged_pack_is_compiled_again_and_mended(sample, github, new_cache):
     (first,) = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL).json()["jobs"]
     (pack,) = github.release(CACHE).assets
     assert github.releases[0].draft
-    whole, pack.data = pack.data, pack.data[:-100]
+    name, whole, pack.data = pack.name, pack.data, pack.data[:-100]
     github.releases[0].add_asset(f"another.1.{'0' * 32}.fawpack", b"not needed")
 
     result = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL)
@@ -28,7 +28,7 @@ def test_a_damaged_pack_is_compiled_again_and_mended(sample, github, new_cache):
     (second,) = result.json()["jobs"]
     assert len(compiled(second)) == 1
     assert second["record"]["wheels"] == first["record"]["wheels"]
-    assert github.files(CACHE)[pack.name] == whole
+    assert github.files(CACHE)[name] == whole
 
 
 def test_the_time_budget_saves_what_is_finished(sample, github, new_cache):

@@ -20,7 +20,7 @@ typedef struct {
     const char *tag;
     bool clobber; /* Replace an asset that has the same name and other bytes. */
     bool draft;   /* If the release has to be made, make it a draft. */
-    bool aside;   /* It is not for people: a prerelease, or a draft where releases are immutable. */
+    bool aside;   /* It is not for people: a prerelease, or a draft if it might be immutable. */
     bool dry_run; /* Only read; results tell what would happen. */
     fw_notes_writer *write_notes; /* NULL leaves the notes alone. */
 

@@ -1,0 +1,22 @@
+"""Known causes, in the words of the programs that report them."""
+
+import pytest
+from driver.process import Outcome
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("cc1plus: fatal error: error writing to x.s: No space left on device", "the disk is full"),
+        ("g++: fatal error: Killed signal terminated program cc1plus", "out of memory"),
+        ("host_config.h:143:2: error: #error -- unsupported GNU version!", "compiler is too new"),
+        ("nvcc fatal   : Unsupported gpu architecture 'compute_120'", "GPU targets"),
+        ("Because there is no version of\n      torch==2.99.0 and you require", "no such torch"),
+        ("Caused by: dns error\nBecause torch was not found", "cannot be reached"),
+        ("error: identifier 'memory' is undefined", "exit code 1"),
+    ],
+)
+def test_a_cause_is_named(output, cause):
+    error = Outcome(1, output, 0, 0, 0).error("it failed", "the usual hint")
+    assert cause in str(error)
+    assert (error.hint == "the usual hint") == (cause == "exit code 1")
