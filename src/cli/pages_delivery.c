@@ -64,7 +64,7 @@ static bool update_readme(const char *path, const char *table, size_t *changed, 
     FW_AUTO_TEXT fw_text old = {0};
     if (real && !fw_file_read(real, 64 * FW_MIB, &old, err))
         return false;
-    if (strlen(fw_text_string(&old)) != old.length)
+    if (old.data && strlen(old.data) != old.length)
         old.data[0] = '\0';
     FW_AUTO_FREE char *text = with_table(path, old.data, table, err);
     bool differs = false;

@@ -50,9 +50,10 @@ char *fw_pages_summary(const fw_catalog *catalog, const fw_pages_options *option
     const fw_entries *wheels = &catalog->wheels;
     for (size_t i = 0, builds = 0; i < wheels->count; i++) {
         const fw_traits *traits = &wheels->items[i].traits;
-        const fw_traits *next = i + 1 < wheels->count ? &wheels->items[i + 1].traits : NULL;
-        builds += !next || fw_traits_order(traits, next) != 0;
-        if (next && fw_equal(traits->platform, next->platform))
+        bool last = i + 1 == wheels->count;
+        const fw_traits *next = &wheels->items[i + !last].traits;
+        builds += last || fw_traits_order(traits, next) != 0;
+        if (!last && fw_equal(traits->platform, next->platform))
             continue;
         fw_text_add(&text, "| ");
         fw_add_markdown(&text, traits->platform);

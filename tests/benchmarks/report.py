@@ -162,7 +162,8 @@ def simulation(results):
     for run in load(results / "simulation/times.json"):
         hours, bound = run["seconds"] / 3600, run["bound"] / 3600
         print(
-            f"  {run['machines']} machines: {hours:.2f} h, {hours / bound:.2f} times the lower bound of {bound:.2f} h; {run['compiled']} kernels compiled"
+            f"  {run['machines']} machines: {hours:.2f} h, {hours / bound:.2f} times "
+            f"the lower bound of {bound:.2f} h; {run['compiled']} kernels compiled"
         )
 
 
@@ -170,7 +171,8 @@ def plan(results):
     for run in load(results / "plan/times.json"):
         each = run["seconds"] / run["cells"] * 1e6
         print(
-            f"  {run['name']}, {run['cells']} cells: {run['seconds'] * 1e3:.0f} ms, {each:.0f} us for each"
+            f"  {run['name']}, {run['cells']} cells: {run['seconds'] * 1e3:.0f} ms, "
+            f"{each:.0f} us for each"
         )
 
 

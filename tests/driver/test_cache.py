@@ -130,3 +130,10 @@ def test_a_newer_pack_is_refused_by_name(pack, tmp_path):
     content = gzip.decompress(pack.read_bytes()).replace(b'"format": 1', b'"format": 2')
     pack.write_bytes(gzip.compress(content))
     assert "format 2" in import_into(tmp_path / "other", pack)[0]["error"]
+
+
+@pytest.mark.parametrize("content", [b"", b"\x1f\x8b", b"\x1f\x8b\x08\xce\x8b", b"plain text"])
+def test_a_pack_with_no_whole_header_is_damaged(tmp_path, content):
+    (tmp_path / "pack").write_bytes(content)
+    result, entries = import_into(tmp_path / "other", tmp_path / "pack")
+    assert "damaged" in result["error"] and not entries

@@ -96,7 +96,7 @@ class Cluster:
         self._relay = Relay(listener, self._connect)
         pause = f"localhost/{self.folder.name.replace('_', '0')}0:pause"
         self._write_settings(pause)
-        docker = ["docker", "import", "--change", 'CMD ["sleep", "2147483647"]', "-", pause]
+        docker = ["docker", "import", "--change", 'CMD ["/bin/sleep", "2147483647"]', "-", pause]
         subprocess.run(docker, input=busybox_root(), check=True, stdout=subprocess.DEVNULL)
         spaces = "--net --mount --pid --uts --ipc --cgroup --fork --mount-proc --kill-child"
         script = Path(__file__).with_name("cluster.sh")

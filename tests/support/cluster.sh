@@ -37,9 +37,12 @@ busybox ip link add cni0 type bridge
 busybox ip address add 10.88.0.1/24 dev cni0
 busybox ip link set cni0 up
 
+trap 'exit 1' USR1
 start() {
-    "$@" >"$1.log" 2>&1 &
+    { "$@" >"$1.log" 2>&1 || kill -USR1 1; } &
 }
+
+openssl genrsa -out accounts.pem 2048
 
 start containerd --config containerd.toml
 start etcd --data-dir /var/lib/etcd
@@ -47,7 +50,7 @@ start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=10
     --endpoint-reconciler-type=none --tls-cert-file=tls/server.pem \
     --tls-private-key-file=tls/server-key.pem --token-auth-file=tokens.csv \
     --authorization-mode=RBAC --service-account-issuer=https://127.0.0.1 \
-    --service-account-key-file=tls/key.pem --service-account-signing-key-file=tls/key.pem \
+    --service-account-key-file=accounts.pem --service-account-signing-key-file=accounts.pem \
     --service-cluster-ip-range=10.96.0.0/24 --kubelet-preferred-address-types=Hostname \
     --kubelet-client-certificate=tls/cert.pem --kubelet-client-key=tls/key.pem
 ctr --address containerd.sock --namespace k8s.io images import - <&0
@@ -55,7 +58,7 @@ until kubectl --kubeconfig inner.json get --raw /readyz &>/dev/null; do sleep 0.
 common=(--kubeconfig=inner.json --secure-port=0 --leader-elect=false)
 start kube-scheduler "${common[@]}"
 start kube-controller-manager "${common[@]}" --root-ca-file=tls/ca.pem \
-    --service-account-private-key-file=tls/key.pem --flex-volume-plugin-dir=plugins
+    --service-account-private-key-file=accounts.pem --flex-volume-plugin-dir=plugins
 start kubelet --config=kubelet.json --kubeconfig=inner.json --root-dir="$PWD/kubelet" \
     --cert-dir=kubelet-tls --hostname-override=localhost --node-ip=10.88.0.1
 wait

@@ -14,8 +14,10 @@ import os
 import subprocess
 import tempfile
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+
+from support.serving import Serving
 
 GIT_ENVIRONMENT = {
     "PATH": os.environ["PATH"],
@@ -121,7 +123,7 @@ class QuietHandler(BaseHTTPRequestHandler):
         return False
 
 
-class LoopbackServer(ThreadingHTTPServer):
+class LoopbackServer(Serving):
     """Serves from a thread, within a `with` block. `tls` is a server's ssl.SSLContext."""
 
     def __init__(self, handler, tls=None):
@@ -132,14 +134,6 @@ class LoopbackServer(ThreadingHTTPServer):
         self.requests = []  # (path, Authorization header or None)
         self.login = None  # "user:password", to insist on.
         self.redirects = {}  # {path: location}
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class GitHandler(QuietHandler):

@@ -2,10 +2,11 @@
 
 import contextlib
 import json
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from support.serving import Serving
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class ScriptedServer(ThreadingHTTPServer):
+class ScriptedServer(Serving):
     """Serves while it is entered. `answer` turns a request into an Answer."""
 
     def __init__(self, answer):
@@ -59,11 +60,3 @@ class ScriptedServer(ThreadingHTTPServer):
         self.requests = []
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()

@@ -24,6 +24,17 @@ from .store import Entry, Store, entries_in, read_manifest
 FORMAT = 1
 SUFFIX = ".fawpack"
 LARGEST_MEMBER = 1 << 30
+# tarfile lets the last four out when it parses extended headers.
+_DAMAGE = (
+    tarfile.TarError,
+    EOFError,
+    gzip.BadGzipFile,
+    zlib.error,
+    ValueError,
+    IndexError,
+    OverflowError,
+    RecursionError,
+)
 
 
 def _add(tar: tarfile.TarFile, name: str, content: bytes) -> None:
@@ -78,7 +89,7 @@ def import_all(cache: Cache, paths: Iterable[Path]) -> list[dict[str, object]]:
             _import(cache, path, counts)
         except JobError as error:
             problem = str(error)
-        except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except _DAMAGE as error:
             problem = f"it is cut short, damaged or no pack ({error})"
         outcome = problem or f"{counts['added']} kernels added, {counts['present']} already there"
         report.log(f"{path.name}: {outcome}")
@@ -117,7 +128,7 @@ def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str]]:
 
 
 def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
-    with tarfile.open(path, "r|gz") as tar:
+    with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
         group, expected, ingredients = _read_header(tar)
         folder = cache.use(KERNELS, group)
         if not read_manifest(folder):

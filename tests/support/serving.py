@@ -1,0 +1,14 @@
+"""A server that answers on threads of its own for the length of a `with`."""
+
+import threading
+from http.server import ThreadingHTTPServer
+
+
+class Serving(ThreadingHTTPServer):
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
