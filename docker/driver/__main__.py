@@ -1,4 +1,4 @@
-"""The driver's command line, for fawheel and for people who run a bundle."""
+"""The driver's entry point, for fawheel and for people who run a bundle."""
 
 from __future__ import annotations
 
@@ -6,76 +6,24 @@ import argparse
 import errno
 import json
 import os
-import re
 import shutil
 import signal
 import sys
 import time
 from pathlib import Path
 
-from . import debugging, machine, network, pipeline, process, report, system
+from . import command_line, debugging, machine, network, pipeline, process, report, system
 from .cache import packs, shipping, upkeep
 from .cache.budget import Amount, Budget
 from .cache.folder import KERNELS, Cache, write_atomically
 from .causes import DISK_HINT
 from .context import Context
 from .job import Job
-from .kernels.shards import Selection, Shard
+from .kernels.shards import Shard
 from .report import JobError
 
 BUNDLE = Path(__file__).resolve().parent.parent
 RESULT_FORMAT = 1
-UPKEEP = ("size", "prune", "check", "export", "import", "gather")
-
-
-def size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)i?b?", text.lower())
-    if not match:
-        raise ValueError(text)
-    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
-def share(text: str) -> tuple[int, int]:
-    number, total = map(count, text.split("/"))
-    if number > total:
-        raise ValueError(text)
-    return number, total
-
-
-def selection(text: str) -> Selection:
-    head_dims, dtypes = (re.findall(r"\w+", part) for part in text.split("/"))
-    return Selection(list(map(int, head_dims)), dtypes)
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog=system.LAUNCHER, description="Builds this bundle's wheel.", allow_abbrev=False
-    )
-    add = parser.add_argument
-    add("--out", type=Path, default=Path("dist"), help="where the wheels go (default: dist)")
-    add("--packs", type=Path, help="read kernel packs from this folder, and write them back")
-    add("--no-repair", action="store_true", help="make no manylinux twin; needs no download")
-    add("--gpu-test", action="store_true", help="compare attention with a reference on the GPU")
-    add("--cpus", type=count, default=system.cpus(), help="default: all")
-    add("--memory", type=size, default=machine.memory(), help="e.g. 16G (default: most of it)")
-    add("--cache", type=Path, default=machine.cache_folder(), help="default: %(default)s")
-    add("--cache-limit", type=size, default="100G", help="default: %(default)s")
-    add("--no-cache", action="store_true", help="neither read nor write cached kernels")
-    add("--audit", type=count, default=0, metavar="N", help="recompile N cached kernels; no wheel")
-    add("--shard", type=share, metavar="I/N", help="compile this share of the kernels; no wheel")
-    add("--also", type=selection, action="append", default=[], help="for a shard: 64,128/fp16")
-    add("--ship", action="store_true", help="write the newly compiled kernels as packs into --out")
-    add("--work", type=Path, default=system.WORK, help="kernels are shared only within one path")
-    add("--upkeep", choices=UPKEEP, help="tend the cache")
-    add("--keep-failed", action="store_true", help=argparse.SUPPRESS)
-    add("--events", action="store_true", help="report progress as JSON lines on stdout")
-    return parser.parse_args()
 
 
 def tend(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
@@ -92,11 +40,13 @@ def tend(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     return {"packs": packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))}
 
 
-def keep_within(cache: Cache, limit: int) -> None:
+def keep_within(cache: Cache, limit: int) -> bool:
+    """Whether anything may have been evicted."""
     try:
-        upkeep.prune(cache, max(limit, 1))
+        return bool(upkeep.prune(cache, max(limit, 1))["removed"])
     except OSError as error:
         report.warn(f"cannot prune the cache: {error}")
+        return True
 
 
 def take_in(cache: Cache, paths: list[Path]) -> None:
@@ -134,8 +84,8 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
                 debugging.leave_shell(context, options.work)
             else:
                 shutil.rmtree(system.deep_path(work), ignore_errors=True)
-            if cache.grew:
-                keep_within(cache, options.cache_limit)
+            if cache.grew and keep_within(cache, options.cache_limit) and options.ship:
+                context.result["evicted"] = True
     return {
         **job.record,
         **context.result,
@@ -146,7 +96,7 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
 
 
 def main() -> int:
-    options = parse_arguments()
+    options = command_line.parse_arguments()
     for number in system.STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda received, _: sys.exit(128 + received))

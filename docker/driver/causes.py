@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
@@ -10,9 +11,11 @@ NETWORK_HINT = (
     "if the engine is behind a mirror or proxy, set PIP_INDEX_URL, HTTPS_PROXY or SSL_CERT_FILE, "
     "or try --network host"
 )
-ALLOCATION_FAILED = (
+_ALLOCATION_FAILED = (
     r"(?i:out of (memory|heap space)|Cannot allocate memory|bad_alloc|paging file is too small)"
 )
+# Where cgroup v2 and v1 count kills. Docker's OOMKilled flag comes too late, and Podman has none.
+_KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 
 
 class Cause(NamedTuple):
@@ -20,14 +23,14 @@ class Cause(NamedTuple):
     hint: str
 
 
+NO_MEMORY = Cause("out of memory", "give the engine more memory or raise --memory")
+
 # The first that matches counts, so a cause stands before those that it can bring about.
 _KNOWN = {
     r"No space left on device|not enough space on the disk|Disk quota exceeded": Cause(
         "the disk is full", DISK_HINT
     ),
-    ALLOCATION_FAILED + r"|\bMemoryError\b|Killed signal terminated program": Cause(
-        "out of memory", "give the engine more memory or raise --memory"
-    ),
+    _ALLOCATION_FAILED + r"|\bMemoryError\b": NO_MEMORY,
     r"unsupported (GNU|clang|Microsoft Visual Studio) version"
     r"|is greater than the maximum required": Cause(
         "the host compiler is too new for this CUDA",
@@ -52,3 +55,19 @@ _KNOWN = {
 def recognise(output: str) -> Cause | None:
     unwrapped = " ".join(output.split())  # uv breaks its sentences into lines.
     return next((cause for sign, cause in _KNOWN.items() if re.search(sign, unwrapped)), None)
+
+
+def memory_kills() -> int | None:
+    for path in map(Path, _KILL_COUNTERS):
+        if path.exists() and (count := re.search(r"oom_kill (\d+)", path.read_text())):
+            return int(count[1])
+    return None
+
+
+def ran_out_of_memory(code: int, output: str, kills_before: int | None) -> bool:
+    """Whether that is why a program failed."""
+    if re.search(_ALLOCATION_FAILED, output):
+        return True
+    if kills_before is not None:
+        return memory_kills() != kills_before
+    return code in (-9, 137) or bool(re.search(r"\bKilled\b|signal 9\b", output))

@@ -1,4 +1,4 @@
-"""Defaults for a bundle on a bare machine. In a container, fawheel passes all of these."""
+"""The machine that a job runs on: its memory, its cache and the folder to work in."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .report import JobError
 def memory() -> int:
     """What compilers may use: all but a reserve."""
     total = system.total_memory()
-    return max(total - max(total // 10, 2 * GIB), total // 2)
+    return max(total - max(total // 10, GIB), total // 2)
 
 
 def cache_folder() -> Path:

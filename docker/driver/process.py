@@ -28,6 +28,7 @@ class Outcome:
     cpu_seconds: float
     wall_seconds: float
     peak_memory: int  # Of the largest single process, in bytes.
+    ran_out_of_memory: bool = False
 
     def excerpt(self) -> list[str]:
         """A compiler's first error, or the end of anything else."""
@@ -39,7 +40,7 @@ class Outcome:
         return lines[-EXCERPT_LINES:]
 
     def error(self, what: str, hint: str | None = None) -> JobError:
-        if cause := causes.recognise(self.output):
+        if cause := causes.NO_MEMORY if self.ran_out_of_memory else causes.recognise(self.output):
             return JobError(f"{what}: {cause.words}", cause.hint, self.excerpt())
         number = f"{self.code:#x}" if self.code > 0xFFFF else self.code  # A crash on Windows.
         ending = f"signal {-self.code}" if self.code < 0 else f"exit code {number}"
@@ -57,7 +58,7 @@ def run(
     words = [str(word) for word in command]
     if echo:
         report.log(f"$ {system.join(words)}")
-    started = time.monotonic()
+    started, kills = time.monotonic(), causes.memory_kills()
     with _lock:
         if _stopped:
             raise JobError("the job has stopped")
@@ -86,7 +87,9 @@ def run(
     with _lock:
         _running.discard(child)
     seconds = time.monotonic() - started
-    return Outcome(usage.code, "".join(lines), usage.cpu_seconds, seconds, usage.peak_memory)
+    output = "".join(lines)
+    starved = usage.code != 0 and causes.ran_out_of_memory(usage.code, output, kills)
+    return Outcome(usage.code, output, usage.cpu_seconds, seconds, usage.peak_memory, starved)
 
 
 def check(

@@ -54,6 +54,14 @@ bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *er
                    fw_size_label((int64_t)limit).text);
 }
 
+ssize_t fw_read_fd(void *fd, void *buffer, size_t size, fw_error *err)
+{
+    ssize_t length = TEMP_FAILURE_RETRY(read(*(const int *)fd, buffer, size));
+    if (length < 0)
+        fw_fail_errno(err, "cannot read the file");
+    return length;
+}
+
 bool fw_write_all(int fd, const void *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {

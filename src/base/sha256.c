@@ -24,20 +24,28 @@ fw_digest fw_sha256(const void *bytes, size_t length)
     return fw_sha256_finish(&context);
 }
 
+bool fw_sha256_fd(int fd, fw_digest *digest, const fw_cancel *cancel, fw_error *err)
+{
+    struct sha256_ctx context;
+    sha256_init(&context);
+    uint8_t block[65536];
+    ssize_t length;
+    for (off_t at = 0; (length = TEMP_FAILURE_RETRY(pread(fd, block, sizeof block, at)));
+         at += length) {
+        if (length < 0)
+            return fw_fail_errno(err, "reading the file");
+        if (!fw_cancel_check(cancel, err))
+            return false;
+        sha256_update(&context, (size_t)length, block);
+    }
+    *digest = fw_sha256_finish(&context);
+    return true;
+}
+
 bool fw_sha256_file(const char *path, fw_digest *digest, fw_error *err)
 {
     FW_AUTO(fw_close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fw_fail_errno(err, "cannot read %s", path);
-    struct sha256_ctx context;
-    sha256_init(&context);
-    uint8_t block[65536];
-    for (ssize_t length; (length = read(fd, block, sizeof block)) != 0;) {
-        if (length > 0)
-            sha256_update(&context, (size_t)length, block);
-        else if (errno != EINTR)
-            return fw_fail_errno(err, "cannot read %s", path);
-    }
-    *digest = fw_sha256_finish(&context);
-    return true;
+    return fw_sha256_fd(fd, digest, NULL, err) || fw_error_wrap(err, "%s", path);
 }

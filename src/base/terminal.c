@@ -89,6 +89,9 @@ void fw_text_add_printable(fw_text *text, const char *string, bool unicode)
         uint32_t code = next_character(&string);
         if (code == ESCAPE)
             string = skip_escape(string);
+        else if (fw_starts_with(start, "#[") && text->length && text->data[text->length - 1] == '#')
+            fw_text_add(text,
+                        "# "); /* Anywhere in a line, "##[" is a command to GitHub's runner. */
         else if (is_printable(code, unicode))
             fw_text_add_n(text, start, (size_t)(string - start));
         else if (code != '\r' || (*string && *string != '\n'))

@@ -221,3 +221,11 @@ void fw_strings_clear(fw_strings *list)
     free(list->items);
     *list = (fw_strings){0};
 }
+
+char *fw_lower_case(const char *string)
+{
+    char *lower = fw_copy(string);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return lower;
+}

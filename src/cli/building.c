@@ -8,8 +8,8 @@
 #include "engines.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cli/planning.h"
-#include "fawheel/pages/notes.h"
 #include "fawheel/run/summary.h"
+#include "repository.h"
 
 bool fw_building_summary(const fw_plan *plan, const fw_outcomes *outcomes,
                          const fw_run_options *options, const fw_call *call, fw_error *err)
@@ -102,13 +102,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     options->cache = fw_args_string(args, "cache");
     options->cache_release = fw_args_string(args, "cache-release");
     options->cache_limit = FW_DEFAULT_CACHE_LIMIT;
-    options->publishing = (fw_publisher_options){
-        .tag = fw_args_string(args, "tag"),
-        .clobber = fw_args_flag(args, "clobber"),
-        .draft = fw_args_flag(args, "draft"),
-        .dry_run = fw_args_flag(args, "dry-run"),
-        .write_notes = fw_args_flag(args, "no-notes") ? NULL : fw_notes_update,
-    };
+    options->publishing = fw_cli_publishing(args);
     int64_t budget = -1;
     if (!fw_args_duration(args, "time-budget", &budget, err))
         return false;

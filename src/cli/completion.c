@@ -31,8 +31,7 @@ static char *choices_of(const char *argument)
 static bool is_path(const char *argument)
 {
     return argument && !strchr(argument, '|') &&
-           (strstr(argument, "FILE") || strstr(argument, "DIR") || strstr(argument, "PATH") ||
-            strstr(argument, "WHEEL"));
+           (strstr(argument, "FILE") || strstr(argument, "DIR") || strstr(argument, "PATH"));
 }
 
 /* A command's first word, for the caller to free. */

@@ -2,6 +2,7 @@
 
 #include "fawheel/base/units.h"
 #include "fawheel/cli/cli.h"
+#include "fawheel/pages/notes.h"
 
 static void show_wait(void *call, double seconds, const char *reason)
 {
@@ -35,4 +36,15 @@ bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releas
     return open_named(call, name, github, err) &&
            (file ? fw_releases_read_file(file, releases, err)
                  : fw_releases_fetch(*github, releases, err));
+}
+
+fw_publisher_options fw_cli_publishing(const fw_args *args)
+{
+    return (fw_publisher_options){
+        .tag = fw_args_string(args, "tag"),
+        .clobber = fw_args_flag(args, "clobber"),
+        .draft = fw_args_flag(args, "draft"),
+        .dry_run = fw_args_flag(args, "dry-run"),
+        .write_notes = fw_args_flag(args, "no-notes") ? NULL : fw_notes_update,
+    };
 }

@@ -3,7 +3,7 @@
 #define FAWHEEL_CLI_REPOSITORY_H
 
 #include "fawheel/cli/args.h"
-#include "fawheel/github/releases.h"
+#include "fawheel/github/publisher.h"
 
 /* Leaves `github` NULL if no repository is named. Waits are announced on stderr. */
 FW_MUST_USE bool fw_cli_repository(const fw_call *call, fw_github **github, fw_error *err);
@@ -12,5 +12,8 @@ FW_MUST_USE bool fw_cli_repository(const fw_call *call, fw_github **github, fw_e
  * without --repo. */
 FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releases,
                                 fw_error *err);
+
+/* What fw_publishing_options ask for. */
+fw_publisher_options fw_cli_publishing(const fw_args *args);
 
 #endif

@@ -7,10 +7,10 @@
 #include "fawheel/base/units.h"
 #include "fawheel/cli/args.h"
 #include "fawheel/github/publisher.h"
-#include "fawheel/pages/notes.h"
 #include "fawheel/run/record.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
+#include "repository.h"
 #include "wheel_paths.h"
 
 typedef struct {
@@ -153,14 +153,8 @@ static bool publish_all(upload *run, fw_github *github, fw_error *err)
     if (names.count == 0)
         return true;
 
-    fw_publisher_options options = {
-        .tag = run->tag,
-        .clobber = fw_args_flag(run->call->args, "clobber"),
-        .draft = fw_args_flag(run->call->args, "draft"),
-        .dry_run = run->dry_run,
-        .write_notes = fw_args_flag(run->call->args, "no-notes") ? NULL : fw_notes_update,
-        .planned_names = &names,
-    };
+    fw_publisher_options options = fw_cli_publishing(run->call->args);
+    options.planned_names = &names;
     FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
     if (!publisher)
         return false;

@@ -14,8 +14,10 @@
 static bool read_archs(const fw_args *args, fw_strings *archs, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings words = {0};
-    FW_EACH (list, *fw_args_list(args, "archs"))
-        fw_strings_split(&words, *list, ",; ");
+    FW_EACH (list, *fw_args_list(args, "archs")) {
+        FW_AUTO_FREE char *lower = fw_lower_case(*list);
+        fw_strings_split(&words, lower, ",; ");
+    }
     FW_EACH (word, words) {
         const char *start = *word + (fw_starts_with(*word, "sm") ? strspn(*word, "sm_") : 0);
         if (!fw_starts_with(start, "gfx") && strspn(start, "0123456789.") < 2) {

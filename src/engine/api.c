@@ -23,7 +23,7 @@ static bool fail_with_complaint(const char *complaint, fw_error *err)
     return false;
 }
 
-static bool fail_with_reply(const fw_reply *reply, fw_error *err)
+static bool fail_with_reply(const fw_api_reply *reply, fw_error *err)
 {
     FW_AUTO_TEXT fw_text body = {0};
     if (!fw_http_read_all(reply->response, FW_MIB, &body, err))
@@ -37,7 +37,8 @@ static bool fail_with_reply(const fw_reply *reply, fw_error *err)
     return fail_with_complaint(complaint, err);
 }
 
-static bool set_body(const fw_call *call, fw_reply *reply, fw_http_request *request, fw_error *err)
+static bool set_body(const fw_api_request *call, fw_api_reply *reply, fw_http_request *request,
+                     fw_error *err)
 {
     const char **header = reply->headers;
     if (call->header)
@@ -58,7 +59,8 @@ static bool set_body(const fw_call *call, fw_reply *reply, fw_http_request *requ
     return true;
 }
 
-bool fw_api_open(const fw_engine *engine, const fw_call *call, fw_reply *reply, fw_error *err)
+bool fw_api_open(const fw_engine *engine, const fw_api_request *call, fw_api_reply *reply,
+                 fw_error *err)
 {
     const char *version = engine->info.api_version; /* NULL while it is being negotiated. */
     reply->url = fw_format("%s%s%s%s", engine->endpoint.url, version ? "/v" : "",
@@ -83,17 +85,18 @@ bool fw_api_open(const fw_engine *engine, const fw_call *call, fw_reply *reply, 
            fail_with_reply(reply, err);
 }
 
-void fw_reply_close(fw_reply *reply)
+void fw_api_reply_close(fw_api_reply *reply)
 {
     fw_http_close(&reply->response);
     free(reply->url);
     free(reply->body);
-    *reply = (fw_reply){0};
+    *reply = (fw_api_reply){0};
 }
 
-bool fw_api_call(const fw_engine *engine, const fw_call *call, json_t **answer, fw_error *err)
+bool fw_api_call(const fw_engine *engine, const fw_api_request *call, json_t **answer,
+                 fw_error *err)
 {
-    FW_AUTO_REPLY fw_reply reply = {0};
+    FW_AUTO_API_REPLY fw_api_reply reply = {0};
     FW_AUTO_TEXT fw_text body = {0};
     if (!fw_api_open(engine, call, &reply, err) ||
         !fw_http_read_all(reply.response, LARGEST_ANSWER, &body, err))
@@ -131,10 +134,10 @@ static void on_message_line(void *context, fw_stream source, const char *line, s
         stream->on_message(stream->context, message);
 }
 
-bool fw_api_stream(const fw_engine *engine, const fw_call *call, fw_message_function *on_message,
-                   void *context, fw_error *err)
+bool fw_api_stream(const fw_engine *engine, const fw_api_request *call,
+                   fw_message_function *on_message, void *context, fw_error *err)
 {
-    FW_AUTO_REPLY fw_reply reply = {0};
+    FW_AUTO_API_REPLY fw_api_reply reply = {0};
     if (!fw_api_open(engine, call, &reply, err))
         return false;
     message_stream stream = {.on_message = on_message, .context = context, .err = err};

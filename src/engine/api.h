@@ -38,7 +38,7 @@ typedef struct {
     int idle_seconds;   /* 0 means FW_IDLE_DEFAULT. */
     bool may_be_absent; /* A 404 is no failure. */
     const fw_cancel *cancel;
-} fw_call;
+} fw_api_request;
 
 typedef struct {
     int status; /* 0 if no answer came. */
@@ -47,23 +47,23 @@ typedef struct {
     char *url;
     char *body;
     const char *headers[3];
-} fw_reply;
+} fw_api_reply;
 
-#define FW_AUTO_REPLY FW_AUTO(fw_reply_close)
+#define FW_AUTO_API_REPLY FW_AUTO(fw_api_reply_close)
 
 /* Makes the call and leaves the body to be read. Fills the zeroed `reply` even when it fails. */
-FW_MUST_USE bool fw_api_open(const fw_engine *engine, const fw_call *call, fw_reply *reply,
-                             fw_error *err);
-void fw_reply_close(fw_reply *reply);
+FW_MUST_USE bool fw_api_open(const fw_engine *engine, const fw_api_request *call,
+                             fw_api_reply *reply, fw_error *err);
+void fw_api_reply_close(fw_api_reply *reply);
 
 /* Makes the call and parses the body into `answer`, unless that is NULL or the object absent. */
-FW_MUST_USE bool fw_api_call(const fw_engine *engine, const fw_call *call, json_t **answer,
+FW_MUST_USE bool fw_api_call(const fw_engine *engine, const fw_api_request *call, json_t **answer,
                              fw_error *err);
 
 /* Receives one message of a stream; borrowed. */
 typedef void fw_message_function(void *context, const json_t *message);
 /* Makes a call that answers with a line of JSON for each event, one of which may be an error. */
-FW_MUST_USE bool fw_api_stream(const fw_engine *engine, const fw_call *call,
+FW_MUST_USE bool fw_api_stream(const fw_engine *engine, const fw_api_request *call,
                                fw_message_function *on_message, void *context, fw_error *err);
 
 /* Between "name=value" strings and a JSON object. `pairs` may be NULL in the first. */

@@ -51,11 +51,11 @@ bool fw_image_build(fw_engine *engine, const fw_build_spec *spec, const fw_cance
 {
     FW_AUTO(fw_close_fd) int context_fd = memfd_create("build-context", MFD_CLOEXEC);
     FW_AUTO_FREE char *path = build_path(spec);
-    fw_call call = {.method = "POST",
-                    .path = path,
-                    .tar_fd = &context_fd,
-                    .idle_seconds = FW_IDLE_FOR_EVER,
-                    .cancel = cancel};
+    fw_api_request call = {.method = "POST",
+                           .path = path,
+                           .tar_fd = &context_fd,
+                           .idle_seconds = FW_IDLE_FOR_EVER,
+                           .cancel = cancel};
     build self = {
         .output = {.on_line = spec->on_line, .context = spec->context, .stream = FW_STREAM_OUT}};
     bool ended_well = write_context(context_fd, spec->dockerfile, err) &&

@@ -35,7 +35,7 @@ static char *request_creation(const fw_engine *engine, const fw_container_spec *
 
     /* With no token: the engine would go on, and make a container whose id nobody knows. */
     FW_AUTO_JSON json_t *body = fw_container_spec_to_json(engine, spec);
-    fw_call call = {
+    fw_api_request call = {
         .method = "POST", .path = path.data, .json = body, .idle_seconds = FW_IDLE_DISK_WORK};
     FW_AUTO_JSON json_t *answer = NULL;
     if (!fw_api_call(engine, &call, &answer, err))
@@ -79,7 +79,7 @@ char *fw_container_create(fw_engine *engine, const fw_container_spec *spec, cons
 bool fw_container_start(fw_engine *engine, const char *id, const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_FREE char *path = fw_format("/containers/%s/start", id);
-    fw_call call = {
+    fw_api_request call = {
         .method = "POST", .path = path, .idle_seconds = FW_IDLE_DISK_WORK, .cancel = cancel};
     if (fw_api_call(engine, &call, NULL, err))
         return true;
@@ -90,10 +90,10 @@ bool fw_container_start(fw_engine *engine, const char *id, const fw_cancel *canc
 bool fw_container_stop(fw_engine *engine, const char *id, int grace_seconds, fw_error *err)
 {
     FW_AUTO_FREE char *path = fw_format("/containers/%s/stop?t=%d", id, grace_seconds);
-    fw_call call = {.method = "POST",
-                    .path = path,
-                    .idle_seconds = grace_seconds + FW_IDLE_DEFAULT,
-                    .may_be_absent = true};
+    fw_api_request call = {.method = "POST",
+                           .path = path,
+                           .idle_seconds = grace_seconds + FW_IDLE_DEFAULT,
+                           .may_be_absent = true};
     return fw_api_call(engine, &call, NULL, err) || fw_error_wrap(err, "stopping the container");
 }
 
@@ -107,7 +107,8 @@ static bool remove_container(fw_engine *engine, const char *id, const fw_cancel 
         return fw_error_copy(err, &problem);
 
     FW_AUTO_FREE char *path = fw_format("/containers/%s?force=1&v=1", id);
-    fw_call call = {.method = "DELETE", .path = path, .may_be_absent = true, .cancel = cancel};
+    fw_api_request call = {
+        .method = "DELETE", .path = path, .may_be_absent = true, .cancel = cancel};
     if (fw_api_call(engine, &call, NULL, &problem) ||
         strstr(problem.message, "already in progress"))
         return true;
@@ -128,7 +129,8 @@ bool fw_container_remove_orphans(fw_engine *engine, int *removed, const fw_cance
     fw_text_add(&path, "/containers/json?all=1");
     fw_url_add_query(&path, "filters", "{\"label\":[\"" FW_OWNER_LABEL "\"]}");
     FW_AUTO_JSON json_t *containers = NULL;
-    if (!fw_api_call(engine, &(fw_call){.path = path.data, .cancel = cancel}, &containers, err))
+    if (!fw_api_call(engine, &(fw_api_request){.path = path.data, .cancel = cancel}, &containers,
+                     err))
         return fw_error_wrap(err, "listing containers");
 
     FW_AUTO_JSON json_t *self = fw_owner_labels();

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api.h"
-#include "base64.h"
 #include "fawheel/archive/tar.h"
+#include "fawheel/base/base64.h"
 #include "fawheel/engine/container.h"
 #include "fawheel/http/url.h"
 
@@ -26,11 +26,11 @@ bool fw_container_copy_in(fw_engine *engine, const char *id, const char *folder,
                           const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_FREE char *path = archive_path(id, folder);
-    fw_call call = {.method = "PUT",
-                    .path = path,
-                    .tar_fd = &tar_fd,
-                    .idle_seconds = FW_IDLE_DISK_WORK,
-                    .cancel = cancel};
+    fw_api_request call = {.method = "PUT",
+                           .path = path,
+                           .tar_fd = &tar_fd,
+                           .idle_seconds = FW_IDLE_DISK_WORK,
+                           .cancel = cancel};
     return fw_api_call(engine, &call, NULL, err) ||
            fw_error_wrap(err, "copying into %s of the container", folder);
 }
@@ -52,8 +52,8 @@ bool fw_container_copy_out(fw_engine *engine, const char *id, const char *path,
                            const char *host_folder, const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_FREE char *request = archive_path(id, path);
-    fw_call call = {.path = request, .idle_seconds = FW_IDLE_DISK_WORK, .cancel = cancel};
-    FW_AUTO_REPLY fw_reply reply = {0};
+    fw_api_request call = {.path = request, .idle_seconds = FW_IDLE_DISK_WORK, .cancel = cancel};
+    FW_AUTO_API_REPLY fw_api_reply reply = {0};
     return (fw_api_open(engine, &call, &reply, err) &&
             fw_tar_unpack(read_response, reply.response, is_folder(reply.response) ? 1 : 0,
                           host_folder, err)) ||

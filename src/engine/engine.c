@@ -46,8 +46,8 @@ static int api_number(const char *version)
 /* The newest API version that the engine serves, or 0 with `err` filled. */
 static int ping(const fw_engine *engine, const fw_cancel *cancel, fw_error *err)
 {
-    fw_call call = {.path = "/_ping", .idle_seconds = GREETING_SECONDS, .cancel = cancel};
-    FW_AUTO_REPLY fw_reply reply = {0};
+    fw_api_request call = {.path = "/_ping", .idle_seconds = GREETING_SECONDS, .cancel = cancel};
+    FW_AUTO_API_REPLY fw_api_reply reply = {0};
     if (!fw_api_open(engine, &call, &reply, err))
         return 0;
     int newest = api_number(fw_http_header(reply.response, "Api-Version"));
@@ -69,7 +69,8 @@ static bool has_component(const json_t *version, const char *name)
 static bool read_version(fw_engine *engine, int newest, const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_JSON json_t *version = NULL;
-    if (!fw_api_call(engine, &(fw_call){.path = "/version", .cancel = cancel}, &version, err))
+    if (!fw_api_call(engine, &(fw_api_request){.path = "/version", .cancel = cancel}, &version,
+                     err))
         return false;
     int oldest = api_number(fw_json_string(version, "MinAPIVersion"));
     int wanted = oldest > PREFERRED_API ? oldest : PREFERRED_API;
@@ -104,7 +105,7 @@ static bool is_local(const fw_engine *engine, const json_t *system)
 static bool read_info(fw_engine *engine, const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_JSON json_t *system = NULL;
-    if (!fw_api_call(engine, &(fw_call){.path = "/info", .cancel = cancel}, &system, err))
+    if (!fw_api_call(engine, &(fw_api_request){.path = "/info", .cancel = cancel}, &system, err))
         return false;
     fw_engine_info *info = &engine->info;
     info->os = keep_member(engine, system, "OSType");

@@ -10,7 +10,7 @@
 #define SHORTEST_PAUSE 0.02
 #define LONGEST_PAUSE 2.0
 #define STEADY_SECONDS 10 /* A stream that lasted this long was a working one, even if silent. */
-#define SILENCE_SECONDS 300
+#define SILENCE_IN_PATIENCES 2.5
 
 typedef struct {
     const fw_engine *engine;
@@ -31,7 +31,10 @@ static void release_follower(follower *self)
 static bool inspect(follower *self, fw_error *err)
 {
     FW_AUTO_FREE char *path = fw_format("/containers/%s/json", self->id);
-    fw_call call = {.path = path, .may_be_absent = true, .cancel = self->cancel};
+    fw_api_request call = {.path = path,
+                           .idle_seconds = (int)ceil(self->engine->patience_seconds),
+                           .may_be_absent = true,
+                           .cancel = self->cancel};
     FW_AUTO_JSON json_t *container = NULL;
     if (!fw_api_call(self->engine, &call, &container, err))
         return false;
@@ -54,8 +57,11 @@ static bool read_log(follower *self, fw_error *err)
 {
     FW_AUTO_FREE char *path =
         fw_format("/containers/%s/logs?stdout=1&stderr=1&follow=%d", self->id, !self->exited);
-    fw_call call = {.path = path, .idle_seconds = SILENCE_SECONDS, .cancel = self->cancel};
-    FW_AUTO_REPLY fw_reply reply = {0};
+    fw_api_request call = {.path = path,
+                           .idle_seconds =
+                               (int)ceil(SILENCE_IN_PATIENCES * self->engine->patience_seconds),
+                           .cancel = self->cancel};
+    FW_AUTO_API_REPLY fw_api_reply reply = {0};
     if (!fw_api_open(self->engine, &call, &reply, err)) {
         self->hopeless = (reply.status >= 400 && reply.status < 500) || reply.status == 501;
         return false;

@@ -28,7 +28,7 @@ bool fw_image_inspect(fw_engine *engine, const char *reference, fw_image *image,
         return false;
     FW_AUTO_FREE char *path = fw_format("/images/%s/json", reference);
     FW_AUTO_JSON json_t *answer = NULL;
-    fw_call call = {.path = path, .may_be_absent = true, .cancel = cancel};
+    fw_api_request call = {.path = path, .may_be_absent = true, .cancel = cancel};
     if (!fw_api_call(engine, &call, &answer, err))
         return fw_error_wrap(err, "inspecting the image %s", reference);
     if (!answer)

@@ -34,12 +34,6 @@ bool fw_kube_keep_text(void *context, const char *bytes, size_t length, fw_error
     return text->length <= 16 * FW_MIB || fw_fail(err, FW_ERROR_FAILED, "the pod says too much");
 }
 
-static bool hash_of(int fd, fw_digest *digest, fw_error *err)
-{
-    FW_AUTO_FREE char *path = fw_format("/proc/self/fd/%d", fd);
-    return fw_sha256_file(path, digest, err);
-}
-
 bool fw_kube_send_parcel(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
                          const fw_cancel *cancel, fw_error *err)
 {
@@ -47,7 +41,7 @@ bool fw_kube_send_parcel(fw_cluster *cluster, const char *pod, const fw_pod_task
     fw_digest digest;
     if (fstat(task->tar_fd, &status) != 0)
         return fw_fail_errno(err, "cannot read the archive to send");
-    if (!hash_of(task->tar_fd, &digest, err))
+    if (!fw_sha256_fd(task->tar_fd, &digest, cancel, err))
         return false;
     FW_AUTO_FREE char *size = fw_format("%" PRId64, (int64_t)status.st_size);
     const char *const arguments[] = {size, digest.hex, task->work, NULL};
@@ -72,14 +66,6 @@ static bool store(void *context, const char *bytes, size_t length, fw_error *err
            fw_fail_errno(err, "cannot write a temporary file");
 }
 
-static ssize_t read_back(void *fd, void *buffer, size_t size, fw_error *err)
-{
-    ssize_t length = read(*(const int *)fd, buffer, size);
-    if (length < 0)
-        fw_fail_errno(err, "cannot read a temporary file");
-    return length;
-}
-
 bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
                            const fw_cancel *cancel, fw_error *err)
 {
@@ -89,11 +75,12 @@ bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod, const fw_pod_ta
     const fw_kube_command command = {pod,  "files", fetch_script, arguments,
                                      NULL, store,   &file,        cancel};
     fw_digest digest;
-    bool fetched = fd >= 0 && fw_kube_exec(cluster, &command, err) && hash_of(fd, &digest, err) &&
+    bool fetched = fd >= 0 && fw_kube_exec(cluster, &command, err) &&
+                   fw_sha256_fd(fd, &digest, cancel, err) &&
                    (fw_starts_with(fw_text_string(&file.digest_line), digest.hex) ||
                     fw_fail(err, FW_ERROR_UNREACHABLE, "it arrived damaged")) &&
                    (lseek(fd, 0, SEEK_SET) == 0 || fw_fail_errno(err, "cannot read it back")) &&
-                   fw_tar_unpack(read_back, &fd, 0, task->host_folder, err);
+                   fw_tar_unpack(fw_read_fd, &fd, 0, task->host_folder, err);
     fw_text_clear(&file.digest_line);
     return fetched || fw_error_wrap(err, "copying out of the pod");
 }

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base64.h"
+#include "fawheel/base/base64.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/process.h"
 #include "fawheel/base/units.h"

@@ -11,6 +11,7 @@
 #include "lines.h"
 
 #define PATIENCE_SECONDS 120
+#define PULL_PATIENCE_SECONDS 180
 #define MOST_REFUSALS 4
 #define LONGEST_PAUSE 3.0
 #define LOG_PIECE 1048576
@@ -38,6 +39,8 @@ typedef struct {
     phase phase;
     char *pod;
     double pending_until;
+    double pull_failed_at;
+    bool api_answers; /* The last look at the pod worked. */
     bool must_stop;
     bool build_ended; /* Its container has. */
     bool hopeless;    /* Repeating the step cannot help. */
@@ -85,8 +88,11 @@ static bool keep_waiting(journey *self, const json_t *status, fw_error *err)
     const char *reason = or_else(fw_json_string(waiting, "reason"), "waiting for a node");
     const char *detail = fw_json_string(waiting ? waiting : scheduling, "message");
     self->task->on_wait(self->task->context, reason);
-    if (strstr(reason, "ImagePullBackOff") || strstr(reason, "InvalidImage") ||
-        strstr(reason, "CreateContainerConfigError")) {
+    bool backs_off = strstr(reason, "ImagePullBackOff");
+    if (backs_off && self->pull_failed_at == 0)
+        self->pull_failed_at = fw_now();
+    if ((backs_off && fw_now() - self->pull_failed_at > PULL_PATIENCE_SECONDS) ||
+        strstr(reason, "InvalidImage") || strstr(reason, "CreateContainerConfigError")) {
         fw_fail(err, FW_ERROR_FAILED, "the pod cannot start: %s", or_else(detail, reason));
         fw_error_hint(err, "set `image` to one that the cluster's nodes can pull");
         return give_up(self, false);
@@ -142,6 +148,7 @@ static bool look(journey *self, fw_error *err)
         fw_format("%s?labelSelector=job-name%%3D%s", self->cluster->pods_url, self->job);
     FW_AUTO_JSON json_t *list =
         fw_kube_request(self->cluster, &(fw_kube_call){.url = url, .cancel = self->cancel}, err);
+    self->api_answers = list != NULL;
     return list && take_status(self, json_array_get(json_object_get(list, "items"), 0), err);
 }
 
@@ -199,24 +206,45 @@ static bool begin_salvage(journey *self)
 
 static bool travel(journey *self, fw_error *err)
 {
-    double last_success = fw_now();
+    double failing_since = 0;
     int refusals = 0;
     for (double pause = 0; self->phase != FINISHED;) {
         uint64_t before = self->log_length + self->phase;
         fw_error_clear(err);
         if (fw_sleep(pause, self->cancel, err) && step(self, err)) {
-            last_success = fw_now();
+            failing_since = 0;
             refusals = 0;
         } else if (err->kind == FW_ERROR_CANCELLED) {
             if (!begin_salvage(self))
                 return false;
-        } else if (self->hopeless || fw_now() - last_success > PATIENCE_SECONDS ||
-                   (err->kind == FW_ERROR_FAILED && ++refusals > MOST_REFUSALS)) {
+        } else if (self->hopeless || (err->kind == FW_ERROR_FAILED && ++refusals > MOST_REFUSALS)) {
             return false;
+        } else if (failing_since == 0) {
+            failing_since = fw_now();
+        } else if (fw_now() - failing_since > PATIENCE_SECONDS) {
+            return give_up(self, self->api_answers); /* Then it is this pod's node that is gone. */
         }
         pause = self->log_length + self->phase != before ? 0.25 : fmin(pause + 0.25, LONGEST_PAUSE);
     }
     return true;
+}
+
+static bool create(fw_cluster *cluster, const json_t *job, const fw_cancel *cancel, fw_error *err)
+{
+    for (double start = fw_now();; fw_error_clear(err)) {
+        /* With no token, or the Job could come into being after its deletion. */
+        FW_AUTO_JSON json_t *created =
+            fw_kube_request(cluster, &(fw_kube_call){"POST", cluster->jobs_url, .body = job}, err);
+        /* The name is new, so only an earlier try can have taken it. */
+        if (created || strstr(err->message, "already exists")) {
+            fw_error_clear(err);
+            return true;
+        }
+        /* A hint comes with a refused login, which waiting does not mend. */
+        if (err->kind != FW_ERROR_UNREACHABLE || err->hint || fw_now() - start > PATIENCE_SECONDS ||
+            !fw_sleep(LONGEST_PAUSE, cancel, err))
+            return fw_error_wrap(err, "creating the Job");
+    }
 }
 
 bool fw_cluster_run(fw_cluster *cluster, const fw_pod_task *task, fw_pod_result *result,
@@ -235,11 +263,8 @@ bool fw_cluster_run(fw_cluster *cluster, const fw_pod_task *task, fw_pod_result 
     };
     if (!self.job)
         return fw_fail(err, FW_ERROR_FAILED, "the image or a toleration is not valid text");
-    /* With no token, or the Job could come into being after its deletion. */
-    FW_AUTO_JSON json_t *created =
-        fw_kube_request(cluster, &(fw_kube_call){"POST", cluster->jobs_url, .body = job}, err);
-    bool ran = (created || fw_error_wrap(err, "creating the Job")) && travel(&self, err) &&
-               fw_cancel_check(cancel, err);
+    bool ran =
+        create(cluster, job, cancel, err) && travel(&self, err) && fw_cancel_check(cancel, err);
     /* If this fails, the pod ends by itself, and the Job goes with it. */
     FW_AUTO_ERROR fw_error ignored = {0};
     (void)!fw_kube_delete_job(cluster, self.job, NULL, &ignored);

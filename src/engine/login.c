@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base64.h"
 #include "credential_helper.h"
+#include "fawheel/base/base64.h"
 #include "reference.h"
 
 /* Keys are written as a bare host or as a URL. The first kind wins. */
@@ -79,7 +79,8 @@ bool fw_login_header(const json_t *config, const char *registry, char **header,
 
     set_if_given(login, "serveraddress", server);
     FW_AUTO_FREE char *text = fw_json_pretty(login);
-    FW_AUTO_FREE char *encoded = fw_base64url_encode(text);
+    /* Docker ignores a login in any other form, and says nothing. */
+    FW_AUTO_FREE char *encoded = fw_base64url_encode(text, strlen(text));
     *header = fw_format("X-Registry-Auth: %s", encoded);
     return true;
 }

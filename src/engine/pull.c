@@ -81,11 +81,11 @@ static bool request_pull(fw_engine *engine, const fw_pull_spec *spec, const fw_r
     fw_url_add_query(&path, "fromImage", reference->repository);
     fw_url_add_query(&path, "tag", reference->version); /* With none, every tag is pulled. */
     fw_url_add_query(&path, "platform", platform);
-    fw_call call = {.method = "POST",
-                    .path = path.data,
-                    .header = login,
-                    .idle_seconds = FW_IDLE_DISK_WORK,
-                    .cancel = cancel};
+    fw_api_request call = {.method = "POST",
+                           .path = path.data,
+                           .header = login,
+                           .idle_seconds = FW_IDLE_DISK_WORK,
+                           .cancel = cancel};
     FW_AUTO(release_pull) pull self = {.spec = spec};
     return fw_api_stream(engine, &call, on_message, &self, err);
 }

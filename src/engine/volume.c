@@ -25,7 +25,7 @@ bool fw_volume_inspect(fw_engine *engine, const char *name, fw_volume *volume,
     if (!path)
         return false;
     FW_AUTO_JSON json_t *answer = NULL;
-    fw_call call = {.path = path, .may_be_absent = true, .cancel = cancel};
+    fw_api_request call = {.path = path, .may_be_absent = true, .cancel = cancel};
     if (!fw_api_call(engine, &call, &answer, err))
         return fw_error_wrap(err, "inspecting the volume %s", name);
     volume->exists = answer != NULL;
@@ -50,7 +50,8 @@ bool fw_volume_ensure(fw_engine *engine, const char *name, const fw_strings *lab
 
     FW_AUTO_JSON json_t *body =
         json_pack("{s:s, s:o}", "Name", name, "Labels", fw_pairs_to_json(labels));
-    fw_call call = {.method = "POST", .path = "/volumes/create", .json = body, .cancel = cancel};
+    fw_api_request call = {
+        .method = "POST", .path = "/volumes/create", .json = body, .cancel = cancel};
     FW_AUTO_ERROR fw_error refusal = {0};
     if (fw_api_call(engine, &call, NULL, &refusal))
         return true;
@@ -64,11 +65,11 @@ bool fw_volume_ensure(fw_engine *engine, const char *name, const fw_strings *lab
 bool fw_volume_remove(fw_engine *engine, const char *name, const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_FREE char *path = volume_path(name, err);
-    fw_call call = {.method = "DELETE",
-                    .path = path,
-                    .idle_seconds = FW_IDLE_DISK_WORK,
-                    .may_be_absent = true,
-                    .cancel = cancel};
+    fw_api_request call = {.method = "DELETE",
+                           .path = path,
+                           .idle_seconds = FW_IDLE_DISK_WORK,
+                           .may_be_absent = true,
+                           .cancel = cancel};
     return path && (fw_api_call(engine, &call, NULL, err) ||
                     fw_error_wrap(err, "removing the volume %s", name));
 }

@@ -40,7 +40,7 @@ typedef struct {
     void *context; /* For `upload.on_sent` and `download`. */
 
     bool urgent; /* Sent at once, and given a little time to finish when cancelled. */
-} fw_call;
+} fw_github_request;
 
 /* All zeroes is empty. */
 typedef struct {
@@ -57,7 +57,7 @@ void fw_reply_clear(fw_reply *reply);
 
 /* True for a 2xx answer; `reply` is filled either way. Rate limits are waited out. Only reads are
  * repeated after a transient fault: a writer must first look at what became of its call. */
-FW_MUST_USE bool fw_github_call(fw_github *github, const fw_call *call, fw_reply *reply,
+FW_MUST_USE bool fw_github_call(fw_github *github, const fw_github_request *call, fw_reply *reply,
                                 fw_error *err);
 /* The array at `url`, over all its pages; on failure NULL, with the last answer in `reply`. */
 FW_MUST_USE json_t *fw_github_list(fw_github *github, const char *url, fw_reply *reply,

@@ -54,7 +54,7 @@ static char *next_page(const char *links, const char *page)
     return NULL;
 }
 
-static fw_http_request request_for(const fw_call *call, const char *body)
+static fw_http_request request_for(const fw_github_request *call, const char *body)
 {
     bool uploads = call->upload.size > 0;
     return (fw_http_request){
@@ -72,7 +72,7 @@ static fw_http_request request_for(const fw_call *call, const char *body)
 }
 
 /* Fills `headers` and ends it with NULL. */
-static void add_headers(const fw_github *github, const fw_call *call, fw_strings *headers)
+static void add_headers(const fw_github *github, const fw_github_request *call, fw_strings *headers)
 {
     fw_strings_add(headers, call->download ? "Accept: application/octet-stream"
                                            : "Accept: application/vnd.github+json");
@@ -93,8 +93,8 @@ static bool note_cut(fw_reply *reply, const fw_error *err)
     return false;
 }
 
-static bool read_download(fw_http_response *response, const fw_call *call, fw_reply *reply,
-                          fw_error *err)
+static bool read_download(fw_http_response *response, const fw_github_request *call,
+                          fw_reply *reply, fw_error *err)
 {
     char buffer[65536];
     for (int64_t offset = 0;;) {
@@ -107,8 +107,8 @@ static bool read_download(fw_http_response *response, const fw_call *call, fw_re
     }
 }
 
-static bool read_answer(fw_github *github, fw_http_response *response, const fw_call *call,
-                        fw_reply *reply, fw_error *err)
+static bool read_answer(fw_github *github, fw_http_response *response,
+                        const fw_github_request *call, fw_reply *reply, fw_error *err)
 {
     github->answered = true;
     if (fw_http_header(response, "X-RateLimit-Limit"))
@@ -134,7 +134,8 @@ static bool read_answer(fw_github *github, fw_http_response *response, const fw_
                               "for Gitea; also check that no proxy wants a login");
 }
 
-static bool exchange(fw_github *github, const fw_call *call, fw_reply *reply, fw_error *err)
+static bool exchange(fw_github *github, const fw_github_request *call, fw_reply *reply,
+                     fw_error *err)
 {
     FW_AUTO_FREE char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
     FW_AUTO_STRINGS fw_strings headers = {0};
@@ -156,7 +157,7 @@ static bool exchange(fw_github *github, const fw_call *call, fw_reply *reply, fw
     return response ? false : note_cut(reply, err);
 }
 
-static bool keep_pace(fw_github *github, const fw_call *call, fw_error *err)
+static bool keep_pace(fw_github *github, const fw_github_request *call, fw_error *err)
 {
     if (!call->method || call->urgent || !github->metered)
         return true;
@@ -164,7 +165,8 @@ static bool keep_pace(fw_github *github, const fw_call *call, fw_error *err)
     return fw_sleep(fmax(due - fw_now(), 0), github->cancel, err);
 }
 
-bool fw_github_call(fw_github *github, const fw_call *call, fw_reply *reply, fw_error *err)
+bool fw_github_call(fw_github *github, const fw_github_request *call, fw_reply *reply,
+                    fw_error *err)
 {
     fw_reply_clear(reply);
     if (!call->download && !is_own_host(github, call->url))
@@ -188,7 +190,7 @@ json_t *fw_github_list(fw_github *github, const char *url, fw_reply *reply, fw_e
     FW_AUTO_JSON json_t *items = json_array();
     FW_AUTO_FREE char *page = fw_copy(url);
     for (int pages = 0; page; pages++) {
-        if (!fw_github_call(github, &(fw_call){.url = page}, reply, err))
+        if (!fw_github_call(github, &(fw_github_request){.url = page}, reply, err))
             return NULL;
         if (pages == MOST_PAGES || json_array_extend(items, reply->json) != 0) {
             fw_fail(err, FW_ERROR_UNREACHABLE, "%s answers with %s", github->api_url,

@@ -198,10 +198,8 @@ char *fw_github_pages_url(const fw_github *github)
     if (!fw_equal(github->api_url, PUBLIC_API))
         return NULL;
     const char *name = strchr(github->repository, '/') + 1;
-    FW_AUTO_FREE char *host =
-        fw_format("%.*s.github.io", (int)(name - 1 - github->repository), github->repository);
-    for (char *c = host; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    FW_AUTO_FREE char *owner = fw_lower_case(github->repository);
+    FW_AUTO_FREE char *host = fw_format("%.*s.github.io", (int)strcspn(owner, "/"), owner);
     return strcasecmp(host, name) == 0 ? fw_format("https://%s", host)
                                        : fw_format("https://%s/%s", host, name);
 }

@@ -51,27 +51,11 @@ bool fw_publish_check_file(const char *path, fw_error *err)
     return open_checked(path, &fd, &size, err);
 }
 
-static bool hash(int fd, const fw_cancel *cancel, fw_digest *digest, fw_error *err)
-{
-    struct sha256_ctx context;
-    sha256_init(&context);
-    uint8_t buffer[65536];
-    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof buffer))) != 0;) {
-        if (got < 0)
-            return fw_fail_errno(err, "reading the file");
-        if (!fw_cancel_check(cancel, err))
-            return false;
-        sha256_update(&context, (size_t)got, buffer);
-    }
-    *digest = fw_sha256_finish(&context);
-    return true;
-}
-
 bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel, fw_error *err)
 {
     payload->name = fw_base_name(path);
     if (open_checked(path, &payload->fd, &payload->size, err) &&
-        hash(payload->fd, cancel, &payload->sha256, err))
+        fw_sha256_fd(payload->fd, &payload->sha256, cancel, err))
         return true;
     fw_close_fd(&payload->fd);
     payload->fd = -1;

@@ -49,7 +49,7 @@ static bool check_token(const fw_github *github, fw_error *err)
 static bool ask(fw_github *github, const char *path, fw_reply *reply, fw_error *err)
 {
     FW_AUTO_FREE char *url = fw_format("%s%s", github->repository_url, path);
-    if (fw_github_call(github, &(fw_call){.url = url}, reply, err))
+    if (fw_github_call(github, &(fw_github_request){.url = url}, reply, err))
         return true;
     if (reply->status / 100 != 4 || reply->rate_limited)
         return false;
@@ -89,7 +89,7 @@ static bool check_scope(const fw_target *target, fw_error *err)
         FW_AUTO_FREE char *url =
             fw_format("%s/releases/%s", target->github->repository_url, probes[i].path);
         FW_AUTO_REPLY fw_reply reply = {0};
-        fw_call call = {.method = probes[i].method, .url = url, .body = body};
+        fw_github_request call = {.method = probes[i].method, .url = url, .body = body};
         if (fw_github_call(target->github, &call, &reply, err))
             return true;
         if (reply.status == 401 || reply.status == 403 || err->kind == FW_ERROR_CANCELLED)

@@ -115,7 +115,7 @@ bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_writer
 {
     /* Only the API's URL works for drafts and private repositories on GitHub. Gitea has none, and
      * takes the token on the other. Without a token, the other spares the hourly 60 requests. */
-    fw_call call = {
+    fw_github_request call = {
         .url = asset->api_url && github->token ? asset->api_url : asset->download_url,
         .download = write,
         .context = context,

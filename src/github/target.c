@@ -114,7 +114,7 @@ bool fw_target_refresh(fw_target *target, fw_error *err)
            fw_target_reread(target, err);
 }
 
-static bool change(fw_target *target, const fw_call *call, fw_error *err)
+static bool change(fw_target *target, const fw_github_request *call, fw_error *err)
 {
     const fw_reply *reply = &target->reply;
     if (fw_github_call(target->github, call, &target->reply, err))
@@ -126,7 +126,7 @@ static bool change(fw_target *target, const fw_call *call, fw_error *err)
 }
 
 /* For a deletion, "not found" is as good as done. */
-static bool change_unless_gone(fw_target *target, const fw_call *call, fw_error *err)
+static bool change_unless_gone(fw_target *target, const fw_github_request *call, fw_error *err)
 {
     if (!change(target, call, err) && target->reply.status != 404)
         return false;
@@ -139,7 +139,7 @@ bool fw_target_reread_notes(fw_target *target, fw_error *err)
 {
     FW_AUTO_FREE char *url = release_url(target, target->release.id);
     FW_AUTO_REPLY fw_reply reply = {0};
-    if (!fw_github_call(target->github, &(fw_call){.url = url}, &reply, err))
+    if (!fw_github_call(target->github, &(fw_github_request){.url = url}, &reply, err))
         return fw_error_wrap(err, "reading the notes");
     free(target->release.notes);
     target->release.notes = fw_copy(fw_json_string(reply.json, "body"));
@@ -152,7 +152,7 @@ bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err)
     /* GitHub takes a draft's tag away if a change does not name it. */
     FW_AUTO_JSON json_t *body =
         json_pack("{s:s, s:o}", "tag_name", target->tag, "body", fw_json_text(notes));
-    return change(target, &(fw_call){.method = "PATCH", .url = url, .body = body}, err) ||
+    return change(target, &(fw_github_request){.method = "PATCH", .url = url, .body = body}, err) ||
            fw_error_wrap(err, "writing the notes");
 }
 
@@ -168,7 +168,7 @@ static bool settle_on_one_draft(fw_target *target, const fw_releases *created, f
     }
     FW_AUTO_FREE char *url = release_url(target, own);
     return target->release.id == own ||
-           change_unless_gone(target, &(fw_call){.method = "DELETE", .url = url}, err) ||
+           change_unless_gone(target, &(fw_github_request){.method = "DELETE", .url = url}, err) ||
            fw_error_wrap(err, "deleting a spare draft");
 }
 
@@ -179,7 +179,7 @@ bool fw_target_create(fw_target *target, fw_error *err)
         json_pack("{s:s, s:s, s:b, s:b}", "tag_name", target->tag, "name", target->tag, "draft",
                   target->as_draft, "prerelease", target->as_prerelease);
     FW_AUTO_RELEASES fw_releases created = {0};
-    if (!change(target, &(fw_call){.method = "POST", .url = url, .body = body}, err) ||
+    if (!change(target, &(fw_github_request){.method = "POST", .url = url, .body = body}, err) ||
         !fw_release_parse(target->reply.json, &created, err)) {
         if (target->reply.status == 422 && !target->may_recover)
             fw_error_hint(err, "the repository needs a commit to tag, and its rules must allow the "
@@ -208,7 +208,7 @@ static char *asset_url(const fw_target *target, int64_t id)
 bool fw_target_delete(fw_target *target, int64_t id, fw_error *err)
 {
     FW_AUTO_FREE char *url = asset_url(target, id);
-    if (!change_unless_gone(target, &(fw_call){.method = "DELETE", .url = url}, err))
+    if (!change_unless_gone(target, &(fw_github_request){.method = "DELETE", .url = url}, err))
         return fw_error_wrap(err, "deleting an asset");
     forget_asset(target, id);
     return true;
@@ -228,7 +228,7 @@ bool fw_target_rename(fw_target *target, int64_t id, const char *name, fw_error 
 {
     FW_AUTO_FREE char *url = asset_url(target, id);
     FW_AUTO_JSON json_t *body = json_pack("{s:s}", "name", name);
-    fw_call call = {.method = "PATCH", .url = url, .body = body, .urgent = true};
+    fw_github_request call = {.method = "PATCH", .url = url, .body = body, .urgent = true};
     if (!change(target, &call, err))
         return fw_error_wrap(err, "renaming an asset");
     forget_asset(target, id);
@@ -303,7 +303,7 @@ bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *
     FW_AUTO_TEXT fw_text url = {0};
     fw_text_add(&url, target->release.upload_url);
     fw_url_add_query(&url, "name", name);
-    fw_call call = {
+    fw_github_request call = {
         .method = "POST",
         .url = url.data,
         .upload = {payload->fd, payload->size, report_progress},

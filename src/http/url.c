@@ -79,8 +79,12 @@ char *fw_url_resolve(const char *base, const char *link)
 char *fw_url_without_credentials(const char *url)
 {
     const char *separator = strstr(url, "://");
-    if (!separator)
-        return fw_copy(url);
+    if (!separator) {
+        /* "user:password@host/path" lacks its scheme and leads nowhere, but is secret all the same.
+         */
+        const char *at = memrchr(url, '@', strcspn(url, "/"));
+        return fw_copy(at && memchr(url, ':', (size_t)(at - url)) ? at + 1 : url);
+    }
     const char *authority = separator + strlen("://");
     size_t length = strcspn(authority, "/");
     /* A colon that starts no port starts a password, which may hold an unescaped slash. */

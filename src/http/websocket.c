@@ -1,12 +1,12 @@
 #include "fawheel/http/websocket.h"
 
-#include <nettle/base64.h>
 #include <nettle/sha1.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
+#include "fawheel/base/base64.h"
 #include "fawheel/base/units.h"
 #include "transport.h"
 
@@ -77,13 +77,6 @@ static bool fill(fw_websocket *self, size_t length, fw_error *err)
     return fw_cancel_check(self->cancel, err);
 }
 
-static char *base64(const uint8_t *bytes, size_t length)
-{
-    char *text = fw_alloc(BASE64_ENCODE_RAW_LENGTH(length) + 1);
-    base64_encode_raw(text, length, bytes);
-    return text;
-}
-
 static void randomise(uint8_t *bytes, size_t length)
 {
     if (getrandom(bytes, length, 0) != (ssize_t)length)
@@ -98,7 +91,7 @@ static char *expected_accept(const char *key)
     sha1_init(&hash);
     sha1_update(&hash, strlen(text), (const uint8_t *)text);
     sha1_digest(&hash, sizeof digest, digest);
-    return base64(digest, sizeof digest);
+    return fw_base64_encode(digest, sizeof digest);
 }
 
 static bool read_answer(fw_websocket *self, const char *key, int *status, fw_error *err)
@@ -124,7 +117,7 @@ static bool shake_hands(fw_websocket *self, const fw_http_request *request, int 
 {
     uint8_t nonce[16];
     randomise(nonce, sizeof nonce);
-    FW_AUTO_FREE char *key = base64(nonce, sizeof nonce);
+    FW_AUTO_FREE char *key = fw_base64_encode(nonce, sizeof nonce);
     const char *host = strstr(request->url, "://") + strlen("://");
     const char *path = strchrnul(host, '/');
     FW_AUTO_TEXT fw_text head = {0};

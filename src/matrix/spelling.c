@@ -24,9 +24,7 @@ static bool made_of(const char *text, const char *letters)
 /* In lower case, and without `prefix` if it has that. */
 static char *lowered(const char *word, const char *prefix)
 {
-    char *text = fw_copy(word);
-    for (char *letter = text; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    char *text = fw_lower_case(word);
     if (fw_starts_with(text, prefix))
         memmove(text, text + strlen(prefix), strlen(text) - strlen(prefix) + 1);
     return text;

@@ -16,7 +16,7 @@ typedef struct {
     fw_strings notices;
 
     /* What each step leaves for the later ones. */
-    fw_finding tag;
+    fw_facts_entry tag;
     const json_t *rules; /* The tag's, for this backend. */
     char *subject;       /* For messages: "flash-attn 2.8.3". */
     bool by_commit;

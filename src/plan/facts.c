@@ -103,7 +103,7 @@ static void resolve_torch(fw_facts *facts)
 static bool check_oldest_tag(const fw_facts *facts, const char *path, fw_error *err)
 {
     static const char *const required[] = {"project", "directory", "package", "module"};
-    fw_finding oldest = fw_facts_tag(facts, "0.0.0");
+    fw_facts_entry oldest = fw_facts_tag(facts, "0.0.0");
     for (size_t i = 0; i < FW_COUNT(required); i++) {
         if (!json_object_get(oldest.entry, required[i])) {
             fw_fail(err, FW_ERROR_USAGE, "%s: flash-attn %s has no \"%s\"", path, oldest.name,
@@ -172,31 +172,32 @@ const char *fw_facts_default(const fw_facts *facts, const char *name)
 }
 
 /* The last of the sorted `names` that is not after `version`, or else the first. */
-static fw_finding find_latest(const json_t *table, const fw_strings *names, const char *version)
+static fw_facts_entry find_latest(const json_t *table, const fw_strings *names, const char *version)
 {
     size_t i = names->count - 1;
     while (i && fw_version_order(names->items[i], version) > 0)
         i--;
     const char *name = names->items[i];
-    return (fw_finding){json_object_get(table, name), name, fw_version_order(name, version) == 0};
+    return (fw_facts_entry){json_object_get(table, name), name,
+                            fw_version_order(name, version) == 0};
 }
 
-fw_finding fw_facts_tag(const fw_facts *facts, const char *version)
+fw_facts_entry fw_facts_tag(const fw_facts *facts, const char *version)
 {
     if (!fw_starts_with(version, FA3_PREFIX))
         return find_latest(fw_facts_table(facts, "flash-attn"), &facts->tags, version);
     const json_t *table = fw_facts_table(facts, "fa3");
     const char *commit = version + strlen(FA3_PREFIX);
     const char *name = json_object_get(table, commit) ? commit : FA3_LATEST;
-    return (fw_finding){json_object_get(table, name), name, name == commit};
+    return (fw_facts_entry){json_object_get(table, name), name, name == commit};
 }
 
-fw_finding fw_facts_torch(const fw_facts *facts, const char *version)
+fw_facts_entry fw_facts_torch(const fw_facts *facts, const char *version)
 {
     const json_t *table = fw_facts_table(facts, "torch");
     FW_AUTO_FREE char *minor = fw_minor_version(version);
     if (json_object_get(table, version))
-        return (fw_finding){json_object_get(table, version), version, true};
+        return (fw_facts_entry){json_object_get(table, version), version, true};
     return find_latest(table, &facts->torches, minor);
 }
 
@@ -209,32 +210,6 @@ const json_t *fw_facts_toolkit(const fw_facts *facts, const char *table, const c
 bool fw_facts_python_is_new(const fw_facts *facts, const char *python)
 {
     return fw_version_compare(fw_version_parse(python), facts->newest_python, 2) > 0;
-}
-
-const char *fw_list_item(const json_t *list, size_t index)
-{
-    return json_string_value(json_array_get(list, index));
-}
-
-bool fw_list_has(const json_t *list, const char *word)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (fw_equal(fw_list_item(list, i), word))
-            return true;
-    return false;
-}
-
-void fw_list_append_to(const json_t *list, fw_strings *out)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        fw_strings_add(out, fw_list_item(list, i));
-}
-
-char *fw_list_phrase(const json_t *list)
-{
-    FW_AUTO_STRINGS fw_strings words = {0};
-    fw_list_append_to(list, &words);
-    return words.count ? fw_strings_join(&words, ", ") : fw_copy("none");
 }
 
 char *fw_minor_version(const char *version)

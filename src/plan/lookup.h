@@ -10,12 +10,12 @@ typedef struct {
     const json_t *entry;
     const char *name; /* The entry's own. */
     bool exact;
-} fw_finding;
+} fw_facts_entry;
 
 /* With everything that it inherits. `version` is a release, or "fa3:" and a commit. */
-fw_finding fw_facts_tag(const fw_facts *facts, const char *version);
+fw_facts_entry fw_facts_tag(const fw_facts *facts, const char *version);
 /* `exact` means that the minor version is known. */
-fw_finding fw_facts_torch(const fw_facts *facts, const char *version);
+fw_facts_entry fw_facts_torch(const fw_facts *facts, const char *version);
 /* The entry of the minor version in the table "cuda" or "rocm", or NULL. */
 const json_t *fw_facts_toolkit(const fw_facts *facts, const char *table, const char *version);
 /* Whether no known torch is for this Python or a later one. */

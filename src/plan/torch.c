@@ -10,7 +10,7 @@
 #define OTHER_BUILDS "; if you have such a build, add it with --facts"
 
 typedef struct {
-    fw_finding found;
+    fw_facts_entry found;
     bool nightly;
     bool certain; /* The facts list this minor version's builds, so what they lack is refused. */
 } torch_facts;
@@ -19,7 +19,7 @@ static torch_facts identify(fw_draft *draft)
 {
     fw_job *job = &draft->job;
     const char *wanted = fw_cell_text(draft->cell, FW_KEY_TORCH);
-    fw_finding minor = fw_facts_torch(draft->facts, wanted);
+    fw_facts_entry minor = fw_facts_torch(draft->facts, wanted);
     const json_t *releases = minor.exact ? json_object_get(minor.entry, "releases") : NULL;
     fw_version version = fw_version_parse(wanted);
     if (version.count > 2) {

@@ -115,7 +115,8 @@ static json_t *run_in_time(const fw_attempt *attempt, const fw_driver_call *call
     return record;
 }
 
-/* A pod hands over its kernels however it ends. An engine's stay in its cache, and are fetched. */
+/* A pod's driver hands over its kernels unless it is killed. An engine's stay in its cache, and are
+ * fetched. */
 static void collect_kernels(const fw_attempt *attempt, const fw_image *image, json_t *has)
 {
     const fw_job *job = attempt->task->outcome->job;
@@ -125,7 +126,8 @@ static void collect_kernels(const fw_attempt *attempt, const fw_image *image, js
         fw_post_gather(attempt->post, &(fw_strings){&group, 1}, image);
     if (attempt->context->depot) {
         fw_progress_stage(attempt->row, "collect", "packs");
-        fw_depot_publish(attempt->context->depot);
+        FW_AUTO_ERROR fw_error told_at_the_end = {0};
+        (void)!fw_depot_publish(attempt->context->depot, &told_at_the_end);
     }
 }
 
@@ -164,6 +166,8 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
         transcript.excerpt = (fw_strings){0};
     }
     collect_kernels(attempt, image, record ? has : NULL);
+    if (json_object_del(record, "evicted") == 0)
+        fw_post_forget(post);
     json_object_set_new(record, "image",
                         json_pack("{ssssss?}", "name", job->image, "id",
                                   report.image_id ? report.image_id : image->id, "digest",

@@ -43,14 +43,6 @@ fw_source *fw_bundle_source(const fw_job *job, fw_progress *progress, const fw_c
     return source;
 }
 
-static ssize_t read_parcel(void *context, void *buffer, size_t size, fw_error *err)
-{
-    ssize_t length = read(*(const int *)context, buffer, size);
-    if (length < 0)
-        fw_fail_errno(err, "cannot read the bundle back");
-    return length;
-}
-
 /* Removes what an earlier bundle put there, and keeps what its runs made. */
 static bool make_room(const char *folder, fw_error *err)
 {
@@ -77,5 +69,5 @@ bool fw_bundle_write(const fw_job *job, const fw_source *source, const char *fol
         return false;
     if (lseek(fd, 0, SEEK_SET) != 0)
         return fw_fail_errno(err, "cannot read the bundle back");
-    return fw_tar_unpack(read_parcel, &fd, 1, folder, err);
+    return fw_tar_unpack(fw_read_fd, &fd, 1, folder, err);
 }

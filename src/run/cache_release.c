@@ -86,17 +86,13 @@ void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const 
         fw_progress_finish(row, FW_ROW_OK, NULL);
 }
 
-void fw_cache_release_store(fw_cache_release *self, const char *path)
+bool fw_cache_release_store(fw_cache_release *self, const char *path, fw_error *err)
 {
-    if (!self->publisher || fw_strings_contain(&self->settled, fw_base_name(path)))
-        return;
-    fw_strings_add(&self->settled, fw_base_name(path));
     FW_AUTO_PUBLISHED fw_published published = {0};
-    FW_AUTO_ERROR fw_error problem = {0};
-    if (fw_publish(self->publisher, path, NULL, NULL, &published, &problem) ||
-        problem.kind == FW_ERROR_CANCELLED)
-        return;
-    fw_progress_warn(self->options->progress,
-                     "a pack did not reach the release %s, and stays in %s: %s",
-                     self->options->release, path, problem.message);
+    if (!self->publisher || fw_strings_contain(&self->settled, fw_base_name(path)))
+        return true;
+    if (!fw_publish(self->publisher, path, NULL, NULL, &published, err))
+        return fw_error_wrap(err, "%s did not reach the release %s", path, self->options->release);
+    fw_strings_add(&self->settled, fw_base_name(path));
+    return true;
 }

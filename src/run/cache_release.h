@@ -1,5 +1,4 @@
-/* The release whose assets are packs. Failures after opening it are warnings. For one thread at a
- * time. */
+/* The release whose assets are packs. For one thread at a time. */
 #ifndef FAWHEEL_RUN_CACHE_RELEASE_H
 #define FAWHEEL_RUN_CACHE_RELEASE_H
 
@@ -20,10 +19,10 @@ FW_MUST_USE bool fw_cache_release_open(fw_cache_release *self, const fw_depot_op
                                        fw_error *err);
 void fw_cache_release_close(fw_cache_release *self);
 
-/* Downloads into `staging` those packs of the group that `folder` lacks. */
+/* Downloads into `staging` those packs of the group that `folder` lacks. A failure is a warning. */
 void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const char *folder,
                             const char *staging);
 /* Uploads the pack, unless the release has it. */
-void fw_cache_release_store(fw_cache_release *self, const char *path);
+FW_MUST_USE bool fw_cache_release_store(fw_cache_release *self, const char *path, fw_error *err);
 
 #endif

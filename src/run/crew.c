@@ -46,7 +46,7 @@ static void fail_the_homeless(crew *self)
             continue;
         fw_outcome *outcome = task_of(self, entry)->outcome;
         fw_error_copy(&outcome->error, &self->context->posts[__builtin_ctzll(entry->sites)].loss);
-        outcome->state = outcome->record ? outcome->state : FW_JOB_FAILED;
+        outcome->state = FW_JOB_FAILED;
         fw_queue_end(self->queue, entry, FW_TURN_DONE);
     }
 }
@@ -103,20 +103,36 @@ static void *work(void *argument)
     return NULL;
 }
 
-void fw_crew_run(fw_tasks *tasks, fw_queue *queue, const fw_task_context *context)
+static void upload(const fw_tasks *uploads, const fw_task_context *context)
 {
-    crew self = {tasks, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, queue, 0};
+    FW_EACH (task, *uploads) {
+        fw_error *error = &task->outcome->error;
+        if (fw_cancelled(context->stop))
+            fw_fail(error, FW_ERROR_FAILED,
+                    "the wheel is kept, but the run stopped before its upload");
+        else
+            fw_task_run(task, NULL, context);
+        if (error->kind && context->options->fail_fast)
+            fw_cancel_request(context->stop);
+    }
+}
+
+void fw_crew_run(fw_roster *roster, const fw_task_context *context)
+{
+    crew self = {&roster->tasks,           context,        PTHREAD_MUTEX_INITIALIZER,
+                 PTHREAD_COND_INITIALIZER, &roster->queue, 0};
     size_t width = 0;
-    FW_EACH (machine, queue->machines)
+    FW_EACH (machine, roster->queue.machines)
         width += machine->width;
 
-    /* This thread is one of the crew, so the run goes on even if no other can be made. */
     FW_AUTO_FREE pthread_t *threads = fw_alloc(width * sizeof *threads);
     size_t started = 0;
-    while (started + 1 < width && started + 1 < tasks->count &&
+    while (started < width && started < roster->tasks.count &&
            pthread_create(&threads[started], NULL, work, &self) == 0)
         started++;
-    work(&self);
+    upload(&roster->uploads, context);
+    if (!started) /* The run goes on even if no thread can be made. */
+        work(&self);
     while (started)
         pthread_join(threads[--started], NULL);
     fw_progress_queued(context->options->progress, 0);

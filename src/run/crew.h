@@ -2,11 +2,10 @@
 #ifndef FAWHEEL_RUN_CREW_H
 #define FAWHEEL_RUN_CREW_H
 
-#include "queue.h"
-#include "task.h"
+#include "roster.h"
 
 /* Blocks until each task has run, or until the context's token has fired and the running ones have
- * ended. With --fail-fast, a failed task fires it. `queue` has an entry for each task. */
-void fw_crew_run(fw_tasks *tasks, fw_queue *queue, const fw_task_context *context);
+ * ended. With --fail-fast, a failed task fires it. */
+void fw_crew_run(fw_roster *roster, const fw_task_context *context);
 
 #endif

@@ -127,13 +127,15 @@ void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_stri
     pthread_mutex_unlock(&depot->lock);
 }
 
-void fw_depot_publish(fw_depot *depot)
+bool fw_depot_publish(fw_depot *depot, fw_error *err)
 {
     FW_AUTO_JSON json_t *has = json_object();
     FW_AUTO_STRINGS fw_strings paths = {0};
     fw_depot_select(depot, NULL, has, &paths);
     pthread_mutex_lock(&depot->release_lock);
+    bool stored = true;
     FW_EACH (path, paths)
-        fw_cache_release_store(&depot->release, *path);
+        stored = stored && fw_cache_release_store(&depot->release, *path, err);
     pthread_mutex_unlock(&depot->release_lock);
+    return stored;
 }

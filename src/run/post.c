@@ -55,6 +55,13 @@ void fw_post_receive(fw_post *post, const char *forecast, const char *folder, js
     pthread_mutex_unlock(&post->lock);
 }
 
+void fw_post_forget(fw_post *post)
+{
+    pthread_mutex_lock(&post->lock);
+    json_object_clear(post->has);
+    pthread_mutex_unlock(&post->lock);
+}
+
 static json_t *known_entries(fw_depot *depot, const fw_strings *forecasts)
 {
     json_t *known = json_object();

@@ -32,7 +32,10 @@ FW_MUST_USE json_t *fw_post_dispatch(fw_post *post, const char *forecast, fw_str
 /* Takes the packs that a driver wrote to `folder`. `has` is NULL if the driver failed. */
 void fw_post_receive(fw_post *post, const char *forecast, const char *folder, json_t *has);
 
-/* Brings the depot whatever else an engine's cache has of the groups of these jobs. */
+/* After the cache has evicted something. */
+void fw_post_forget(fw_post *post);
+
+/* Brings the depot whatever else an engine's cache has of these groups. */
 void fw_post_gather(fw_post *post, const fw_strings *forecasts, const fw_image *image);
 
 #endif

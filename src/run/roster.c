@@ -7,6 +7,7 @@ void fw_roster_clear(fw_roster *roster)
     FW_EACH (task, roster->tasks)
         fw_strings_clear(&task->selections);
     free(roster->tasks.items);
+    free(roster->uploads.items);
     fw_queue_clear(&roster->queue);
 }
 
@@ -101,7 +102,7 @@ void fw_roster_fill(fw_roster *roster, const fw_tasks *jobs, fw_outcomes *outcom
         if (task->outcome->state == FW_JOB_WAITING && task->source && task->sites)
             *FW_APPEND(roster->tasks) = *task;
         else if (task->outcome->state == FW_JOB_PRESENT && context->publisher)
-            *FW_APPEND(roster->tasks) = (fw_task){.outcome = task->outcome, .sites = UINT64_MAX};
+            *FW_APPEND(roster->uploads) = *task;
     }
     FW_EACH (task, roster->tasks)
         fw_queue_add(&roster->queue, task->outcome->job, task->sites, task->outcome->shard.total);

@@ -9,6 +9,7 @@
 typedef struct {
     fw_tasks tasks;
     fw_queue queue;
+    fw_tasks uploads; /* Of wheels that exist, which need no machine. */
 } fw_roster;
 
 /* Takes those of `jobs` that have something left to do. The shards' outcomes go into `outcomes`. */

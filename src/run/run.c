@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "crew.h"
+#include "placement.h"
 #include "provision.h"
 #include "roster.h"
 #include "staging.h"
@@ -105,6 +106,18 @@ static void follow_shards(fw_outcomes *outcomes)
     }
 }
 
+/* Packs are all that a shard makes, so there they must arrive. */
+static void save_packs(fw_outcomes *outcomes, const fw_task_context *context)
+{
+    FW_AUTO_ERROR fw_error problem = {0};
+    if (fw_depot_publish(context->depot, &problem))
+        return;
+    if (context->options->shard.total)
+        fw_error_copy(&outcomes->closing, &problem);
+    else
+        fw_progress_warn(context->options->progress, "%s", problem.message);
+}
+
 static void run_tasks(fw_outcomes *outcomes, fw_supplies *sources, const fw_task_context *context)
 {
     const fw_run_options *options = context->options;
@@ -113,13 +126,15 @@ static void run_tasks(fw_outcomes *outcomes, fw_supplies *sources, const fw_task
     for (size_t i = 0; i < jobs.count; i++) {
         FW_AUTO_ERROR fw_error told_before = {0};
         items[i].outcome = &outcomes->items[i];
-        items[i].sites = fw_triage_sites(outcomes->items[i].job, options, &told_before);
+        items[i].sites = fw_place(outcomes->items[i].job, options, &told_before);
     }
     if (!options->publishing.dry_run)
         fw_provision(&jobs, sources, context);
     FW_AUTO(fw_roster_clear) fw_roster roster = {0};
     fw_roster_fill(&roster, &jobs, outcomes, context);
-    fw_crew_run(&roster.tasks, &roster.queue, context);
+    fw_crew_run(&roster, context);
+    if (context->depot && !fw_cancelled(options->cancel))
+        save_packs(outcomes, context);
     if (options->shard.total)
         follow_shards(outcomes);
     outcomes->out_of_time = options->deadline > 0 && fw_now() >= options->deadline;

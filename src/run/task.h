@@ -27,7 +27,8 @@ typedef struct {
 } fw_task_context;
 
 /* Builds a waiting job, and publishes its wheels or those that were present. Blocks; the result
- * is in the task's outcome. Different tasks may run on different threads. */
+ * is in the task's outcome. An upload needs no `post`. Different tasks may run on different
+ * threads. */
 fw_mishap fw_task_run(const fw_task *task, fw_post *post, const fw_task_context *context);
 
 #endif

@@ -7,7 +7,6 @@
 
 #define EXCERPT_LINES 12
 #define EXCERPT_WIDTH 400
-#define OUT_OF_MEMORY "out of memory"
 
 static void remember(fw_strings *lines, const char *line)
 {
@@ -51,7 +50,7 @@ static bool take_event(fw_transcript *transcript, const char *line, size_t lengt
                                                (int)fw_json_integer(event, "hits"),
                                                fw_json_number(event, "seconds_left")});
     } else if (fw_equal(kind, "warning") && text) {
-        transcript->survived_oom |= fw_starts_with(text, OUT_OF_MEMORY);
+        transcript->survived_oom |= fw_starts_with(text, FW_OUT_OF_MEMORY);
         fw_progress_warn(transcript->progress, "%s: %s", transcript->title, text);
     } else if (fw_equal(kind, "error")) {
         take_error(transcript, event);
@@ -85,8 +84,8 @@ bool fw_transcript_explain(const fw_transcript *transcript, fw_container_exit ex
     }
     /* The flag stays set after a kill that the driver got over, and then explains nothing. */
     bool explained = transcript->reported.kind && transcript->survived_oom;
-    if (exit.oom_killed && !explained && !fw_starts_with(err->message, OUT_OF_MEMORY)) {
-        fw_error_wrap(err, OUT_OF_MEMORY);
+    if (exit.oom_killed && !explained && !strstr(err->message, FW_OUT_OF_MEMORY)) {
+        fw_error_wrap(err, FW_OUT_OF_MEMORY);
         fw_error_hint(err, "give the engine more memory or raise --memory");
     }
     return false;

@@ -7,6 +7,9 @@
 #include "fawheel/engine/container.h"
 #include "fawheel/run/progress.h"
 
+/* In the driver's words, and in ours. */
+#define FW_OUT_OF_MEMORY "out of memory"
+
 /* The caller fills the first four members, which stay its own, and zeroes the rest. */
 typedef struct {
     const char *title;

@@ -2,7 +2,7 @@
 
 #include "fawheel/run/published.h"
 #include "fawheel/run/record.h"
-#include "images.h"
+#include "placement.h"
 
 static json_t *find_published(const fw_plan *plan, const fw_run_options *options, fw_error *err)
 {
@@ -63,62 +63,6 @@ static json_t *find_present(const fw_job *job, fw_supplies *supplies, const fw_r
     return NULL;
 }
 
-static bool suggest_bundle(const fw_job *job, fw_error *err)
-{
-    return fw_error_hint(err,
-                         "write it as a folder with `fawheel bundle --only %s`, and run that on a "
-                         "machine of its kind",
-                         job->id);
-}
-
-static bool check_site(const fw_job *job, const fw_site *site, const fw_run_options *options,
-                       fw_error *err)
-{
-    bool windows = fw_starts_with(job->platform, "windows");
-    bool native = fw_equal(fw_images_platform(job), site->platform);
-    if (windows ? !native : !fw_starts_with(site->platform, "linux")) {
-        fw_fail(err, FW_ERROR_FAILED, "a %s cell cannot run on this engine", job->platform);
-        return suggest_bundle(job, err);
-    }
-    if (!job->image) {
-        fw_fail(err, FW_ERROR_FAILED, "a %s cell runs in a container only if it names an `image`",
-                job->platform);
-        return suggest_bundle(job, err);
-    }
-    if (windows && options->gpu_test) {
-        fw_fail(err, FW_ERROR_FAILED, "--gpu-test needs CUDA, which Windows containers lack");
-        return suggest_bundle(job, err);
-    }
-    if (site->cluster && job->base_image) {
-        fw_fail(err, FW_ERROR_FAILED, "the image %s has to be built, which a cluster cannot do",
-                job->image);
-        return fw_error_hint(err, "push it to a registry, and name that copy in `image`");
-    }
-    if (native || (options->emulate && site->engine))
-        return true;
-    fw_fail(err, FW_ERROR_FAILED, "the cell is for %s, and the engine is %s", job->platform,
-            site->platform);
-    return site->cluster
-               ? fw_error_hint(err, "add an engine whose address has platform=%s", job->platform)
-               : fw_error_hint(
-                     err, "use an engine with that CPU, or add --emulate, which is far slower");
-}
-
-uint64_t fw_triage_sites(const fw_job *job, const fw_run_options *options, fw_error *err)
-{
-    uint64_t able = 0;
-    uint64_t native = 0;
-    for (size_t i = 0; i < options->sites.count; i++) {
-        const fw_site *site = &options->sites.items[i];
-        uint64_t bit = check_site(job, site, options, err) ? UINT64_C(1) << i : 0;
-        able |= bit;
-        native |= fw_equal(fw_images_platform(job), site->platform) ? bit : 0;
-    }
-    if (able)
-        fw_error_clear(err);
-    return native ? native : able;
-}
-
 static void settle(fw_outcome *outcome, const json_t *published, fw_supplies *supplies,
                    const fw_run_options *options)
 {
@@ -135,7 +79,7 @@ static void settle(fw_outcome *outcome, const json_t *published, fw_supplies *su
         outcome->state = FW_JOB_PUBLISHED;
         outcome->release_tag = fw_copy(tag);
         outcome->difference = fw_copy(fw_json_string(found, "difference"));
-    } else if (!fw_triage_sites(outcome->job, options, &outcome->error)) {
+    } else if (!fw_place(outcome->job, options, &outcome->error)) {
         outcome->state = FW_JOB_ELSEWHERE;
     }
 }

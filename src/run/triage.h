@@ -8,9 +8,4 @@
 FW_MUST_USE bool fw_triage(const fw_plan *plan, fw_outcomes *outcomes, fw_supplies *supplies,
                            const fw_run_options *options, fw_error *err);
 
-/* A bit for each site that can run the job, and emulation only if none has its CPU. If there is
- * none, `err` says why. */
-FW_MUST_USE uint64_t fw_triage_sites(const fw_job *job, const fw_run_options *options,
-                                     fw_error *err);
-
 #endif

@@ -23,13 +23,9 @@ static char *percent_decode(const char *text, size_t length)
 
 fw_address fw_address_parse(const char *text)
 {
-    /* "user:password@host/path" lacks its scheme and leads nowhere, but is secret all the same. */
-    const char *at = memrchr(text, '@', strcspn(text, "/"));
-    if (at && memchr(text, ':', (size_t)(at - text)))
-        return (fw_address){.url = fw_copy(at + 1)};
     fw_address address = {.url = fw_url_without_credentials(text)};
     size_t removed = strlen(text) - strlen(address.url);
-    if (removed > 0)
+    if (removed > 0 && strstr(text, "://"))
         address.login = fw_copy_n(strstr(text, "://") + strlen("://"), removed - strlen("@"));
     return address;
 }

@@ -38,7 +38,7 @@ static void unlock(fw_cache_entry *entry)
     entry->lock = -1;
 }
 
-void fw_cache_release(fw_cache_entry *entry)
+void fw_cache_entry_clear(fw_cache_entry *entry)
 {
     unlock(entry);
     free(entry->path);
@@ -143,20 +143,6 @@ bool fw_cache_share(fw_cache_entry *entry, const char *kind, const char *key, fw
         if (result == LOCK_HELD && !fw_is_file(entry->path) && !create(entry, fill, context, err))
             return false;
     }
-}
-
-int fw_cache_scratch_file(fw_error *err)
-{
-    FW_AUTO_FREE char *folder = fw_cache_folder(FOLDER, err);
-    if (!folder)
-        return -1;
-    FW_AUTO_FREE char *path = fw_format("%s/scratch-XXXXXX", folder);
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        fw_fail_errno(err, "cannot write in %s", folder);
-    else
-        unlink(path);
-    return fd;
 }
 
 /* What vanishes meanwhile counts as nothing. */

@@ -13,7 +13,7 @@ typedef struct {
     int lock; /* Negative when not held. */
 } fw_cache_entry;
 
-#define FW_AUTO_ENTRY FW_AUTO(fw_cache_release)
+#define FW_AUTO_ENTRY FW_AUTO(fw_cache_entry_clear)
 #define FW_NO_ENTRY ((fw_cache_entry){.lock = -1})
 
 /* Waits for sole use of the entry for `key`, which may or may not exist yet. */
@@ -28,9 +28,6 @@ FW_MUST_USE bool fw_cache_share(fw_cache_entry *entry, const char *kind, const c
                                 fw_cache_filler *fill, void *context,
                                 const fw_source_request *request, fw_error *err);
 
-/* An empty file with no name, on the cache's disk; negative on failure. */
-FW_MUST_USE int fw_cache_scratch_file(fw_error *err);
-
-void fw_cache_release(fw_cache_entry *entry);
+void fw_cache_entry_clear(fw_cache_entry *entry);
 
 #endif

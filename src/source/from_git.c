@@ -147,12 +147,8 @@ bool fw_git_gather(fw_tree *tree, const fw_address *address, const char *commit,
 
 char *fw_git_find_commit(const fw_address *address, const fw_source_request *request, fw_error *err)
 {
-    if (fw_git_names_commit(request->ref) && strlen(request->ref) == GIT_OID_HEXSZ) {
-        char *commit = fw_copy(request->ref);
-        for (char *digit = commit; *digit; digit++)
-            *digit = (char)tolower((unsigned char)*digit);
-        return commit;
-    }
+    if (fw_git_names_commit(request->ref) && strlen(request->ref) == GIT_OID_HEXSZ)
+        return fw_lower_case(request->ref);
     fw_repository *repository =
         start_libgit2(err) ? fw_repository_open(address, request->ref, request, err) : NULL;
     char *commit = repository ? fw_copy(git_oid_tostr_s(&repository->commit)) : NULL;

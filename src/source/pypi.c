@@ -1,10 +1,10 @@
 #include "pypi.h"
 
-#include <nettle/base64.h>
 #include <string.h>
 #include <strings.h>
 
 #include "address.h"
+#include "fawheel/base/base64.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
@@ -44,8 +44,7 @@ static char *authorization_header(const fw_address *address)
     FW_AUTO_FREE char *user = fw_address_user(address);
     FW_AUTO_FREE char *password = fw_address_password(address);
     FW_AUTO_FREE char *login = fw_format("%s:%s", user, password);
-    FW_AUTO_FREE char *encoded = fw_alloc(BASE64_ENCODE_RAW_LENGTH(strlen(login)) + 1);
-    base64_encode_raw(encoded, strlen(login), (const uint8_t *)login);
+    FW_AUTO_FREE char *encoded = fw_base64_encode(login, strlen(login));
     return fw_format("Authorization: Basic %s", encoded);
 }
 
@@ -55,6 +54,8 @@ static bool follow(const index_query *query, fw_address *place, const char *link
     FW_AUTO_FREE char *url = fw_url_resolve(place->url, link);
     if (!url)
         return fw_fail(err, FW_ERROR_FAILED, "the server gave a malformed link");
+    if (fw_starts_with(place->url, "https://") && !fw_starts_with(url, "https://"))
+        return fw_fail(err, FW_ERROR_FAILED, "the server leads away from https");
     fw_address_clear(place);
     *place = fw_address_follow(query->page, url);
     return true;

@@ -78,6 +78,6 @@ void fw_repository_close(fw_repository **repository)
     if (!*repository)
         return;
     git_repository_free((*repository)->git);
-    fw_cache_release(&(*repository)->mirror);
+    fw_cache_entry_clear(&(*repository)->mirror);
     free(FW_STEAL(*repository));
 }

@@ -12,7 +12,7 @@
 
 fw_tree *fw_tree_new(const fw_source_request *request, fw_error *err)
 {
-    int scratch = fw_cache_scratch_file(err);
+    int scratch = fw_scratch_file(err);
     if (scratch < 0)
         return NULL;
     fw_tree *tree = fw_alloc(sizeof *tree);

@@ -1,8 +1,8 @@
 #include <inttypes.h>
-#include <nettle/base64.h>
 #include <string.h>
 
 #include "checks.h"
+#include "fawheel/base/base64.h"
 #include "fawheel/base/units.h"
 
 /* Reads one CSV field, and stops at the comma or line ending after it. */
@@ -32,11 +32,7 @@ static void read_row(const char **cursor, fw_strings *row)
 
 static bool has_hash(const fw_wheel_file *file, const char *listed)
 {
-    char encoded[BASE64_ENCODE_RAW_LENGTH(SHA256_DIGEST_SIZE) + 1] = {0};
-    struct base64_encode_ctx context;
-    base64url_encode_init(&context);
-    size_t length = base64_encode_update(&context, encoded, sizeof file->sha256, file->sha256);
-    base64_encode_final(&context, encoded + length);
+    FW_AUTO_FREE char *encoded = fw_base64url_encode(file->sha256, sizeof file->sha256);
     if (!strchr(listed, '=')) /* As the specification has it; some tools keep the padding. */
         encoded[strcspn(encoded, "=")] = '\0';
     return fw_equal(encoded, listed);

@@ -24,14 +24,6 @@ static const spelling pre_release[] = {{"alpha", "a"}, {"a", "a"},        {"beta
 static const spelling post_release[] = {{"post", ".post"}, {"rev", ".post"}, {"r", ".post"}};
 static const spelling dev_release[] = {{"dev", ".dev"}};
 
-static char *lower_case(const char *string)
-{
-    char *lower = fw_copy(string);
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return lower;
-}
-
 static const char *past_separator(const char *at)
 {
     return *at && strchr(SEPARATORS, *at) ? at + 1 : at;
@@ -109,7 +101,7 @@ static void take_label(const char **at, fw_text *normal)
 
 char *fw_pep440_normalize(const char *version)
 {
-    FW_AUTO_FREE char *lower = lower_case(version);
+    FW_AUTO_FREE char *lower = fw_lower_case(version);
     FW_AUTO_TEXT fw_text normal = {0};
     const char *at = lower + strspn(lower, SPACES);
     if (*at == 'v')
@@ -129,7 +121,7 @@ char *fw_pep440_normalize(const char *version)
 
 char *fw_project_normalize(const char *project)
 {
-    FW_AUTO_FREE char *lower = lower_case(project);
+    FW_AUTO_FREE char *lower = fw_lower_case(project);
     FW_AUTO_STRINGS fw_strings words = {0};
     fw_strings_split(&words, lower, SEPARATORS);
     return fw_strings_join(&words, "-");

@@ -80,3 +80,9 @@ def test_cpus_and_memory_may_exceed_this_machine(fawheel):
 )
 def test_bad_usage(fawheel, arguments, message):
     assert message in fawheel("plan", *arguments, code=2).stderr
+
+
+def test_a_password_without_a_scheme_is_hidden_too(fawheel):
+    cell = ("--flash-attn=2.8.3", "--python=3.12", "--torch=2.9.1", "--cuda=12.8")
+    result = fawheel("plan", *cell, "--source=me:hunter2@example.com/fa.git", code=0)
+    assert "hunter2" not in result.stdout + result.stderr

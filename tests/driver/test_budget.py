@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import driver
 import pytest
+from driver import causes
 from driver.cache.budget import GIB, Amount, Budget, Wish, grant
 from driver.cache.folder import Cache
 from driver.cache.history import Cost, History
@@ -95,7 +96,7 @@ def test_history_replaces_guesses_and_survives_a_cut_line(tmp_path):
     path.write_text(path.read_text() + '["a_split.cu", 5')
     again = History(path, targets=2)
     assert again.cost("a_fwd.cu") == again.cost("b_fwd.cu") == Cost(1000, 1150)
-    assert again.cost("a_split.cu") == Cost(1000 * 265 / 80, 4 * GIB)
+    assert again.cost("a_split.cu") == Cost(1000 * 345 / 150, 4 * GIB)
 
 
 @pytest.fixture
@@ -104,7 +105,7 @@ def compile_with(tmp_path, monkeypatch):
     job = SimpleNamespace(backend="cuda", package="p", archs=["80", "90", "100"], defines=[])
     cache, budget = Cache(tmp_path), Budget(tmp_path / "budget", Amount(8, 64 * GIB))
     kills = []
-    monkeypatch.setattr(compiling, "_memory_kills", lambda: len(kills))
+    monkeypatch.setattr(causes, "memory_kills", lambda: len(kills))
 
     def run(endings):
         endings, threads_seen = iter(endings), []
@@ -112,8 +113,9 @@ def compile_with(tmp_path, monkeypatch):
         def attempt(threads):
             threads_seen.append(threads)
             code, killed = next(endings)
+            before = causes.memory_kills()
             kills.extend([1] * killed)
-            return Outcome(code, "", 1, 1, 1)
+            return Outcome(code, "", 1, 1, 1, causes.ran_out_of_memory(code, "", before))
 
         compilers = compiling.Compilers(SimpleNamespace(job=job, cache=cache, budget=budget))
         compilers.run(Unit("k.cu", tmp_path, "", "nvcc", (), 4), attempt)

@@ -8,7 +8,7 @@ from driver.process import Outcome
     ("output", "cause"),
     [
         ("cc1plus: fatal error: error writing to x.s: No space left on device", "the disk is full"),
-        ("g++: fatal error: Killed signal terminated program cc1plus", "out of memory"),
+        ("cc1plus: out of memory allocating 65536 bytes", "out of memory"),
         ("host_config.h:143:2: error: #error -- unsupported GNU version!", "compiler is too new"),
         ("nvcc fatal   : Unsupported gpu architecture 'compute_120'", "GPU targets"),
         ("Because there is no version of\n      torch==2.99.0 and you require", "no such torch"),

@@ -67,9 +67,11 @@ def test_the_example_workflow_fills_a_release(sample, gitea, new_cache, tmp_path
 
 
 def test_a_failure_is_annotated_and_its_log_stays_text(sample, tmp_path):
-    sample.files["setup.py"] = "print('::add-mask::x'); raise SystemExit('50% | wrong')"
+    sample.files["setup.py"] = "print('::add-mask::x'); raise SystemExit('##[error]wrong')"
     env = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
-    lines = sample.run("--json", env=env, code=1).stderr.splitlines()
+    result = sample.run(env=env, code=1)
+    assert "## [error]wrong" in result.stdout and "##[" not in result.stdout + result.stderr
+    lines = result.stderr.splitlines()
     (stop,) = (line for line in lines if line.startswith("::stop-commands::"))
     resume = f"::{stop.split('::')[2]}::"
     assert lines.index(stop) < lines.index("::add-mask::x") < lines.index(resume)

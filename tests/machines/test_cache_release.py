@@ -1,7 +1,9 @@
 """--cache-release and --time-budget: kernels that outlive their machine."""
 
+import math
 import shutil
 
+from support.github_server import refusal
 from support.sample import ONE_KERNEL, compiled
 
 CACHE = "kernel-cache"
@@ -48,3 +50,9 @@ def test_the_time_budget_saves_what_is_finished(sample, github, new_cache):
     result = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL)
     assert "read, but not written" in result.stderr
     assert compiled(result.json()["jobs"][0]) == {}
+
+
+def test_a_shard_fails_if_its_pack_does_not_arrive(sample, github, new_cache):
+    github.inject("upload", lambda *_: refusal(422, "No room"), times=math.inf)
+    result = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL, "--shard=1/1", code=1)
+    assert "did not reach the release kernel-cache" in result.stderr

@@ -65,7 +65,7 @@ def test_a_toleration_and_a_selector_reach_the_scheduler(sample, cluster):
 def test_a_pod_without_memory_is_a_clear_error(sample, cluster):
     sample.files["setup.py"] = "ballast = b'x' * (1 << 30)"
     job = sample.job(f"{ENGINE}&pods=1&memory=400M", code=1)
-    assert job["error"]["message"].startswith("out of memory")
+    assert "out of memory" in job["error"]["message"]
     assert "memory=" in job["error"]["hint"]
 
 

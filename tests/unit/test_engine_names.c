@@ -6,10 +6,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "engine/base64.h"
 #include "engine/endpoint.h"
 #include "engine/platform.h"
 #include "engine/reference.h"
+#include "fawheel/base/base64.h"
 #include "fawheel/base/files.h"
 
 TEST(references_split_as_docker_splits_them)
@@ -63,7 +63,7 @@ TEST(platforms_translate_both_ways)
 
 TEST(base64_is_url_safe_and_padded)
 {
-    FW_AUTO_FREE char *encoded = fw_base64url_encode("???~~~a");
+    FW_AUTO_FREE char *encoded = fw_base64url_encode("???~~~a", 7);
     assert_string_equal(encoded, "Pz8_fn5-YQ==");
     FW_AUTO_FREE char *decoded = fw_base64_decode(encoded);
     FW_AUTO_FREE char *standard = fw_base64_decode("Pz8/fn5+YQ==");

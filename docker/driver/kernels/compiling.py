@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable
-from pathlib import Path
 
-from .. import causes, hashing, process, report
+from .. import hashing, process, report
 from ..cache.budget import GIB, Amount
 from ..cache.folder import NOTES
 from ..cache.history import Cost, History
@@ -16,24 +14,6 @@ from ..report import JobError
 from .units import Unit
 
 _HEAD_START = 1e6  # Seconds; longer than any unit.
-# Where cgroup v2 and v1 count kills. Docker's OOMKilled flag comes too late, and Podman has none.
-_KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
-_KILLED = re.compile(r"\bKilled\b|signal 9\b")
-
-
-def _memory_kills() -> int | None:
-    for path in map(Path, _KILL_COUNTERS):
-        if path.exists() and (count := re.search(r"oom_kill (\d+)", path.read_text())):
-            return int(count[1])
-    return None
-
-
-def _ran_out_of_memory(outcome: process.Outcome, kills_before: int | None) -> bool:
-    if re.search(causes.ALLOCATION_FAILED, outcome.output):
-        return True
-    if kills_before is not None:
-        return _memory_kills() != kills_before
-    return outcome.code in (-9, 137) or bool(_KILLED.search(outcome.output))
 
 
 class Compilers:
@@ -69,14 +49,13 @@ class Compilers:
         need = Amount(threads, cost.memory * threads)
         while True:
             with self._budget.lease(need, cost.seconds + urgent * _HEAD_START):
-                kills = _memory_kills()
                 self._started[unit] = time.monotonic()
                 outcome = attempt(threads)
             if outcome.output.strip():
                 report.log(outcome.output.rstrip())
             if outcome.code == 0:
                 break
-            if not _ran_out_of_memory(outcome, kills):
+            if not outcome.ran_out_of_memory:
                 raise outcome.error(f"compiling {unit.name} failed")
             if threads == 1 and need.cpus >= limit.cpus:
                 raise JobError(

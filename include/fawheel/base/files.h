@@ -2,6 +2,8 @@
 #ifndef FAWHEEL_BASE_FILES_H
 #define FAWHEEL_BASE_FILES_H
 
+#include <sys/types.h>
+
 #include "fawheel/base/error.h"
 #include "fawheel/base/text.h"
 
@@ -19,6 +21,8 @@ FW_MUST_USE bool fw_file_write(const char *path, const void *bytes, size_t lengt
 FW_MUST_USE bool fw_file_refresh(const char *path, const char *text, bool *changed, fw_error *err);
 /* Like `mv`, between file systems too; `to` appears whole. */
 FW_MUST_USE bool fw_file_move(const char *from, const char *to, fw_error *err);
+/* An fw_read_function whose context points at a descriptor. */
+FW_MUST_USE ssize_t fw_read_fd(void *fd, void *buffer, size_t size, fw_error *err);
 /* Writes every byte; on false, errno says why. */
 FW_MUST_USE bool fw_write_all(int fd, const void *bytes, size_t length);
 

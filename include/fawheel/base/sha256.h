@@ -4,7 +4,7 @@
 
 #include <nettle/sha2.h>
 
-#include "fawheel/base/error.h"
+#include "fawheel/base/cancel.h"
 
 typedef struct {
     char hex[2 * SHA256_DIGEST_SIZE + 1];
@@ -15,5 +15,7 @@ fw_digest fw_sha256_finish(struct sha256_ctx *context);
 fw_digest fw_sha256(const void *bytes, size_t length);
 /* Streams the file, in constant memory. */
 FW_MUST_USE bool fw_sha256_file(const char *path, fw_digest *digest, fw_error *err);
+/* The same, from the start of an open file, whose position stays. */
+FW_MUST_USE bool fw_sha256_fd(int fd, fw_digest *digest, const fw_cancel *cancel, fw_error *err);
 
 #endif

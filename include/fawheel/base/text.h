@@ -14,6 +14,7 @@ FW_MUST_USE FW_PRINTF(1) char *fw_format(const char *format, ...);
 FW_MUST_USE __attribute__((format(printf, 1, 0))) char *fw_vformat(const char *format,
                                                                    va_list arguments);
 FW_MUST_USE char *fw_replace(const char *string, const char *old, const char *replacement);
+FW_MUST_USE char *fw_lower_case(const char *string);
 
 /* In a printf-like function, sets `result` to the text of `format` and the arguments after it. */
 #define FW_FORMAT_ARGUMENTS(result, format) \

@@ -19,8 +19,6 @@ typedef struct {
     bool triton;
 } fw_traits;
 
-#define FW_AUTO_TRAITS FW_AUTO(fw_traits_clear)
-
 /* False, leaving `traits` empty, if `file_name` is not a wheel's. */
 FW_MUST_USE bool fw_traits_parse(const char *file_name, fw_traits *traits);
 void fw_traits_clear(fw_traits *traits);

@@ -1,6 +1,6 @@
 /* The packs on this machine, through which kernels pass between sites and the cache release.
  *
- * A pack that is damaged or cannot be moved costs compile time and nothing else, so that is only
+ * A pack that is damaged or cannot be fetched costs compile time and nothing else, so that is only
  * a warning. Any thread may call any function. */
 #ifndef FAWHEEL_RUN_DEPOT_H
 #define FAWHEEL_RUN_DEPOT_H
@@ -37,7 +37,7 @@ void fw_depot_stock(fw_depot *depot, const char *forecast);
  * in `has`, which may be NULL. */
 void fw_depot_take(fw_depot *depot, const char *forecast, const char *folder, json_t *has);
 /* Uploads the packs that the release lacks. */
-void fw_depot_publish(fw_depot *depot);
+FW_MUST_USE bool fw_depot_publish(fw_depot *depot, fw_error *err);
 
 /* Appends the path of each pack with a kernel that is no key of `has`, and sets those keys.
  * A NULL `forecast` takes all groups. */

@@ -34,8 +34,8 @@ typedef struct {
     const fw_cancel *cancel;
 } fw_run_options;
 
-/* Blocks until every job has ended and no container is left. False means that the run could not
- * begin; failed jobs show only in `outcomes`, which borrow from `plan`. */
+/* Blocks until every job has ended and only kept containers are left. False means that the run
+ * could not begin; failed jobs show only in `outcomes`, which borrow from `plan`. */
 FW_MUST_USE bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *outcomes,
                         fw_error *err);
 

@@ -43,7 +43,8 @@ typedef struct {
 } fw_source;
 
 /* Blocks, and uses the network only for what the cache lacks. It may fork, so call it before any
- * other thread starts. Errors are FW_ERROR_FAILED or FW_ERROR_CANCELLED, and hold no credential. */
+ * other thread uses the network. Errors are FW_ERROR_FAILED or FW_ERROR_CANCELLED, and hold no
+ * credential. */
 FW_MUST_USE fw_source *fw_source_get(const fw_source_request *request, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_source_free(fw_source **source);

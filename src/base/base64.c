@@ -1,16 +1,20 @@
-#include "base64.h"
+#include "fawheel/base/base64.h"
 
 #include <nettle/base64.h>
 #include <string.h>
 
-char *fw_base64url_encode(const char *text)
+char *fw_base64_encode(const void *bytes, size_t length)
 {
-    size_t length = strlen(text);
-    char *encoded = fw_alloc(BASE64_ENCODE_LENGTH(length) + BASE64_ENCODE_FINAL_LENGTH + 1);
-    struct base64_encode_ctx encoder;
-    base64url_encode_init(&encoder);
-    size_t written = base64_encode_update(&encoder, encoded, length, (const uint8_t *)text);
-    base64_encode_final(&encoder, encoded + written);
+    char *encoded = fw_alloc(BASE64_ENCODE_RAW_LENGTH(length) + 1);
+    base64_encode_raw(encoded, length, bytes);
+    return encoded;
+}
+
+char *fw_base64url_encode(const void *bytes, size_t length)
+{
+    char *encoded = fw_base64_encode(bytes, length);
+    for (char *c = encoded; (c = strpbrk(c, "+/"));)
+        *c = *c == '+' ? '-' : '_';
     return encoded;
 }
 

@@ -1,0 +1,44 @@
+/* The driver in a pod of a Kubernetes cluster. */
+#include <string.h>
+
+#include "driver_parts.h"
+
+static void show_wait(void *transcript, const char *reason)
+{
+    fw_progress_stage(((fw_transcript *)transcript)->row, "start", reason);
+}
+
+bool fw_driver_in_pod(const fw_site *site, int parcel, const fw_driver_call *call,
+                      fw_driver_report *report, const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings command = {0};
+    fw_driver_command(&fw_linux_layout, call, &command);
+    const fw_pod_task task = {
+        .name = call->container.name,
+        .image = call->container.image,
+        .shape = &site->shape,
+        .gpu = call->container.gpu,
+        .work = fw_linux_layout.top,
+        .scratch = fw_linux_layout.cache,
+        .tar_fd = parcel,
+        .command = command,
+        .out = fw_linux_layout.out,
+        .host_folder = call->out,
+        .on_line = fw_transcript_add,
+        .on_wait = show_wait,
+        .context = call->transcript,
+        .salvage = call->salvage,
+    };
+    fw_pod_result result = {0};
+    bool ran = fw_cluster_run(site->cluster, &task, &result, cancel, err);
+    report->image_id = result.image_id;
+    if (result.interrupted)
+        report->mishap = FW_MISHAP_INTERRUPTED;
+    else if (result.stranded || (!ran && err->kind == FW_ERROR_UNREACHABLE))
+        report->mishap = FW_MISHAP_LOST;
+    if (!ran || fw_driver_check_exit(call, result.exit, report, err))
+        return ran;
+    if (strstr(err->message, FW_OUT_OF_MEMORY))
+        fw_error_hint(err, "give each pod more with memory= in the engine's address");
+    return false;
+}

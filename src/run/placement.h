@@ -1,0 +1,11 @@
+/* Which sites can run a job. */
+#ifndef FAWHEEL_RUN_PLACEMENT_H
+#define FAWHEEL_RUN_PLACEMENT_H
+
+#include "fawheel/run/run.h"
+
+/* A bit for each site that can run the job, and emulation only if none has its CPU. If there is
+ * none, `err` says why. */
+FW_MUST_USE uint64_t fw_place(const fw_job *job, const fw_run_options *options, fw_error *err);
+
+#endif
