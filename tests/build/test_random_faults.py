@@ -9,7 +9,8 @@ import time
 
 import pytest
 from support import github_faults as faults
-from support.sample import ONE_KERNEL, docker
+from support.sample import ONE_KERNEL
+from support.stalling import containers_of
 from support.wheels import checksums, contents
 
 RUNS = int(os.environ.get("FAULT_RUNS", "7"))
@@ -24,10 +25,6 @@ SERVER_FAULTS = [
     faults.status(401, "Bad credentials"),
 ]
 SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGTERM]
-
-
-def containers_of(process):
-    return docker("ps", "-aq", "--filter", f"label=fawheel.owner.pid={process.pid}").split()
 
 
 def disturb_at_a_request(chance, github, start):

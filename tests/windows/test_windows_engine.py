@@ -7,9 +7,11 @@ import subprocess
 import tarfile
 
 import pytest
+from support.binaries import fatbin, windows_library
 from support.fake_engine import FakeEngine, frame
 from support.sample import Sample
 from support.scripted_server import Answer
+from support.wheels import pack_wheel
 
 WHEEL = "flash_attn-2.8.3+cu130torch2.11.sm90-cp311-cp311-win_amd64.whl"
 WINDOWS = ("--platform", "windows")
@@ -45,12 +47,15 @@ def results(wheel):
     return archive.getvalue()
 
 
-def test_a_cell_with_an_image_runs_in_a_windows_container(sample, engine):
+def test_a_cell_with_an_image_runs_in_a_windows_container(sample, engine, tmp_path):
+    library = windows_library(fatbin("90")).replace(b"python312", b"python311")
+    members = {"flash_attn_2_cuda.cp311-win_amd64.pyd": library}
+    wheel = pack_wheel(tmp_path / WHEEL, members).read_bytes()
     output = frame(1, b'{"event": "stage", "stage": "compile"}\r\n') + frame(2, b"from cl\r\n")
     engine.routes.update(
         {
             "/containers/create": [Answer({"Id": "c"}, 201)],
-            "/containers/c/archive": [Answer(), Answer(results(b"a wheel"))],
+            "/containers/c/archive": [Answer(), Answer(results(wheel))],
             "/containers/c/start": [Answer(status=204)],
             "/containers/c/json": [Answer({"State": {"Status": "exited", "ExitCode": 0}})],
             "/containers/c/logs": [Answer(output)],
@@ -58,7 +63,7 @@ def test_a_cell_with_an_image_runs_in_a_windows_container(sample, engine):
         }
     )
     job = sample.job(*WINDOWS)
-    assert (sample.dist / WHEEL).read_bytes() == b"a wheel"
+    assert (sample.dist / WHEEL).read_bytes() == wheel
     assert sample.log(job) == "from cl\n"
 
     create, put, get = (
