@@ -18,12 +18,16 @@ from support.wheels import pack_wheel
 pytestmark = pytest.mark.real
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+# By its address, so that nothing has to solve for its torch.
+CONDA_FLASH_ATTN = (
+    "https://conda.anaconda.org/conda-forge/linux-64/flash-attn-2.8.3-py311ha762dbf_3.conda"
+)
 PROJECTS = ["numpy", "pillow", "cryptography", "pyarrow", "lxml", "pydantic-core", "pyzmq"]
 PLATFORMS = {
     "win_amd64": [*PROJECTS, "cupy-cuda12x", "pywin32"],
     "win32": ["numpy", "pillow"],
     "win_arm64": ["numpy"],
-    "manylinux_2_28_x86_64": [*PROJECTS, "cupy-cuda12x", "setuptools", "uv", "bitsandbytes"],
+    "manylinux_2_28_x86_64": [*PROJECTS, "cupy-cuda12x", "setuptools", "uv"],
     "manylinux_2_28_aarch64": PROJECTS,
     "musllinux_1_2_x86_64": ["numpy"],
     "macosx_14_0_arm64": ["numpy", "pillow"],
@@ -36,8 +40,8 @@ def tools(tmp_path_factory):
         pytest.skip("conda-forge needs micromamba")
     prefix = tmp_path_factory.mktemp("tools") / "prefix"
     options = ["--yes", "--quiet", "--no-deps", "--no-pyc", "--override-channels", "-cconda-forge"]
-    packages = ["cuda-cuobjdump=13.0", "flash-attn=2.8.3=py311*"]
-    subprocess.run(["micromamba", "create", "--prefix", prefix, *options, *packages], check=True)
+    for package, place in (("cuda-cuobjdump=13.0", prefix), (CONDA_FLASH_ATTN, prefix / "other")):
+        subprocess.run(["micromamba", "create", "--prefix", place, *options, package], check=True)
     subprocess.run([*PIP, "install", "--target", prefix / "pypi", "auditwheel"], check=True)
     return prefix
 
@@ -86,3 +90,11 @@ def test_wheels_from_pypi_raise_no_alarm(fawheel, tmp_path, platform):
     assert len(verdicts) == len(PLATFORMS[platform])
     assert {one["path"]: one["problems"] for one in verdicts if not one["ok"]} == {}
     assert "macosx" in platform or any(one["extensions"] for one in verdicts)
+
+
+def test_a_real_wheel_that_breaks_its_tag_is_caught(fawheel, tmp_path):
+    """objdump shows the same symbol version in its libraries for Intel's GPUs."""
+    options = ["--no-deps", "--platform=manylinux_2_24_x86_64", "--dest", tmp_path]
+    subprocess.run([*PIP, "download", *options, "bitsandbytes==0.50.2"], check=True)
+    (verdict,) = fawheel("verify", "--json", tmp_path, code=1).json()["wheels"]
+    assert verdict["problems"] == ["it needs GLIBC_2.32, which is too new for its tag's glibc 2.24"]

@@ -10,21 +10,13 @@ from support.sample import docker
 
 pytestmark = pytest.mark.real
 
-BASE = "fawheel-builder:debian12"
-SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 # Six kernel files, each with a small part of its usual work.
 FEW_KERNELS = ("--archs", "80", "--head-dims", "32", "--dtypes", "bf16")
 FEW_FEATURES = ("--disable", "alibi,backward,dropout,local,softcap,uneven_k")
 
 
-@pytest.fixture(scope="module")
-def base_image():
-    subprocess.run([SCRIPTS / "builder-image"], check=True)
-    return BASE
-
-
 @pytest.fixture
-def image_with(base_image, tmp_path):
+def image_with(builder_image, tmp_path):
     """Makes the base image with conda-forge's packages at `prefix`."""
     if not shutil.which("micromamba"):
         pytest.skip("conda-forge needs micromamba")
@@ -39,7 +31,7 @@ def image_with(base_image, tmp_path):
         )
         for name, target in links:
             Path(f"{root}{prefix}", name).symlink_to(target)
-        container = docker("create", base_image)
+        container = docker("create", builder_image)
         try:
             docker("cp", f"{root}/.", f"{container}:/")
             made.append(docker("commit", container))
@@ -72,7 +64,11 @@ def test_cuda_12(build, image_with):
     image = image_with(
         "/usr/local/cuda-12.8",
         *("--no-deps", *(f"cuda-{part}=12.8" for part in parts), *headers),
-        links=[("include", "targets/x86_64-linux/include"), ("lib64", "targets/x86_64-linux/lib")],
+        links=[
+            ("include", "targets/x86_64-linux/include"),
+            ("lib64", "targets/x86_64-linux/lib"),
+            ("targets/x86_64-linux/nvvm", "../../nvvm"),
+        ],
     )
     cell = ("--flash-attn", "2.8.3", "--python", "3.11", "--torch", "2.9.1", "--cuda", "12.8")
     record = build(*cell, "--image", image, *FEW_KERNELS, *FEW_FEATURES)
@@ -80,11 +76,11 @@ def test_cuda_12(build, image_with):
     assert record["versions"]["torch"] == "2.9.1+cu128"
 
 
-def test_the_newest_torch_on_pypi(build, base_image):
+def test_the_newest_torch_on_pypi(build, builder_image):
     listing = subprocess.check_output(["pip3", "index", "versions", "torch"], text=True)
     torch = listing.partition("(")[2].partition(")")[0]
     cell = ("--flash-attn", "2.8.3", "--python", "3.11", "--torch", torch, "--cuda", "13.0")
-    record = build(*cell, "--image", base_image, *FEW_KERNELS, *FEW_FEATURES)
+    record = build(*cell, "--image", builder_image, *FEW_KERNELS, *FEW_FEATURES)
     assert record["versions"]["torch"].startswith(torch)
     assert "c++20" in [patch["name"] for patch in record["patches"]]
 
