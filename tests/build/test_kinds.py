@@ -55,6 +55,7 @@ def test_an_old_tag_with_a_nightly_torch(sample):
     sample.edit("flash_attn/__init__.py", "2.8.3", "1.0.9")
     sample.edit("setup.py", 'os.environ["FLASH_ATTN_CUDA_ARCHS"].split(";")', "(75, 80, 90)")
     sample.files["setup.py"] += 'unused = ["--threads", "4"]\n'
+    sample.files["setup.py"] += "import subprocess; subprocess.run(['git', 'submodule'])\n"
     for name in [name for name in sample.files if "hdim128" in name]:
         del sample.files[name]
     sample.edit("csrc/flash_attn/flash_api.cpp", "cutlass::bfloat16_t, 128", "cutlass::half_t, 64")

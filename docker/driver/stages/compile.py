@@ -6,6 +6,7 @@ import dataclasses
 import json
 import os
 import re
+import shutil
 import threading
 from concurrent.futures import Future, wait
 from pathlib import Path
@@ -46,7 +47,7 @@ def environment(context: Context, python: Python, toolkit: Toolkit) -> dict[str,
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
     """The wheel as setup.py makes it, uncompressed. An audit or a shard makes none."""
     job = context.job
-    request = _install_standin(context, python)
+    request = _install_standins(context, python)
     dist = context.folder("raw")
     command = [python.executable, "setup.py", "bdist_wheel", "--compression=stored", f"-d{dist}"]
     python_tag, abi_tag = job.wheel.split("-")[2:4]
@@ -99,15 +100,20 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     return _only_wheel(dist, job.wheel)
 
 
-def _install_standin(context: Context, python: Python) -> Path:
+def _install_standins(context: Context, python: Python) -> Path:
     """Puts our `ninja` first on the job's PATH, and gives the file in which it asks for a build."""
     mailbox = context.folder("mailbox")
-    system.write_script(
-        context.folder("bin") / "ninja",
-        [standin.__file__, str(mailbox)],
-        python=python.executable,
-        setuptools=Path(python.setuptools_folder),
-    )
+    programs = {"ninja": [standin.__file__, str(mailbox)]}
+    if not shutil.which("git"):  # Older tags ask it for submodules, which are here already.
+        programs["git"] = [str(mailbox / "nothing.py")]
+        (mailbox / "nothing.py").touch()
+    for name, arguments in programs.items():
+        system.write_script(
+            context.folder("bin") / name,
+            arguments,
+            python=python.executable,
+            setuptools=Path(python.setuptools_folder),
+        )
     return mailbox / "request"
 
 
