@@ -133,8 +133,10 @@ static bool may_start(const survey *self, const fw_queue_entry *entry, size_t ma
 static int work_of(const survey *self, const fw_queue_entry *entry)
 {
     int units = entry->job->units ? entry->job->units : USUAL_UNITS;
-    if (entry->shards)
-        return (units + entry->shards - 1) / entry->shards;
+    int cpus = self->queue->machines.items[entry->machine].cpus;
+    int share = entry->shards ? (units + entry->shards - 1) / entry->shards : 0;
+    if (share) /* No more than the cores, so that a second shard fills in behind its last units. */
+        return share < cpus ? share : cpus;
     return 1 + (self->groups[entry->group].pioneer == entry ? units : 0);
 }
 
