@@ -17,7 +17,7 @@ from support.engines import PrivateDocker
 from support.program import Program
 from support.sample import KERNELS, Sample, compiled
 
-MORE_KERNELS = 141
+MORE_KERNELS = 285
 
 
 def add_kernels(sample):

@@ -38,6 +38,7 @@ def test_the_time_budget_saves_what_is_finished(sample, github, new_cache):
     sample.files["setup.py"] += (
         "import os, time; time.sleep(600 * os.path.exists('/var/cache/fawheel/stall'))\n"
     )
+    github.add_release("v1")  # It shows that releases are not immutable, so no draft is made.
     sample.run("--shard=1/1", *ONE_KERNEL)
     sample.in_cache("touch stall")
     result = on_a_fresh_machine(
