@@ -61,15 +61,3 @@ bool fw_volume_ensure(fw_engine *engine, const char *name, const fw_strings *lab
     fw_error_copy(err, &refusal);
     return fw_error_wrap(err, "creating the volume %s", name);
 }
-
-bool fw_volume_remove(fw_engine *engine, const char *name, const fw_cancel *cancel, fw_error *err)
-{
-    FW_AUTO_FREE char *path = volume_path(name, err);
-    fw_api_request call = {.method = "DELETE",
-                           .path = path,
-                           .idle_seconds = FW_IDLE_DISK_WORK,
-                           .may_be_absent = true,
-                           .cancel = cancel};
-    return path && (fw_api_call(engine, &call, NULL, err) ||
-                    fw_error_wrap(err, "removing the volume %s", name));
-}

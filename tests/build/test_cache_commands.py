@@ -1,6 +1,7 @@
 """`fawheel cache` and `fawheel bundle`."""
 
 import json
+import subprocess
 import re
 import uuid
 
@@ -67,20 +68,23 @@ def test_packs_move_kernels_between_caches_and_into_a_bundle(sample, spare_cache
     # A machine that has Python, torch, setuptools and nvcc, but no network and no kernel.
     sample.fawheel("bundle", *sample.cell(*ONE_KERNEL), "--out", "job", code=0)
     script = """
+        mkdir /here; tar -xC /here
         packages=/var/cache/fawheel/v1/packages
         python3 -m venv --without-pip /venv
         python3 -m zipfile -e /here/torches/torch-2.11.0-*.whl /venv/lib/python3.11/site-packages
         cp -r $packages/build-tools-for-Python-3.11-*/files/* /venv/lib/python3.11/site-packages
         export PATH=/venv/bin:$PATH CUDA_HOME=$(echo $packages/CUDA-13.0-*/files/nvidia/cu13)
-        cp -r /here/packs /packs
-        /here/job/run.sh --no-repair --packs /packs --out /out >&2
+        /here/job/run.sh --no-repair --packs /here/packs --out /out >&2
         cat /out/*.whl.json
     """
-    mounts = (
-        f"--volume={sample.fawheel.cwd}:/here:ro",
+    options = (
+        "--rm",
+        "-i",
+        "--network=none",
         f"--volume=fawheel-cache-{sample.cache}:/var/cache/fawheel:ro",
     )
-    output = docker("run", "--rm", "--network=none", *mounts, sample.image, "sh", "-ec", script)
+    with subprocess.Popen(["tar", "-cC", sample.fawheel.cwd, "."], stdout=subprocess.PIPE) as tar:
+        output = docker("run", *options, sample.image, "sh", "-ec", script, stdin=tar.stdout)
     record = json.loads(output)
     assert record["kernels"] == {"total": 1, "hits": 1, "misses": {}}
     assert [wheel["name"] for wheel in record["wheels"]] == [job["wheel"]]

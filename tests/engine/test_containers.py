@@ -117,16 +117,10 @@ def test_a_named_volume_outlives_containers(client, create, volume):
     )
     assert (run(client, reader)["code"], client.lines()) == (1, ["kept"])
 
-    assert client.fails("remove_volume", name=volume)[0] == "failed"
-    client("remove", id=reader)
-    for _ in range(2):
-        client("remove_volume", name=volume)
-    assert client("volume", name=volume) is None
-
 
 @pytest.mark.parametrize("name", ["", "a", "../info", "a b", "-a"])
 def test_refuses_a_bad_volume_name(new_client, fake, name):
-    assert new_client(fake).fails("remove_volume", name=name)[0] == "usage"
+    assert new_client(fake).fails("volume", name=name)[0] == "usage"
 
 
 def test_refuses_an_absent_image_and_another_platform(client, engine):

@@ -118,11 +118,6 @@ static json_t *call_volume(fw_error *err)
     return volume.exists ? fw_json_strings(&volume.labels) : json_null();
 }
 
-static json_t *call_remove_volume(fw_error *err)
-{
-    return nothing_if(fw_volume_remove(engine, text("name"), &cancel, err));
-}
-
 static json_t *call_create(fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings command = strings("command");
@@ -207,7 +202,6 @@ static json_t *dispatch(fw_error *err)
         {"build", call_build},
         {"ensure_volume", call_ensure_volume},
         {"volume", call_volume},
-        {"remove_volume", call_remove_volume},
         {"create", call_create},
         {"copy_in", call_copy_in},
         {"copy_out", call_copy_out},

@@ -16,8 +16,5 @@ FW_MUST_USE bool fw_volume_ensure(fw_engine *engine, const char *name, const fw_
 FW_MUST_USE bool fw_volume_inspect(fw_engine *engine, const char *name, fw_volume *volume,
                                    const fw_cancel *cancel, fw_error *err);
 void fw_volume_clear(fw_volume *volume);
-/* Harmless if it is gone; fails while a container uses it. */
-FW_MUST_USE bool fw_volume_remove(fw_engine *engine, const char *name, const fw_cancel *cancel,
-                                  fw_error *err);
 
 #endif
