@@ -36,7 +36,7 @@ void fw_outcomes_clear(fw_outcomes *outcomes)
 char *fw_outcome_title(const fw_outcome *outcome)
 {
     const fw_shard *shard = &outcome->shard;
-    return shard->total ? fw_format("%s shard %d/%d", outcome->job->kernel_group, shard->number,
-                                    shard->total)
+    return shard->total ? fw_format("shard %d/%d of %s", shard->number, shard->total,
+                                    outcome->job->kernel_group)
                         : fw_copy(outcome->job->id);
 }
