@@ -1,8 +1,8 @@
 """`fawheel cache` and `fawheel bundle`."""
 
 import json
-import subprocess
 import re
+import subprocess
 import uuid
 
 import pytest
