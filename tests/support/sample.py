@@ -25,7 +25,9 @@ def read_tree(folder):
 def project_files():
     """Each call gives other headers, so that a test starts cold in a cache that all share."""
     files = read_tree(SAMPLE / "project")
-    files[KERNELS + "unique.h"] = files[CK + "unique.h"] = f"// {uuid.uuid4()}\n"
+    # Several, so that a miss is explained by the test's own earlier group, and not a neighbour's.
+    for name in ("unique.h", "unique2.h", "unique3.h"):
+        files[KERNELS + name] = files[CK + name] = f"// {uuid.uuid4()}\n"
     for name, kind, dtype, size in (
         (FORWARD_64, "fwd", "half_t", 64),
         (FORWARD_128, "fwd", "bfloat16_t", 128),
