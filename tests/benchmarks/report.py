@@ -81,11 +81,17 @@ def complete(results):
 
 
 def further(results):
-    cold, warm = (load(results / name / "run.json") for name in ("complete", "further"))
-    (before,), (after,) = (records(results / name) for name in ("complete", "further"))
-    print_run(f"{after['kernels']['hits']} kernels from the cache", warm)
-    print(f"  1/{cold['cpu_seconds'] / warm['cpu_seconds']:.0f} of the first wheel's CPU time")
-    print(f"  the same bytes: {before['wheels'] == after['wheels']}")
+    cold, (before,) = load(results / "complete/run.json"), records(results / "complete")
+    for name in ("further", "twin"):
+        warm, (after,) = load(results / name / "run.json"), records(results / name)
+        sizes = " and ".join(f"{wheel['size'] / 1e6:.0f}" for wheel in after["wheels"])
+        print_run(f"{sizes} MB, with {after['kernels']['hits']} kernels from the cache", warm)
+        stages = (f"{stage} {took['cpu_seconds']:.0f}" for stage, took in after["stages"].items())
+        print(f"    seconds of CPU: {', '.join(stages)}")
+        print(f"    1/{cold['cpu_seconds'] / warm['cpu_seconds']:.0f} of the first wheel's")
+        print(f"    the same bytes: {before['wheels'][0] == after['wheels'][0]}")
+        if "twin_error" in after:
+            print(f"    there is no twin: {after['twin_error']}")
 
 
 def first(results):
@@ -208,8 +214,8 @@ def projection(results):
     print(f"  plain, compilers alone: {plain / 3600:.0f} CPU hours")
     print(f"  fawheel's kernels: {shared / 3600:.1f} CPU hours")
     print(f"  12 times fewer allows {(plain / 12 - shared) / len(jobs):.0f} s of CPU for each cell")
-    if (results / "further/run.json").exists():
-        total = shared + len(jobs) * load(results / "further/run.json")["cpu_seconds"]
+    if (results / "twin/run.json").exists():
+        total = shared + len(jobs) * load(results / "twin/run.json")["cpu_seconds"]
         print(f"  fawheel: {total / 3600:.1f} CPU hours, {plain / total:.1f} times fewer")
 
 
