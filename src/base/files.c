@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,7 +90,7 @@ bool fw_file_move(const char *from, const char *to, fw_error *err)
     int copy = source < 0 ? -1 : open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     char block[65536];
     ssize_t length = -1;
-    while (copy >= 0 && (length = read(source, block, sizeof block)) > 0 &&
+    while (copy >= 0 && (length = TEMP_FAILURE_RETRY(read(source, block, sizeof block))) > 0 &&
            fw_write_all(copy, block, (size_t)length)) {
     }
     if (length == 0 && rename(partial, to) == 0 && unlink(from) == 0)
@@ -198,6 +199,15 @@ int fw_scratch_file(fw_error *err)
     else
         unlink(path);
     return fd;
+}
+
+int fw_open_locked(const char *path, int flags, int operation)
+{
+    int fd = open(path, flags | O_CLOEXEC, 0644);
+    if (fd < 0 || flock(fd, operation) == 0)
+        return fd;
+    close(fd);
+    return -1;
 }
 
 void fw_close_fd(const int *fd)

@@ -53,7 +53,7 @@ static bool run_size(const fw_call *call, fw_error *err)
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_size(&sources, err) ||
-        !fw_depot_prune(fw_args_string(call->args, "cache"), INT64_MAX, &packs, NULL, err))
+        !fw_depot_size(fw_args_string(call->args, "cache"), &packs, err))
         return false;
     const json_t *kinds = json_object_get(result, "kinds");
     if (call->document) {
@@ -88,9 +88,8 @@ static bool shrink(const fw_call *call, int64_t limit, fw_error *err)
         fw_cache_tend(call, (fw_upkeep){.task = "prune", .limit = limit}, err);
     int64_t sources = 0;
     int64_t packs = 0;
-    int64_t packs_left = 0;
     if (!result || !fw_source_cache_prune(limit, &sources, err) ||
-        !fw_depot_prune(fw_args_string(call->args, "cache"), limit, &packs_left, &packs, err))
+        !fw_depot_prune(fw_args_string(call->args, "cache"), limit, &packs, err))
         return false;
     if (call->document) {
         fw_cache_copy_counts(call->document, result, "freed bytes removed in_use");

@@ -12,12 +12,13 @@ bool fw_cache_release_open(fw_cache_release *self, const fw_depot_options *optio
     self->options = options;
     if (!options->release)
         return true;
+    self->settled = json_object();
     if (!fw_releases_fetch(options->github, &self->releases, err))
         return fw_error_wrap(err, "--cache-release");
     self->release = fw_releases_find(&self->releases, options->release);
     for (size_t i = 0; self->release && i < self->release->assets.count; i++)
         if (!self->release->assets.items[i].half_made)
-            fw_strings_add(&self->settled, self->release->assets.items[i].name);
+            json_object_set_new(self->settled, self->release->assets.items[i].name, json_true());
 
     const fw_publisher_options writing = {.tag = options->release, .clobber = true, .aside = true};
     self->publisher = fw_publisher_open(options->github, &writing, err);
@@ -36,7 +37,7 @@ void fw_cache_release_close(fw_cache_release *self)
 {
     fw_publisher_free(&self->publisher);
     fw_releases_clear(&self->releases);
-    fw_strings_clear(&self->settled);
+    json_decref(self->settled);
 }
 
 static bool download(const fw_cache_release *self, const fw_asset *asset, const char *path,
@@ -49,14 +50,6 @@ static bool download(const fw_cache_release *self, const fw_asset *asset, const 
     return fw_download_asset(self->options->github, asset, fd, row, &digest, err) &&
            (fw_pack_name_fits(asset->name, digest) ||
             fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name"));
-}
-
-/* The same kernels make the same pack, which then replaces the damaged one. */
-static void unsettle(fw_cache_release *self, const char *name)
-{
-    FW_EACH (settled, self->settled)
-        if (fw_equal(*settled, name))
-            **settled = '\0';
 }
 
 void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const char *folder,
@@ -78,7 +71,8 @@ void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const 
         unlink(path);
         if (problem.kind == FW_ERROR_CANCELLED)
             break;
-        unsettle(self, asset->name);
+        /* The same kernels make the same pack, which then replaces the damaged one. */
+        json_object_del(self->settled, asset->name);
         fw_progress_warn(progress, "%s in the release %s is passed over: %s", asset->name,
                          self->options->release, problem.message);
     }
@@ -89,10 +83,10 @@ void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const 
 bool fw_cache_release_store(fw_cache_release *self, const char *path, fw_error *err)
 {
     FW_AUTO_PUBLISHED fw_published published = {0};
-    if (!self->publisher || fw_strings_contain(&self->settled, fw_base_name(path)))
+    if (!self->publisher || json_object_get(self->settled, fw_base_name(path)))
         return true;
     if (!fw_publish(self->publisher, path, NULL, NULL, &published, err))
         return fw_error_wrap(err, "%s did not reach the release %s", path, self->options->release);
-    fw_strings_add(&self->settled, fw_base_name(path));
+    json_object_set_new(self->settled, fw_base_name(path), json_true());
     return true;
 }

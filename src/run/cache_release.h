@@ -11,7 +11,7 @@ typedef struct {
     fw_releases releases;
     const fw_release *release; /* As it was on opening; NULL if there was none. */
     fw_publisher *publisher;   /* NULL if it cannot be written to. */
-    fw_strings settled;        /* The packs that need no upload. */
+    json_t *settled;           /* The packs that need no upload, as keys. */
 } fw_cache_release;
 
 /* Does nothing if the options name no release. */

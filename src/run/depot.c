@@ -112,6 +112,19 @@ void fw_depot_stock(fw_depot *depot, const char *forecast)
     fw_depot_take(depot, forecast, staging.path, NULL);
 }
 
+json_t *fw_depot_kernels(fw_depot *depot, const char *forecast)
+{
+    json_t *kernels = json_object();
+    const char *name;
+    json_t *entries;
+    pthread_mutex_lock(&depot->lock);
+    json_object_foreach (depot->packs, name, entries)
+        if (fw_pack_name_count(name, forecast))
+            json_object_update(kernels, entries);
+    pthread_mutex_unlock(&depot->lock);
+    return kernels;
+}
+
 void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_strings *paths)
 {
     const char *name;

@@ -20,11 +20,7 @@ char *fw_depot_path(const char *cache, fw_error *err)
 static int lock(const char *folder, int operation)
 {
     FW_AUTO_FREE char *path = fw_format("%s/lock", folder);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-    if (fd < 0 || flock(fd, operation) == 0)
-        return fd;
-    close(fd);
-    return -1;
+    return fw_open_locked(path, O_RDWR | O_CREAT, operation);
 }
 
 int fw_depot_hold(const char *folder)
@@ -45,33 +41,63 @@ static int by_age(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-bool fw_depot_prune(const char *cache, int64_t limit, int64_t *bytes, int64_t *freed, fw_error *err)
+typedef struct {
+    char *folder;
+    fw_strings names;
+    FW_ARRAY(stored) packs;
+    int64_t bytes;
+} inventory;
+
+static void clear_inventory(inventory *found)
 {
-    FW_AUTO_FREE char *folder = fw_depot_path(cache, err);
-    FW_AUTO_STRINGS fw_strings names = {0};
-    if (!folder || !fw_folder_list(folder, &names, err))
+    free(found->folder);
+    fw_strings_clear(&found->names);
+    free(found->packs.items);
+}
+
+static bool take_inventory(const char *cache, inventory *found, fw_error *err)
+{
+    found->folder = fw_depot_path(cache, err);
+    if (!found->folder || !fw_folder_list(found->folder, &found->names, err))
         return false;
-    fw_staging_sweep(folder);
-    FW_AUTO_FREE stored *packs = fw_alloc(names.count * sizeof *packs);
-    size_t count = 0;
-    *bytes = 0;
-    FW_EACH (name, names) {
-        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
+    FW_EACH (name, found->names) {
+        FW_AUTO_FREE char *path = fw_format("%s/%s", found->folder, *name);
         struct stat status;
         if (fw_ends_with(path, FW_PACK_SUFFIX) && stat(path, &status) == 0) {
-            packs[count++] = (stored){*name, status.st_size, status.st_mtime};
-            *bytes += status.st_size;
+            *FW_APPEND(found->packs) = (stored){*name, status.st_size, status.st_mtime};
+            found->bytes += status.st_size;
         }
     }
-    qsort(packs, count, sizeof *packs, by_age);
-    FW_AUTO(fw_close_fd) int unused = lock(folder, LOCK_EX | LOCK_NB);
-    for (size_t i = 0; unused >= 0 && i<count && * bytes> limit; i++) {
-        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, packs[i].name);
+    return true;
+}
+
+bool fw_depot_size(const char *cache, int64_t *bytes, fw_error *err)
+{
+    FW_AUTO(clear_inventory) inventory found = {0};
+    if (!take_inventory(cache, &found, err))
+        return false;
+    *bytes = found.bytes;
+    return true;
+}
+
+bool fw_depot_prune(const char *cache, int64_t limit, int64_t *freed, fw_error *err)
+{
+    FW_AUTO(clear_inventory) inventory found = {0};
+    if (!take_inventory(cache, &found, err))
+        return false;
+    fw_staging_sweep(found.folder);
+    FW_AUTO(fw_close_fd) int unused = lock(found.folder, LOCK_EX | LOCK_NB);
+    if (unused < 0 || !found.packs.count)
+        return true;
+    qsort(found.packs.items, found.packs.count, sizeof *found.packs.items, by_age);
+    FW_EACH (pack, found.packs) {
+        if (found.bytes <= limit)
+            break;
+        FW_AUTO_FREE char *path = fw_format("%s/%s", found.folder, pack->name);
         if (unlink(path) != 0)
             return fw_fail_errno(err, "cannot remove %s", path);
-        *bytes -= packs[i].size;
-        if (freed)
-            *freed += packs[i].size;
+        found.bytes -= pack->size;
+        *freed += pack->size;
     }
     return true;
 }

@@ -65,12 +65,8 @@ void fw_post_forget(fw_post *post)
 static json_t *known_entries(fw_depot *depot, const fw_strings *forecasts)
 {
     json_t *known = json_object();
-    FW_EACH (forecast, *forecasts) {
-        FW_AUTO_STRINGS fw_strings unused = {0};
-        json_t *entries = json_object();
-        fw_depot_select(depot, *forecast, entries, &unused);
-        json_object_set_new(known, *forecast, entries);
-    }
+    FW_EACH (forecast, *forecasts)
+        json_object_set_new(known, *forecast, fw_depot_kernels(depot, *forecast));
     return known;
 }
 

@@ -37,10 +37,8 @@ static bool is_in_group(const fw_task *task, const fw_task *lead)
 
 static bool looks_warm(const fw_job *job, int units, fw_depot *depot)
 {
-    FW_AUTO_JSON json_t *has = json_object();
-    FW_AUTO_STRINGS fw_strings packs = {0};
-    fw_depot_select(depot, job->kernel_group, has, &packs);
-    return units && json_object_size(has) >= (size_t)units;
+    FW_AUTO_JSON json_t *kernels = fw_depot_kernels(depot, job->kernel_group);
+    return units && json_object_size(kernels) >= (size_t)units;
 }
 
 static int count_shards(const fw_roster *roster, const fw_tasks *jobs, const fw_task *lead,

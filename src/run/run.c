@@ -74,9 +74,9 @@ static void close_context(fw_task_context *context)
     if (!context->depot)
         return;
     fw_depot_close(&context->depot);
-    int64_t bytes = 0;
+    int64_t freed = 0;
     FW_AUTO_ERROR fw_error problem = {0};
-    if (!fw_depot_prune(options->cache, options->cache_limit, &bytes, NULL, &problem))
+    if (!fw_depot_prune(options->cache, options->cache_limit, &freed, &problem))
         fw_progress_warn(options->progress, "%s", problem.message);
 }
 

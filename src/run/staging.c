@@ -13,11 +13,7 @@
 /* A descriptor that holds the folder's lock, or -1. */
 static int lock_folder(const char *path, int operation)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0 || flock(fd, operation) == 0)
-        return fd;
-    close(fd);
-    return -1;
+    return fw_open_locked(path, O_RDONLY | O_DIRECTORY, operation);
 }
 
 bool fw_staging_open(fw_staging *staging, const char *parent, fw_error *err)

@@ -40,6 +40,10 @@ FW_MUST_USE char *fw_cache_folder(const char *name, fw_error *err);
  * that cache, because /tmp is often small and in memory. */
 FW_MUST_USE int fw_scratch_file(fw_error *err);
 
+/* Opens `path` with `flags` and takes flock()'s `operation` on it. Gives the descriptor that holds
+ * the lock, or -1. */
+FW_MUST_USE int fw_open_locked(const char *path, int flags, int operation);
+
 /* For FW_AUTO; a negative descriptor is left alone. */
 void fw_close_fd(const int *fd);
 

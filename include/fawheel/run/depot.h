@@ -39,13 +39,15 @@ void fw_depot_take(fw_depot *depot, const char *forecast, const char *folder, js
 /* Uploads the packs that the release lacks. */
 FW_MUST_USE bool fw_depot_publish(fw_depot *depot, fw_error *err);
 
-/* Appends the path of each pack with a kernel that is no key of `has`, and sets those keys.
- * A NULL `forecast` takes all groups. */
+/* A new object with a key for each kernel in the group's packs. */
+FW_MUST_USE json_t *fw_depot_kernels(fw_depot *depot, const char *forecast);
+/* Appends the path of each pack of the group with a kernel that is no key of `has`, and sets those
+ * keys. A NULL `forecast` takes all groups. */
 void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_strings *paths);
 
-/* The bytes of a cache's packs, after removing those used longest ago beyond `limit`. Packs stay
- * while a run uses that cache. `freed` may be NULL. */
-FW_MUST_USE bool fw_depot_prune(const char *cache, int64_t limit, int64_t *bytes, int64_t *freed,
-                                fw_error *err);
+FW_MUST_USE bool fw_depot_size(const char *cache, int64_t *bytes, fw_error *err);
+/* Removes the packs used longest ago beyond `limit`, and adds their bytes to `freed`. Packs stay
+ * while a run uses that cache. */
+FW_MUST_USE bool fw_depot_prune(const char *cache, int64_t limit, int64_t *freed, fw_error *err);
 
 #endif
