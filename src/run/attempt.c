@@ -117,12 +117,14 @@ static json_t *run_in_time(const fw_attempt *attempt, const fw_driver_call *call
 
 /* A pod's driver hands over its kernels unless it is killed. An engine's stay in its cache, and are
  * fetched. */
-static void collect_kernels(const fw_attempt *attempt, const fw_image *image, json_t *has)
+static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw_dispatch *dispatch,
+                            json_t *record)
 {
     const fw_job *job = attempt->task->outcome->job;
-    fw_post_receive(attempt->post, job->kernel_group, attempt->staging, has);
+    bool evicted = json_object_del(record, "evicted") == 0;
+    fw_post_receive(attempt->post, dispatch, attempt->staging, evicted || !record);
     char *group = job->kernel_group;
-    if (!has && job->module && attempt->mishap != FW_MISHAP_LOST)
+    if (!record && job->module && attempt->mishap != FW_MISHAP_LOST)
         fw_post_gather(attempt->post, &(fw_strings){&group, 1}, image);
     if (attempt->context->depot) {
         fw_progress_stage(attempt->row, "collect", "packs");
@@ -146,10 +148,9 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
         .title = attempt->title, .log = log, .progress = options->progress, .row = attempt->row};
     FW_AUTO_STRINGS fw_strings arguments = {0};
     add_arguments(attempt, &arguments);
-    FW_AUTO_STRINGS fw_strings packs = {0};
-    FW_AUTO_JSON json_t *has = fw_post_dispatch(post, job->kernel_group, &packs);
+    FW_AUTO(fw_dispatch_clear) fw_dispatch dispatch = fw_post_dispatch(post, job->kernel_group);
     const fw_driver_call call = {
-        .parcel = {job, attempt->task->source, &packs, .network_of = post->site},
+        .parcel = {job, attempt->task->source, &dispatch.packs, .network_of = post->site},
         .container = container_for(attempt, image),
         .arguments = arguments,
         .out = attempt->staging,
@@ -165,9 +166,7 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
         outcome->excerpt = transcript.excerpt;
         transcript.excerpt = (fw_strings){0};
     }
-    collect_kernels(attempt, image, record ? has : NULL);
-    if (json_object_del(record, "evicted") == 0)
-        fw_post_forget(post);
+    collect_kernels(attempt, image, &dispatch, record);
     json_object_set_new(record, "image",
                         json_pack("{ssssss?}", "name", job->image, "id",
                                   report.image_id ? report.image_id : image->id, "digest",

@@ -34,31 +34,52 @@ bool fw_post_tidy(fw_post *post, fw_error *err)
     return true;
 }
 
-json_t *fw_post_dispatch(fw_post *post, const char *forecast, fw_strings *packs)
+static int count_evictions(fw_post *post)
 {
     pthread_mutex_lock(&post->lock);
-    json_t *has = json_copy(post->has);
+    int evictions = post->evictions;
     pthread_mutex_unlock(&post->lock);
-    if (post->depot)
-        fw_depot_select(post->depot, forecast, has, packs);
-    return has;
+    return evictions;
 }
 
-void fw_post_receive(fw_post *post, const char *forecast, const char *folder, json_t *has)
+/* Notes what the cache held at the given count of evictions, if that is still the count. */
+static void remember(fw_post *post, json_t *has, int evictions)
 {
-    if (!post->depot)
-        return;
-    fw_depot_take(post->depot, forecast, folder, has);
     pthread_mutex_lock(&post->lock);
-    if (post->site->engine) /* Each pod begins with nothing. */
+    if (post->site->engine && evictions == post->evictions) /* Each pod begins with nothing. */
         json_object_update(post->has, has);
     pthread_mutex_unlock(&post->lock);
 }
 
-void fw_post_forget(fw_post *post)
+fw_dispatch fw_post_dispatch(fw_post *post, const char *forecast)
 {
     pthread_mutex_lock(&post->lock);
+    fw_dispatch dispatch = {
+        .forecast = forecast, .has = json_copy(post->has), .evictions = post->evictions};
+    pthread_mutex_unlock(&post->lock);
+    if (post->depot)
+        fw_depot_select(post->depot, forecast, dispatch.has, &dispatch.packs);
+    return dispatch;
+}
+
+void fw_dispatch_clear(fw_dispatch *dispatch)
+{
+    fw_strings_clear(&dispatch->packs);
+    json_decref(dispatch->has);
+}
+
+void fw_post_receive(fw_post *post, fw_dispatch *dispatch, const char *folder, bool in_doubt)
+{
+    if (!post->depot)
+        return;
+    fw_depot_take(post->depot, dispatch->forecast, folder, dispatch->has);
+    if (!in_doubt) {
+        remember(post, dispatch->has, dispatch->evictions);
+        return;
+    }
+    pthread_mutex_lock(&post->lock);
     json_object_clear(post->has);
+    post->evictions++;
     pthread_mutex_unlock(&post->lock);
 }
 
@@ -83,13 +104,16 @@ static bool gather(fw_post *post, const fw_strings *forecasts, const fw_image *i
                             .image = image,
                             .out = staging.path,
                             .progress = post->options->progress};
+    int evictions = count_evictions(post);
     FW_AUTO_JSON json_t *result = fw_driver_tend(post->site, &chore, post->options->cancel, err);
+    if (!result)
+        return false;
     FW_EACH (forecast, *forecasts) {
         FW_AUTO_FREE char *folder = fw_format("%s/%s", staging.path, *forecast);
-        if (result)
-            fw_post_receive(post, *forecast, folder, json_object_get(result, "has"));
+        fw_depot_take(post->depot, *forecast, folder, NULL);
     }
-    return result != NULL;
+    remember(post, json_object_get(result, "has"), evictions);
+    return true;
 }
 
 void fw_post_gather(fw_post *post, const fw_strings *forecasts, const fw_image *image)

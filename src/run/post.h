@@ -16,8 +16,17 @@ typedef struct {
     fw_error loss; /* Why it, or a part of it, takes no more work. */
 
     pthread_mutex_t lock;
-    json_t *has; /* The entries in its cache, as keys. */
+    json_t *has;   /* The entries in its cache, as keys. */
+    int evictions; /* How often `has` was forgotten. */
 } fw_post;
+
+/* The kernels that go with one container. */
+typedef struct {
+    const char *forecast;
+    fw_strings packs; /* The paths of those that it needs. */
+    json_t *has;      /* What the cache holds once it has them, */
+    int evictions;    /* unless the post's count has moved on. */
+} fw_dispatch;
 
 void fw_post_open(fw_post *post, const fw_site *site, const fw_run_options *options,
                   fw_depot *depot);
@@ -26,14 +35,12 @@ void fw_post_close(fw_post *post);
 /* Clears away what killed runs left. */
 FW_MUST_USE bool fw_post_tidy(fw_post *post, fw_error *err);
 
-/* Appends the paths of the group's packs that a container here needs. Returns what the cache holds
- * once it has them, for fw_post_receive(). */
-FW_MUST_USE json_t *fw_post_dispatch(fw_post *post, const char *forecast, fw_strings *packs);
-/* Takes the packs that a driver wrote to `folder`. `has` is NULL if the driver failed. */
-void fw_post_receive(fw_post *post, const char *forecast, const char *folder, json_t *has);
-
-/* After the cache has evicted something. */
-void fw_post_forget(fw_post *post);
+/* Borrows `forecast`. */
+FW_MUST_USE fw_dispatch fw_post_dispatch(fw_post *post, const char *forecast);
+void fw_dispatch_clear(fw_dispatch *dispatch);
+/* Takes the packs that the container's driver wrote to `folder`. `in_doubt` says that it evicted
+ * something, or failed and so may have: then nothing counts as being in the cache any more. */
+void fw_post_receive(fw_post *post, fw_dispatch *dispatch, const char *folder, bool in_doubt);
 
 /* Brings the depot whatever else an engine's cache has of these groups. */
 void fw_post_gather(fw_post *post, const fw_strings *forecasts, const fw_image *image);
