@@ -90,13 +90,21 @@ void fw_text_add_printable(fw_text *text, const char *string, bool unicode)
         if (code == ESCAPE)
             string = skip_escape(string);
         else if (fw_starts_with(start, "#[") && text->length && text->data[text->length - 1] == '#')
-            fw_text_add(text,
-                        "# "); /* Anywhere in a line, "##[" is a command to GitHub's runner. */
+            fw_text_add(text, "# ");
         else if (is_printable(code, unicode))
             fw_text_add_n(text, start, (size_t)(string - start));
         else if (code != '\r' || (*string && *string != '\n'))
             fw_text_add(text, code == '\t' || code == '\r' ? " " : "?");
     }
+}
+
+void fw_text_add_prose(fw_text *text, const char *prose, size_t indent, size_t width)
+{
+    FW_AUTO_TEXT fw_text printable = {0};
+    fw_text_add_printable(&printable, prose, true);
+    FW_AUTO_STRINGS fw_strings words = {0};
+    fw_strings_split(&words, fw_text_string(&printable), " \n");
+    fw_text_add_wrapped(text, &words, indent, width, "");
 }
 
 void fw_text_add_styled(fw_text *text, const fw_terminal *terminal, fw_style style,

@@ -229,3 +229,18 @@ char *fw_lower_case(const char *string)
         *c = (char)tolower((unsigned char)*c);
     return lower;
 }
+
+void fw_text_add_wrapped(fw_text *text, const fw_strings *words, size_t indent, size_t width,
+                         const char *line_end)
+{
+    size_t column = indent;
+    FW_EACH (word, *words) {
+        if (column > indent && column + 1 + strlen(*word) + strlen(line_end) > width) {
+            fw_text_printf(text, "%s\n%*s", line_end, (int)indent, "");
+            column = indent;
+        }
+        fw_text_printf(text, "%s%s", column > indent ? " " : "", *word);
+        column += (column > indent) + strlen(*word);
+    }
+    fw_text_add(text, "\n");
+}

@@ -53,7 +53,7 @@ static void add_example(fw_page *out, const fw_example *example)
     FW_AUTO_STRINGS fw_strings pieces = {0};
     fw_strings_split(&pieces, marked, "\n");
     fw_text_add(&out->text, "\n  fawheel ");
-    fw_page_words(out, strlen("  fawheel "), " \\", &pieces);
+    fw_text_add_wrapped(&out->text, &pieces, strlen("  fawheel "), out->width, " \\");
 }
 
 static void describe_command(fw_page *out, const fw_command *command)

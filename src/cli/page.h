@@ -13,10 +13,7 @@ typedef struct {
 
 fw_page fw_page_for(const fw_terminal *terminal);
 
-/* Fills lines with `words`, from column `indent` where the cursor stands, and ends the last. Each
- * other line gets `line_end`. */
-void fw_page_words(fw_page *page, size_t indent, const char *line_end, const fw_strings *words);
-/* The same for the words of any text. */
+/* fw_text_add_prose() at the page's width. */
 void fw_page_prose(fw_page *page, size_t indent, const char *prose);
 
 #endif

@@ -61,21 +61,8 @@ json_t *fw_plan_document(const fw_plan *plan)
 /* Appends `heading` and then `text`, broken at spaces and indented by the heading's width. */
 static void add_paragraph(fw_text *out, const char *heading, const char *text)
 {
-    FW_AUTO_STRINGS fw_strings words = {0};
-    fw_strings_split(&words, text, " \t\r\n");
-    size_t indent = strlen(heading);
-    size_t column = indent;
     fw_text_add(out, heading);
-    FW_EACH (word, words) {
-        if (column > indent && column + 1 + strlen(*word) > PAGE_WIDTH) {
-            fw_text_printf(out, "\n%*s", (int)indent, "");
-            column = indent;
-        }
-        fw_text_add(out, column > indent ? " " : "");
-        fw_text_add_printable(out, *word, true);
-        column += (column > indent) + strlen(*word);
-    }
-    fw_text_add(out, "\n");
+    fw_text_add_prose(out, text, strlen(heading), PAGE_WIDTH);
 }
 
 static const char *plural(uint64_t count)

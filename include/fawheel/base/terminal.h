@@ -32,11 +32,15 @@ typedef enum {
 fw_terminal fw_terminal_probe(int fd, fw_color_choice color);
 
 /* Appends `string` without escape sequences. A tab becomes a space, and any other control
- * character or invalid UTF-8 a '?'; so does all but ASCII without `unicode`. Newlines stay. */
+ * character or invalid UTF-8 a '?'; so does all but ASCII without `unicode`. Newlines stay.
+ * "##[" gets a space, since GitHub's runner obeys it anywhere in a line. */
 void fw_text_add_printable(fw_text *text, const char *string, bool unicode);
 /* The same, in `style` if the terminal has colour. */
 void fw_text_add_styled(fw_text *text, const fw_terminal *terminal, fw_style style,
                         const char *string);
+
+/* Wraps the printable words of any text, as fw_text_add_wrapped() does. */
+void fw_text_add_prose(fw_text *text, const char *prose, size_t indent, size_t width);
 
 /* The columns that one line of printable text takes. It errs on the wide side. */
 size_t fw_display_width(const char *string);

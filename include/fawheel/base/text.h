@@ -75,4 +75,9 @@ void fw_strings_sort(fw_strings *list);
 FW_MUST_USE char *fw_strings_join(const fw_strings *list, const char *separator);
 void fw_strings_clear(fw_strings *list);
 
+/* Fills lines of `width` with `words`, from column `indent` where the text stands, and ends the
+ * last. Each other line gets `line_end`. */
+void fw_text_add_wrapped(fw_text *text, const fw_strings *words, size_t indent, size_t width,
+                         const char *line_end);
+
 #endif
