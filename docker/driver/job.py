@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,10 @@ class Job:
     repair_excludes: list[str] = field(default_factory=list)
 
     record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
+
+    def variable(self, name: str) -> str:
+        """The cell's value, else this machine's, else nothing."""
+        return self.env.get(name, os.environ.get(name, ""))
 
     @staticmethod
     def load(path: Path) -> Job:

@@ -20,11 +20,11 @@ _HINT = "install Visual Studio's Build Tools with the C++ tools for x64, and sta
 
 def usual_homes(job: Job) -> list[str | None]:
     """Where NVIDIA's installer puts a toolkit, and the variables in which it says so."""
-    given, version = {**os.environ, **job.env}, major_minor(job.toolkit)
-    programs = given.get("PROGRAMFILES", r"C:\Program Files")
+    version = major_minor(job.toolkit)
+    programs = job.variable("PROGRAMFILES") or r"C:\Program Files"
     return [
-        given.get(f"CUDA_PATH_V{version.replace('.', '_')}"),
-        given.get("CUDA_PATH"),
+        job.variable(f"CUDA_PATH_V{version.replace('.', '_')}"),
+        job.variable("CUDA_PATH"),
         rf"{programs}\NVIDIA GPU Computing Toolkit\CUDA\v{version}",
     ]
 
@@ -40,7 +40,7 @@ def find_compiler(context: Context) -> tuple[dict[str, str], str]:
     env = {}
     if context.job.python.endswith("t"):
         # Without it, Python's headers ask for the library and layout of the ordinary build.
-        env["CL"] = f"/DPy_GIL_DISABLED=1 {({**os.environ, **context.job.env}).get('CL', '')}"
+        env["CL"] = f"/DPy_GIL_DISABLED=1 {context.job.variable('CL')}"
     return env, ".".join(version.groups())
 
 

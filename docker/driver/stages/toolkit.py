@@ -75,12 +75,11 @@ def _cuda_with_msvc(context: Context) -> Toolkit:
 
 
 def _allows_any_compiler(job: Job) -> bool:
-    return "allow-unsupported-compiler" in {**os.environ, **job.env}.get("NVCC_APPEND_FLAGS", "")
+    return "allow-unsupported-compiler" in job.variable("NVCC_APPEND_FLAGS")
 
 
 def _host_compiler(job: Job) -> tuple[dict[str, str], str]:
-    given = {**os.environ, **job.env}
-    cc, cxx = given.get("CC") or "gcc", given.get("CXX") or "g++"
+    cc, cxx = job.variable("CC") or "gcc", job.variable("CXX") or "g++"
     hint = "use an image with g++, or name a compiler in CC and CXX under `env`"
     version = process.check("no C++ compiler", [cxx, "-dumpfullversion", "-dumpversion"], hint=hint)
     version = version.strip()
@@ -127,8 +126,7 @@ def _nvcc_version(home: Path) -> str | None:
 
 def _cuda(context: Context, usual: Iterable[str | None]) -> tuple[Path, str]:
     job = context.job
-    named = {**os.environ, **job.env}.get("CUDA_HOME")
-    found = _survey((named, _home_of("nvcc"), *usual), _nvcc_version)
+    found = _survey((job.variable("CUDA_HOME"), _home_of("nvcc"), *usual), _nvcc_version)
     if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
         found.update(_survey([str(_install_cuda(context))], _nvcc_version))
     if chosen := _choose(job, found):
@@ -177,8 +175,7 @@ def _rocm_version(home: Path) -> str | None:
 
 
 def _rocm(job: Job) -> tuple[Path, str]:
-    given = {**os.environ, **job.env}
-    homes = (given.get("ROCM_HOME"), given.get("ROCM_PATH"), "/opt/rocm", _home_of("hipcc"))
+    homes = (job.variable("ROCM_HOME"), job.variable("ROCM_PATH"), "/opt/rocm", _home_of("hipcc"))
     found = _survey(homes, _rocm_version)
     if chosen := _choose(job, found):
         return chosen
