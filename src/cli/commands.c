@@ -73,7 +73,7 @@ const fw_option_group fw_engine_options = {
         {"engine", "WHERE",
          .help = "A Docker address or context, or k8s://CONTEXT/NAMESPACE (default: as for docker)",
          .repeatable = true},
-        {"network", "NAME", .help = "The containers' network, e.g. host"},
+        {"network", "NAME", .help = "The network of jobs' containers, e.g. host"},
         {"cache", "NAME", .help = "Which of the engine's kernel caches to use"},
         {0},
     },

@@ -7,6 +7,7 @@
 
 #include "fawheel/base/embedded.h"
 #include "fawheel/base/process.h"
+#include "fawheel/matrix/keys.h"
 #include "fawheel/matrix/version.h"
 
 #define PATIENCE_SECONDS 60
@@ -19,7 +20,6 @@ const fw_option_group fw_environment_options = {
         {"cuda", "VERSION", .help = "The CUDA that torch was built for: 12.8"},
         {"rocm", "VERSION", .help = "Or its ROCm: 7.2"},
         {"platform", "NAME", .help = "linux_x86_64, linux_aarch64 or windows_x86_64"},
-        {"glibc", "VERSION", .help = "2.28 (default without --platform: this machine's)"},
         {"interpreter", "PATH", .help = "The Python to ask (default: python3 on PATH)"},
         {0},
     },
@@ -130,6 +130,13 @@ static bool ask_python(const fw_call *call, fw_environment *environment, fw_erro
                          description ? fw_json_string(description, "executable") : python);
 }
 
+/* What a matrix does not know may still be a wheel's tag. */
+static char *plain_platform(const char *given)
+{
+    char *plain = given ? fw_key_plain_word(FW_KEY_PLATFORM, given) : NULL;
+    return plain ? plain : fw_copy(given);
+}
+
 static void take_machine(fw_environment *environment)
 {
     struct utsname machine;
@@ -149,7 +156,7 @@ bool fw_environment_read(const fw_call *call, fw_environment *environment, fw_er
         .python = major_minor(fw_args_string(args, "python")),
         .rocm = fw_args_flag(args, "rocm"),
         .toolkit = major_minor(fw_args_string(args, fw_args_flag(args, "rocm") ? "rocm" : "cuda")),
-        .platform = fw_copy(fw_args_string(args, "platform")),
+        .platform = plain_platform(fw_args_string(args, "platform")),
         .glibc = glibc ? fw_version_parse(glibc).parts[1] : 0,
     };
     if (fw_args_flag(args, "torch"))

@@ -154,6 +154,7 @@ static const fw_option_group which_options = {
     (const fw_option[]){
         {"flash-attn", "VERSION", .help = "2.8.3, fa3 or fa3:COMMIT (default: the newest 2.x)"},
         {"rocm-backend", "ck|triton", .help = "Default: ck if there is one"},
+        {"glibc", "VERSION", .help = "2.28 (default without --platform: this machine's)"},
         {"label", "GLOB", .help = "Take only a wheel whose label matches: '*.sm90'"},
         {0},
     },

@@ -176,3 +176,8 @@ const fw_spelling fw_spellings[FW_KEY_COUNT] = {
     [FW_KEY_TIMEOUT] = {timeout, "a time with its unit, like 90m or 5h30m"},
     [FW_KEY_PLATFORM] = {platform, "linux_x86_64, linux_aarch64 or windows_x86_64"},
 };
+
+char *fw_key_plain_word(fw_key key, const char *word)
+{
+    return fw_spellings[key].plain ? fw_spellings[key].plain(word) : NULL;
+}

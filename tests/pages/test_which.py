@@ -34,6 +34,8 @@ def which(fawheel):
         ({"platform": "manylinux_2_35_x86_64"}, name(platform=MANYLINUX)),
         ({"platform": "windows_x86_64"}, name(platform="win_amd64")),
         ({"platform": "linux_arm64"}, name(platform="linux_aarch64")),
+        ({"platform": "linux/arm64"}, name(platform="linux_aarch64")),
+        ({"platform": "Windows"}, name(platform="win_amd64")),
         ({"python": "3.14t"}, name(python="314t")),
         ({"torch": "2.10.0"}, name(label="cu128torch2.10")),
         ({"torch": "2.12.0.dev20260101", "cuda": "13.0"}, name(label="cu130torch2.12.dev20260101")),

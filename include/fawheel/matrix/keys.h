@@ -45,6 +45,10 @@ typedef struct {
 
 extern const fw_key_info fw_keys[FW_KEY_COUNT];
 
+/* The one plain spelling of a word that the key takes, for the caller to free: linux_x86_64 for
+ * linux/amd64. NULL if it is not valid there, or the key takes free text. */
+char *fw_key_plain_word(fw_key key, const char *word);
+
 /* A key given on the command line. Lists split at commas, semicolons and spaces, and a repeated
  * flag adds to its list. `env` is one NAME=VALUE a flag. */
 typedef struct {
