@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .budget import GIB
 
 HEADROOM = 1.15
+_SPREAD = 1.55  # The most memory that a kernel needs, over the least of its kind.
 
 
 class Cost(NamedTuple):
@@ -17,11 +18,12 @@ class Cost(NamedTuple):
     memory: int  # Of one compiler thread.
 
 
-# For one GPU target, by a part of the unit's name; measured with v2.8.3 and nvcc 13.0.
+# For one GPU target, by a part of the unit's name; a usual time and the highest peak,
+# measured with v2.8.3 and nvcc 13.0.
 _FIRST_GUESSES = (
     ("split", Cost(345, int(4.0 * GIB))),
-    ("bwd", Cost(230, int(6.3 * GIB))),
-    ("fwd", Cost(150, int(3.4 * GIB))),
+    ("bwd", Cost(230, int(6.6 * GIB))),
+    ("fwd", Cost(150, int(4.6 * GIB))),
     ("", Cost(60, int(3.4 * GIB))),
 )
 _CAUSAL_SHARE = 0.65  # A causal kernel has fewer variants than its sibling.
@@ -31,9 +33,13 @@ def _guess(name: str) -> Cost:
     return next(cost for part, cost in _FIRST_GUESSES if part in name)
 
 
+def _share(name: str) -> float:
+    return _CAUSAL_SHARE if "causal" in name else 1
+
+
 def weight(name: str) -> float:
     """A unit's relative cost, which is the same on every machine."""
-    return _guess(name).seconds * (_CAUSAL_SHARE if "causal" in name else 1)
+    return _guess(name).seconds * _share(name)
 
 
 class History:
@@ -54,10 +60,14 @@ class History:
 
     def cost(self, name: str) -> Cost:
         """As last measured; else like the units of its kind; else a first guess."""
-        guess = _guess(name)
-        if known := self._known.get(name) or self._typical_of(guess):
+        if known := self._known.get(name):
             return Cost(known.seconds, int(known.memory * HEADROOM))
-        return Cost(guess.seconds * self._pace(), guess.memory)
+        guess = _guess(name)
+        if not (typical := self._typical_of(guess)):
+            return Cost(weight(name) * self._pace(), guess.memory)
+        # The units measured so far may all be small ones.
+        possible = min(guess.memory, typical.memory * _SPREAD)
+        return Cost(typical.seconds * _share(name), int(max(typical.memory * HEADROOM, possible)))
 
     def record(self, name: str, cost: Cost) -> None:
         self._learn(name, cost)
@@ -66,7 +76,8 @@ class History:
 
     def _learn(self, name: str, cost: Cost) -> None:
         self._known[name] = cost
-        self._siblings.setdefault(_guess(name), []).append(cost)
+        uncausal = Cost(cost.seconds / _share(name), cost.memory)
+        self._siblings.setdefault(_guess(name), []).append(uncausal)
         self._typical = {}
 
     def _pace(self) -> float:

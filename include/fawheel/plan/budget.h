@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* The measured peak of one compiler thread on the largest kernel, in bytes. */
+/* What is planned for one compiler thread, in bytes: about the peak of a large backward kernel.
+ * The driver budgets each unit by itself. */
 #define FW_THREAD_MEMORY INT64_C(6300000000)
 
 typedef struct {
