@@ -1,4 +1,4 @@
-"""Usage: simulation.py QUEUE_PROBE PLAN JOB_LOG
+"""Usage: simulation.py QUEUE_PROBE PLAN RESULTS
 
 Runs a plan on a simulated clock. fawheel's own queue places the containers, and the driver's own
 code divides the shards and grants the cores. Downloads and moving packs take no time here.
@@ -19,26 +19,31 @@ from driver.kernels.shards import divide
 
 MACHINE = Amount(4, 28 * GIB)
 HEAD_START = 1e6
+BINDING = "flash_api.cpp"
 COMPILED = re.compile(r"compiled (\S+) in \S+ s \((\S+) s of CPU, (\S+) GiB\)")
 
 Step = namedtuple("Step", "seconds memory priority")
 Times = namedtuple("Times", "units before binding after")
 
 
-def read_times(log, count):
-    """The measured kernels are repeated until there are `count` of them."""
-    steps = {
+def read_steps(log):
+    return {
         name: Step(float(seconds), int(float(memory) * GIB), float(seconds))
         for name, seconds, memory in COMPILED.findall(log.read_text())
     }
-    (record,) = log.parent.parent.glob("*-linux_x86_64.whl.json")
+
+
+def read_times(results):
+    """The kernels of the complete wheel, and the rest from the further wheel with its twin."""
+    units = read_steps(results / "complete/run.log")
+    del units[BINDING]
+    binding = read_steps(results / "twin/run.log")[BINDING]._replace(priority=HEAD_START)
+    (record,) = (results / "twin").glob("*.whl.json")
     stages = {
         name: one["cpu_seconds"] for name, one in json.loads(record.read_text())["stages"].items()
     }
     # setup.py, the keys, the link and the zip. Shards pay all of it, though they do not link.
-    before = stages["compile"] - sum(step.seconds for step in steps.values())
-    binding = steps.pop("flash_api.cpp")._replace(priority=HEAD_START)
-    units = {f"{n}/{name}": steps[name] for n, name in zip(range(count), itertools.cycle(steps))}
+    before = stages["compile"] - binding.seconds
     after = stages["repair"] + stages["test"]
     return Times(units, Step(before, GIB, math.inf), binding, Step(after, GIB, math.inf))
 
@@ -156,7 +161,7 @@ def lower_bound(jobs, times, machines):
 
 def main():
     jobs = json.loads(Path(sys.argv[2]).read_text())["jobs"]
-    times = read_times(Path(sys.argv[3]), jobs[0]["units"])
+    times = read_times(Path(sys.argv[3]))
     runs = []
     for machines in (1, 8, 64):
         simulation = Simulation(sys.argv[1], jobs, times, machines)
