@@ -32,7 +32,9 @@ function readChoice() {
 function choose(changes) {
   const query = new URLSearchParams(Object.entries({ ...choice, ...changes }).filter(([, v]) => v));
   const focused = document.activeElement.id;
-  history.pushState(null, "", location.pathname + (String(query) && `?${query}`));
+  const search = String(query) && `?${query}`;
+  // Else each key typed into the environment would cost one press of Back.
+  if (search !== location.search) history.pushState(null, "", location.pathname + search);
   readChoice();
   byId(focused)?.focus({ preventScroll: true });
 }

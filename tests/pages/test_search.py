@@ -58,6 +58,12 @@ def options(page, axis):
     return page.locator(f"#{axis} option").all_inner_texts()[1:]
 
 
+def paste(page, text):
+    """One input event, as from the clipboard; fill() sends two for each line."""
+    script = "(box, text) => { box.value = text; box.dispatchEvent(new Event('input')); }"
+    page.locator("#environment").evaluate(script, text)
+
+
 def test_filters_narrow_each_other_and_live_in_the_url(visit):
     page = visit(EVERY_KIND)
     assert options(page, "torch") == ["2.12.dev20260101", "2.10", "2.9"]
@@ -89,6 +95,16 @@ def test_a_pasted_environment_gives_its_wheel_or_the_nearest(visit):
     page.fill("#environment", collected(cuda="12.6"))
     page.get_by_role("button", name="With CUDA 12.8 instead of CUDA 12.6").click()
     expect(page.locator("#verdict")).to_have_text(name(platform=MANYLINUX))
+
+
+def test_one_press_of_back_undoes_an_environment_however_it_was_typed(visit):
+    page = visit(EVERY_KIND)
+    before = page.inner_text("#verdict")
+    paste(page, collected())
+    page.locator("#environment").press_sequentially("  ")
+    expect(page.locator("#verdict")).to_have_text(name(platform=MANYLINUX))
+    page.go_back()
+    expect(page.locator("#verdict")).to_have_text(before)
 
 
 def test_the_grid_shows_what_is_missing_and_works_by_keyboard(visit, fawheel):
@@ -133,7 +149,7 @@ def test_on_the_real_listing_it_agrees_with_which(visit, published, fawheel):
     for _ in range(12):
         python, torch = f"3.{chance.randint(10, 14)}", f"2.{chance.randint(5, 10)}.0"
         cuda, glibc = chance.choice(["12.6", "12.8", "13.0"]), chance.choice(["2.17", "2.35"])
-        page.fill("#environment", collected(python, torch, cuda, glibc=glibc))
+        paste(page, collected(python, torch, cuda, glibc=glibc))
         versions = ("--python", python, "--torch", torch, "--cuda", cuda, "--glibc", glibc)
         result = fawheel(
             "which", "--assets", "assets.json", "--platform", "linux_x86_64", *versions
