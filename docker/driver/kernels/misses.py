@@ -35,10 +35,16 @@ class Explainer:
 def _against_nearest_group(cache: Cache, group: Group) -> str:
     others = [folder for folder in cache.items(KERNELS) if folder.name != group.name]
     recent = sorted(others, key=cache.last_use, reverse=True)[:_GROUPS_TO_CONSIDER]
-    options = [differences(old, group.ingredients) for old in map(read_manifest, recent) if old]
+    new = group.ingredients
+    options = [differences(old, new) for old in map(read_manifest, recent) if _related(old, new)]
     changes: list[str] = min(options, key=len, default=[])
     more = f"; and {len(changes) - 2} more changes" if len(changes) > 2 else ""
     return "; ".join(changes[:2]) + more or FIRST_TIME
+
+
+def _related(old: dict[str, str], new: dict[str, str]) -> bool:
+    """Between the groups of two different projects, a list of changes explains nothing."""
+    return 2 * len(old.keys() & new.keys()) >= max(len(old), len(new))
 
 
 def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:

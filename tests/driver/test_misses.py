@@ -1,0 +1,38 @@
+"""Why a kernel of a new group missed."""
+
+import contextlib
+
+import pytest
+from driver.cache.folder import KERNELS, Cache
+from driver.cache.store import Store
+from driver.kernels.keys import Group
+from driver.kernels.misses import Explainer
+
+
+def project(folder, digest="1"):
+    return {"flags": "nvcc -O3", **{f"header {folder}/{n}.h": digest for n in range(10)}}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "reason"),
+    [
+        ([], "not compiled before"),
+        ([project("other")], "not compiled before"),
+        ([{**project("own"), **project("a"), **project("b")}], "not compiled before"),
+        (
+            [project("other"), {**project("own"), "flags": "nvcc -O2"}],
+            "flags changed (now -O3, no longer -O2)",
+        ),
+        (
+            [project("own", digest="2")],
+            "header own/0.h changed; header own/1.h changed; and 8 more changes",
+        ),
+    ],
+)
+def test_only_a_group_of_the_same_project_explains_a_miss(tmp_path, earlier, reason):
+    with contextlib.closing(Cache(tmp_path)) as cache:
+        for number, ingredients in enumerate(earlier):
+            Store(cache.use(KERNELS, f"{number:032}"), "maker").describe(ingredients)
+        group = Group("f" * 32, project("own"), "maker", None, {})
+        store = Store(cache.use(KERNELS, group.name), group.maker)
+        assert Explainer(cache, group, store).why("k" * 44) == reason
