@@ -95,3 +95,8 @@ fw_label fw_duration_label(double seconds)
         snprintf(label.text, sizeof label.text, "%dh%02dm", whole / 3600, whole / 60 % 60);
     return label;
 }
+
+const char *fw_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cache.h"
+#include "fawheel/base/units.h"
 #include "fawheel/cli/cli.h"
 
 #define DEFAULT_SAMPLE 2
@@ -17,11 +18,11 @@ static bool audit_hashes(const fw_call *call, fw_error *err)
     if (!result)
         return false;
     int damaged = (int)fw_json_integer(result, "damaged");
+    int checked = (int)fw_json_integer(result, "checked");
     if (call->document)
         fw_cache_copy_counts(call->document, result, "checked damaged");
     else
-        printf("%d kernels checked against their hashes, %d damaged\n",
-               (int)fw_json_integer(result, "checked"), damaged);
+        printf("%d kernel%s checked by hash, %d damaged\n", checked, fw_plural(checked), damaged);
     fw_cli_note(call, "to recompile a sample too, name the cells with --matrix");
     return !damaged || fw_fail(err, FW_ERROR_FAILED, "damaged kernels were found, and removed");
 }
@@ -58,7 +59,8 @@ static bool report(const fw_plan *plan, const fw_outcomes *outcomes, const fw_ru
         return false;
     if (!wrong)
         return true;
-    fw_fail(err, FW_ERROR_FAILED, "%zu cached kernels differed from a fresh compile", wrong);
+    fw_fail(err, FW_ERROR_FAILED, "%zu cached kernel%s differed from a fresh compile", wrong,
+            fw_plural(wrong));
     return fw_error_hint(err, "others may too: run `fawheel cache clean`, and build again with "
                               "--force whatever came from this cache");
 }

@@ -65,9 +65,10 @@ static bool run_size(const fw_call *call, fw_error *err)
                                          (json_int_t)sources, "pack_bytes", (json_int_t)packs));
         return true;
     }
-    FW_AUTO_FREE char *counts =
-        fw_format("%d kernels in %d groups", (int)fw_json_integer(result, "kernels"),
-                  (int)fw_json_integer(result, "groups"));
+    int kernels = (int)fw_json_integer(result, "kernels");
+    int groups = (int)fw_json_integer(result, "groups");
+    FW_AUTO_FREE char *counts = fw_format("%d kernel%s in %d group%s", kernels, fw_plural(kernels),
+                                          groups, fw_plural(groups));
     FW_AUTO_TABLE fw_table table = {.alignment = "lrl"};
     add_size(&table, "kernels", fw_json_integer(kinds, "kernels"), counts);
     add_size(&table, "packages", fw_json_integer(kinds, "packages"), "torch, toolkits and tools");
@@ -130,9 +131,11 @@ static bool run_export(const fw_call *call, fw_error *err)
     }
     size_t index;
     const json_t *pack;
-    json_array_foreach (packs, index, pack)
-        printf("%s/%s (%d kernels)\n", out, fw_json_string(pack, "name"),
-               (int)fw_json_integer(pack, "kernels"));
+    json_array_foreach (packs, index, pack) {
+        int kernels = (int)fw_json_integer(pack, "kernels");
+        printf("%s/%s (%d kernel%s)\n", out, fw_json_string(pack, "name"), kernels,
+               fw_plural(kernels));
+    }
     if (!json_array_size(packs))
         fw_cli_note(call, "the cache holds no kernel");
     return true;
@@ -177,9 +180,10 @@ static bool run_import(const fw_call *call, fw_error *err)
         bad += problem != NULL;
         if (problem)
             fw_cli_warn(call, "%s: %s", paths.items[i], problem);
+        int added = (int)fw_json_integer(pack, "added");
         if (!call->document)
-            printf("%s: %d kernels added, %d already there\n", paths.items[i],
-                   (int)fw_json_integer(pack, "added"), (int)fw_json_integer(pack, "present"));
+            printf("%s: %d kernel%s added, %d already there\n", paths.items[i], added,
+                   fw_plural(added), (int)fw_json_integer(pack, "present"));
     }
     json_object_set(call->document, "packs", packs);
     if (!bad)

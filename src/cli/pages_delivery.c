@@ -154,6 +154,6 @@ bool fw_deliver(const fw_call *call, const fw_github *github, const json_t *page
         json_object_update_new(call->document,
                                json_pack("{sIsn}", "changed", (json_int_t)changed, "commit"));
     else if (out || readme)
-        printf("%zu file%s changed.\n", changed, changed == 1 ? "" : "s");
+        printf("%zu file%s changed.\n", changed, fw_plural(changed));
     return !pushes || push(call, github, &(edit){call->args, pages, table}, err);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fawheel/base/markup.h"
+#include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
 #include "fawheel/pages/notes.h"
 #include "notes_text.h"
@@ -48,7 +49,7 @@ static void add_release(fw_text *out, const fw_release *release, const fw_picks 
     fw_text_add(out, "\n\n");
     if (release->date && strspn(release->date, "0123456789-") == DAY_LENGTH)
         fw_text_printf(out, "%.*s, ", DAY_LENGTH, release->date);
-    fw_text_printf(out, "%zu file%s.\n", wheels->count, wheels->count == 1 ? "" : "s");
+    fw_text_printf(out, "%zu file%s.\n", wheels->count, fw_plural(wheels->count));
     fw_tables_add_triton_note(out, wheels);
     fw_tables_add(out, wheels, (fw_tables_style){.heading = "###"});
 }

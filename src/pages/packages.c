@@ -1,5 +1,6 @@
 /* packages.md: every file, by platform and version. */
 #include "fawheel/base/markup.h"
+#include "fawheel/base/units.h"
 #include "parts.h"
 #include "tables.h"
 
@@ -26,7 +27,7 @@ static void add_version(fw_text *out, const fw_picks *wheels)
     fw_text_printf(out,
                    "\n<details>\n<summary>%zu file%s</summary>\n\n"
                    "| PyTorch | Toolkit | Python | Downloads, newest first |\n|---|---|---|---|",
-                   wheels->count, wheels->count == 1 ? "" : "s");
+                   wheels->count, fw_plural(wheels->count));
     for (size_t i = 0; i < wheels->count; i++) {
         const fw_traits *traits = &wheels->items[i]->traits;
         if (i && fw_traits_order(&wheels->items[i - 1]->traits, traits) == 0) {

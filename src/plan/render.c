@@ -65,11 +65,6 @@ static void add_paragraph(fw_text *out, const char *heading, const char *text)
     fw_text_add_prose(out, text, strlen(heading), PAGE_WIDTH);
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void add_group_heading(const fw_job *job, fw_text *out)
 {
     if (job->backend == FW_BACKEND_TRITON)
@@ -99,7 +94,7 @@ static void add_job(const fw_job *job, fw_text *out)
     if (job->cells > 1)
         fw_text_printf(out, "  (%zu cells)", job->cells);
     if (job->units)
-        fw_text_printf(out, "  %d units", job->units);
+        fw_text_printf(out, "  %d unit%s", job->units, fw_plural(job->units));
     fw_text_printf(out, "\n      %s\n", job->wheel);
 }
 
@@ -139,23 +134,25 @@ static void add_summary(const fw_plan *plan, fw_text *out)
     if (plan->published)
         fw_text_printf(out, "%zu wheel%s published already, and left out.\n", published,
                        published == 1 ? " is" : "s are");
-    fw_text_printf(out, "%zu cell%s: %zu job%s, %zu refused.\n", plan->cells, plural(plan->cells),
-                   plan->jobs.count, plural(plan->jobs.count), plan->refused.count);
+    fw_text_printf(out, "%zu cell%s: %zu job%s, %zu refused.\n", plan->cells,
+                   fw_plural(plan->cells), plan->jobs.count, fw_plural(plan->jobs.count),
+                   plan->refused.count);
     fw_plan_cost cost = fw_plan_forecast(plan);
     if (!cost.kernel_groups)
         return;
-    fw_text_printf(out, "%zu kernel group%s", cost.kernel_groups, plural(cost.kernel_groups));
+    fw_text_printf(out, "%zu kernel group%s", cost.kernel_groups, fw_plural(cost.kernel_groups));
     if (cost.units)
-        fw_text_printf(out, ": %" PRId64 " units to compile with an empty cache", cost.units);
+        fw_text_printf(out, ": %" PRId64 " unit%s to compile with an empty cache", cost.units,
+                       fw_plural(cost.units));
     if (cost.plain_units > cost.units)
         fw_text_printf(out, "; plain builds would compile %" PRId64, cost.plain_units);
     fw_text_add(out, ".\n");
     if (cost.uncounted_groups)
         fw_text_printf(out, "The number of units is not known for %zu group%s.\n",
-                       cost.uncounted_groups, plural(cost.uncounted_groups));
+                       cost.uncounted_groups, fw_plural(cost.uncounted_groups));
     fw_text_printf(out, "MAX_JOBS=%d NVCC_THREADS=%d, for a budget of %d CPU%s and %s.\n",
                    plan->parallelism.max_jobs, plan->parallelism.nvcc_threads, plan->budget.cpus,
-                   plural((uint64_t)plan->budget.cpus), fw_size_label(plan->budget.memory).text);
+                   fw_plural((uint64_t)plan->budget.cpus), fw_size_label(plan->budget.memory).text);
 }
 
 void fw_plan_render_table(const fw_plan *plan, fw_text *out)

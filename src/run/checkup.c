@@ -55,7 +55,7 @@ static void check_memory(const fw_site *site, fw_findings *findings)
     bool idle = compilers < budget.cpus;
     fw_error *words = find(findings, "memory", idle ? FW_HEALTH_NOTE : FW_HEALTH_OK,
                            "%s holds %d of the largest compilers, for %d CPU%s", size.text,
-                           compilers, budget.cpus, budget.cpus == 1 ? "" : "s");
+                           compilers, budget.cpus, fw_plural(budget.cpus));
     if (idle)
         fw_error_hint(words, "to keep all CPUs busy, %s: 6.3 GB for each", where);
 }

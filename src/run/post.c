@@ -1,6 +1,7 @@
 #include "post.h"
 
 #include "driver.h"
+#include "fawheel/base/units.h"
 #include "staging.h"
 
 void fw_post_open(fw_post *post, const fw_site *site, const fw_run_options *options,
@@ -30,7 +31,7 @@ bool fw_post_tidy(fw_post *post, fw_error *err)
         return false;
     if (removed)
         fw_progress_note(post->options->progress, "removed %d %s%s that an earlier run left",
-                         removed, site->cluster ? "Job" : "container", removed == 1 ? "" : "s");
+                         removed, site->cluster ? "Job" : "container", fw_plural(removed));
     return true;
 }
 

@@ -265,7 +265,7 @@ bool fw_summary_verdict(const fw_plan *plan, const fw_outcomes *outcomes, bool d
     size_t total = outcomes->count + plan->refused.count;
     if (!lacking)
         return !outcomes->closing.kind || fw_error_copy(err, &outcomes->closing);
-    fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total, total == 1 ? "" : "s");
+    fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total, fw_plural(total));
     if (outcomes->out_of_time) {
         fw_error_wrap(err, "the time budget ran out");
         fw_error_hint(err, "run the command again; finished kernels and wheels are kept");

@@ -58,6 +58,7 @@ def test_packs_move_kernels_between_caches_and_into_a_bundle(sample, spare_cache
     assert (good["added"], good["error"]) == (1, None)
     size = cache("size")
     assert (size["groups"], size["kernels"]) == (1, 1)
+    assert "1 kernel in 1 group\n" in sample.fawheel("cache", "size", "--cache", spare_cache).stdout
     assert cache("audit")["checked"] == 1
     assert cache("prune")["freed"] == 0
     assert cache("export", "--out", "packs")["packs"][0]["name"] == pack.name

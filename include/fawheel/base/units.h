@@ -1,4 +1,4 @@
-/* Sizes and durations, as people type and read them. */
+/* Sizes, durations and counts, as people type and read them. */
 #ifndef FAWHEEL_BASE_UNITS_H
 #define FAWHEEL_BASE_UNITS_H
 
@@ -22,5 +22,8 @@ bool fw_parse_integer(const char *text, int64_t least, int64_t most, int64_t *va
 
 fw_label fw_size_label(int64_t bytes);      /* "1.5 GiB" */
 fw_label fw_duration_label(double seconds); /* "45s", "3m05s", "2h10m" */
+
+/* The ending of a noun after this number: "s", or nothing for 1. */
+const char *fw_plural(uint64_t count);
 
 #endif
