@@ -234,8 +234,8 @@ static bool conclude(const upload *run, fw_error *err)
     if (public && fw_args_flag(run->call->args, "draft"))
         fw_progress_warn(run->progress, "%s is already published, so --draft has no effect",
                          run->tag);
-    return failed == 0 || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu %s failed", failed,
-                                  run->wheels.count, run->wheels.count == 1 ? "wheel" : "wheels");
+    return failed == 0 || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu wheel%s failed", failed,
+                                  run->wheels.count, fw_plural(run->wheels.count));
 }
 
 static bool run_upload(const fw_call *call, fw_error *err)
