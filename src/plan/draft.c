@@ -24,6 +24,7 @@ static void copy_cell(fw_draft *draft)
         fw_parse_duration(fw_cell_text(cell, FW_KEY_TIMEOUT), &job->timeout);
     job->env = json_object();
     job->patches = json_array();
+    job->compiler_patches = json_array();
 }
 
 bool fw_draft_complete(fw_draft *draft)

@@ -193,7 +193,7 @@ static json_t *read_one(const field *shape, const fw_node *node, fw_error *err)
     case CONDITION:
         return fw_condition_read(node, err);
     case PATCH:
-        return fw_patch_read(node, err);
+        return fw_facts_patch_read(node, err);
     case FLAG:
         if (node->kind == FW_NODE_FALSE)
             return json_false();

@@ -41,6 +41,7 @@ json_t *fw_job_document(const fw_job *job)
         {"head_dims", json_array()},
         {"dtypes", fw_json_strings(&job->dtypes)},
         {"patches", json_deep_copy(job->patches)},
+        {"compiler_patches", json_deep_copy(job->compiler_patches)},
         {"repair_excludes", fw_json_strings(&job->repair_excludes)},
     };
     json_t *document = json_object();
@@ -69,5 +70,6 @@ void fw_job_clear(fw_job *job)
     json_decref(job->env);
     json_decref(job->user_env);
     json_decref(job->patches);
+    json_decref(job->compiler_patches);
     *job = (fw_job){0};
 }

@@ -62,7 +62,9 @@ static void clear_division(division *parts)
 
 static bool divide(fw_draft *draft, fw_key key, const char *field, division *parts)
 {
-    const json_t *offered = json_object_get(draft->rules, field);
+    /* The variable lists head dimensions only. */
+    bool out_of_reach = key == FW_KEY_DTYPES && chosen_by(draft, "variable");
+    const json_t *offered = out_of_reach ? NULL : json_object_get(draft->rules, field);
     FW_AUTO_STRINGS fw_strings named = {0};
     if (!resolve(draft, key, offered, &named))
         return false;
@@ -130,6 +132,10 @@ static bool trim(fw_draft *draft, division *dims, division *dtypes)
     } else {
         FW_AUTO_FREE char *list = fw_strings_join(&dims->named, ",");
         fw_draft_set_env(draft, "OPT_DIM", list);
+        fw_warn(draft,
+                "the facts trim %s through OPT_DIM, so a head dimension that is left out may give "
+                "wrong output and no error; set kernels_by to \"files\"",
+                draft->subject);
     }
     return true;
 }

@@ -98,11 +98,14 @@ static bool set_variables(fw_draft *draft, const fw_circumstances *circumstances
 static void add_patch(fw_job *job, const char *name, json_t *patch,
                       const fw_circumstances *circumstances)
 {
-    if (fw_condition_holds(json_object_get(patch, "when"), circumstances))
-        json_array_append_new(job->patches, json_pack("{sssOsOsO}", "name", name, "file",
-                                                      json_object_get(patch, "file"), "find",
-                                                      json_object_get(patch, "find"), "replace",
-                                                      json_object_get(patch, "replace")));
+    if (!fw_condition_holds(json_object_get(patch, "when"), circumstances))
+        return;
+    json_t *compiler = json_object_get(patch, "compiler");
+    json_array_append_new(compiler ? job->compiler_patches : job->patches,
+                          json_pack("{sssO*sOsOsO}", "name", name, "compiler", compiler, "file",
+                                    json_object_get(patch, "file"), "find",
+                                    json_object_get(patch, "find"), "replace",
+                                    json_object_get(patch, "replace")));
 }
 
 bool fw_choose_recipe(fw_draft *draft)

@@ -95,7 +95,7 @@ def test_images(job):
         ({"rocm": "7.2", "platform": "linux_aarch64"}, ["linux_x86_64"]),
         ({"rocm": "7.2", "flash_attn": "2.5.9"}, ["does not support ROCm"]),
         ({"rocm": "7.2", "flash_attn": FA3}, ["rocm-backend to triton"]),
-        ({"rocm": "7.2", "dtypes": "bf16"}, ["dtypes cannot work", "ck"]),
+        ({"rocm": "7.2", "flash_attn": "2.8.2", "dtypes": "bf16"}, ["dtypes cannot work", "ck"]),
         ({"rocm": "7.2", "image": "mine:{cuda}"}, ["{cuda}"]),
         ({"flash_attn": FA3, "python": "3.13t"}, ["abi3", "3.13t"]),
         ({"flash_attn": FA3, "cuda": "12.1"}, ["CUDA >=12.3"]),
@@ -177,7 +177,7 @@ def test_each_backend_trims_with_its_own_switches(job):
     fa2 = job(head_dims=128)
     assert (fa2["head_dims"], fa2["dtypes"], fa2["units"]) == ([128], ["fp16", "bf16"], 12)
     ck = job(rocm="7.2", head_dims=[96, 64])
-    assert (ck["env"]["OPT_DIM"], ck["head_dims"]) == ("64,128", [])
+    assert (ck["head_dims"], ck["dtypes"], ck["units"]) == ([64, 128], ["fp16", "bf16"], 4 * 346)
     fa3 = job(flash_attn=FA3, archs=90, head_dims=[64, 128], dtypes="bf16", disable="split")
     prefix = "FLASH_ATTENTION_DISABLE_"
     off = {name.removeprefix(prefix) for name in fa3["env"] if name.startswith(prefix)}

@@ -22,5 +22,7 @@ bool fw_condition_holds(const json_t *condition, const fw_circumstances *circums
 
 /* A checked {name, file, find, replace, when}; `when` may be absent. NULL on failure. */
 FW_MUST_USE json_t *fw_patch_read(const fw_node *node, fw_error *err);
+/* The same for a patch in the facts, which may also have `compiler`. */
+FW_MUST_USE json_t *fw_facts_patch_read(const fw_node *node, fw_error *err);
 
 #endif

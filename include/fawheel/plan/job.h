@@ -57,6 +57,8 @@ typedef struct {
     json_t *env;      /* An object of strings: every build variable. */
     json_t *user_env; /* The part of `env` that the matrix gave. */
     json_t *patches;  /* An array of {name, file, find, replace}. */
+    /* The same with `compiler`: the driver applies those that its compiler's version line holds. */
+    json_t *compiler_patches;
 
     char *kernel_group; /* Jobs with the same one are expected to share their kernels. */
     int units;          /* The forecast number of kernel files; 0 if unknown or none. */
