@@ -23,7 +23,7 @@ const fw_key_info fw_keys[FW_KEY_COUNT] = {
     [FW_KEY_TIMEOUT] = {"timeout", "timeout", "TIME", "A time limit for each job: 5h30m"},
     [FW_KEY_PLATFORM] = {"platform", "platform", "NAME",
                          "linux_x86_64, linux_aarch64 or windows_x86_64"},
-    [FW_KEY_RUNNER] = {"runner", "runner", "LABEL", "The GitHub Actions runner"},
+    [FW_KEY_RUNNER] = {"runner", "runner", "LIST", "The labels of a GitHub Actions runner"},
     [FW_KEY_ENV] = {"env", "env", "NAME=VALUE", "A further build variable"},
     [FW_KEY_PATCHES] = {"patches", NULL, NULL, "Edits of the source"},
 };

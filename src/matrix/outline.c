@@ -12,10 +12,10 @@ enum {
 };
 
 static const fw_section_kind kinds[] = {
-    {"linux", "linux_x86_64", "ubuntu-22.04", FW_KEY_CUDA},
-    {"linux_arm64", "linux_aarch64", "ubuntu-22.04-arm", FW_KEY_CUDA},
+    {"linux", "linux_x86_64", "ubuntu-24.04", FW_KEY_CUDA},
+    {"linux_arm64", "linux_aarch64", "ubuntu-24.04-arm", FW_KEY_CUDA},
     {"windows", "windows_x86_64", "windows-2022", FW_KEY_CUDA},
-    {"rocm", "linux_x86_64", "ubuntu-22.04", FW_KEY_ROCM},
+    {"rocm", "linux_x86_64", "ubuntu-24.04", FW_KEY_ROCM},
     {"linux_self_hosted", "linux_x86_64", "self-hosted", FW_KEY_CUDA},
     {"manylinux_self_hosted", "linux_x86_64", "self-hosted", FW_KEY_CUDA},
     {"linux_no_container", "linux_x86_64", "self-hosted", FW_KEY_CUDA},

@@ -155,6 +155,34 @@ static json_t *read_string(fw_key key, const fw_node *node, const char *folder, 
     return value;
 }
 
+/* Stays a string unless it was written as a list. GitHub allows no comma within a label. */
+static json_t *read_runner(const fw_node *node, fw_error *err)
+{
+    FW_AUTO_JSON json_t *labels = json_array();
+    fw_nodes items = fw_node_items(node);
+    FW_EACH (item, items) {
+        if (!fw_node_expect(item, FW_NODE_TEXT, err))
+            return NULL;
+        FW_AUTO_STRINGS fw_strings words = {0};
+        fw_strings_split(&words, item->text, ",");
+        if (!words.count)
+            fw_strings_add(&words, "");
+        FW_EACH (word, words) {
+            const fw_node label = {.kind = FW_NODE_TEXT, .place = item->place, .text = *word};
+            if (json_array_append_new(labels, read_string(FW_KEY_RUNNER, &label, NULL, err)) != 0)
+                return NULL;
+        }
+    }
+    size_t count = json_array_size(labels);
+    if (count == 1 && node->kind != FW_NODE_LIST)
+        return json_incref(json_array_get(labels, 0));
+    if (count && count <= MAX_SETTING_ITEMS)
+        return FW_STEAL(labels);
+    fw_fail_at(err, node->place, "runner has %zu labels", count);
+    fw_error_hint(err, "give 1 to %d, or leave the key out", MAX_SETTING_ITEMS);
+    return NULL;
+}
+
 static bool is_variable_name(const char *name)
 {
     for (const char *letter = name; *letter; letter++)
@@ -212,5 +240,7 @@ json_t *fw_value_read(fw_key key, const fw_node *node, const char *folder, fw_er
         return read_env(node, err);
     if (key == FW_KEY_PATCHES)
         return read_patches(node, err);
+    if (key == FW_KEY_RUNNER)
+        return read_runner(node, err);
     return key < FW_KEY_SOURCE ? read_list(key, node, err) : read_string(key, node, folder, err);
 }

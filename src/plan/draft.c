@@ -19,7 +19,7 @@ static void copy_cell(fw_draft *draft)
     job->platform = fw_copy(fw_cell_text(cell, FW_KEY_PLATFORM));
     job->python = fw_copy(fw_cell_text(cell, FW_KEY_PYTHON));
     job->toolkit = fw_copy(fw_cell_text(cell, backend ? FW_KEY_ROCM : FW_KEY_CUDA));
-    job->runner = fw_copy(fw_cell_text(cell, FW_KEY_RUNNER));
+    job->runner = json_incref(cell->values[FW_KEY_RUNNER]);
     if (cell->values[FW_KEY_TIMEOUT])
         fw_parse_duration(fw_cell_text(cell, FW_KEY_TIMEOUT), &job->timeout);
     job->env = json_object();

@@ -55,11 +55,10 @@ json_t *fw_job_document(const fw_job *job)
 
 void fw_job_clear(fw_job *job)
 {
-    char *strings[] = {job->id,         job->wheel,  job->label,       job->section,
-                       job->platform,   job->python, job->torch,       job->toolkit,
-                       job->source,     job->ref,    job->version,     job->image,
-                       job->base_image, job->index,  job->runner,      job->package,
-                       job->directory,  job->module, job->kernel_group};
+    char *strings[] = {job->id,        job->wheel,  job->label,       job->section, job->platform,
+                       job->python,    job->torch,  job->toolkit,     job->source,  job->ref,
+                       job->version,   job->image,  job->base_image,  job->index,   job->package,
+                       job->directory, job->module, job->kernel_group};
     fw_strings *lists[] = {
         &job->submodules, &job->unneeded_submodules, &job->remove, &job->archs,
         &job->defines,    &job->head_dims,           &job->dtypes, &job->repair_excludes};
@@ -67,6 +66,7 @@ void fw_job_clear(fw_job *job)
         free(strings[i]);
     for (size_t i = 0; i < FW_COUNT(lists); i++)
         fw_strings_clear(lists[i]);
+    json_decref(job->runner);
     json_decref(job->env);
     json_decref(job->user_env);
     json_decref(job->patches);

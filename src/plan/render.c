@@ -7,6 +7,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
 #include "grouping.h"
+#include "runner.h"
 
 #define PAGE_WIDTH 100
 
@@ -25,14 +26,14 @@ static json_t *job_entry(const fw_job *job)
         json_object_set_new(json_object_get(entry, "env"), name,
                             public_text(json_string_value(value)));
     json_object_update_new(
-        entry,
-        json_pack("{so ss sI ss so ss ss? ss? ss so ss si}", "torch_index",
-                  public_text(job->index ? job->index : "pypi"), "torch_index_kind",
-                  fw_index_kind_name(job->index_kind), "cells", (json_int_t)job->cells, "section",
-                  job->section, "source", public_text(job->source), "ref", job->ref, "image",
-                  job->image, "base_image", job->base_image, "runner", job->runner, "timeout",
-                  job->timeout ? json_integer(job->timeout) : json_null(), "kernel_group",
-                  job->kernel_group, "units", job->units));
+        entry, json_pack("{so ss sI ss so ss ss? ss? sO so so ss si}", "torch_index",
+                         public_text(job->index ? job->index : "pypi"), "torch_index_kind",
+                         fw_index_kind_name(job->index_kind), "cells", (json_int_t)job->cells,
+                         "section", job->section, "source", public_text(job->source), "ref",
+                         job->ref, "image", job->image, "base_image", job->base_image, "runner",
+                         job->runner, "runner_labels", fw_runner_labels(job), "timeout",
+                         job->timeout ? json_integer(job->timeout) : json_null(), "kernel_group",
+                         job->kernel_group, "units", job->units));
     return entry;
 }
 

@@ -1,6 +1,7 @@
 /* A plan as the matrix of a GitHub Actions workflow. */
 #include "fawheel/plan/render.h"
 #include "grouping.h"
+#include "runner.h"
 
 /* Maps each place where jobs run to an object that maps each kernel group to its jobs' indexes. */
 static json_t *group_by_runner(const fw_plan *plan, bool for_shards)
@@ -10,7 +11,8 @@ static json_t *group_by_runner(const fw_plan *plan, bool for_shards)
         const fw_job *job = &plan->jobs.items[i];
         if (for_shards && (!job->module || !fw_starts_with(job->platform, "linux")))
             continue;
-        FW_AUTO_FREE char *place = fw_format("%s %s", job->platform, job->runner);
+        FW_AUTO_FREE char *runner = json_dumps(job->runner, JSON_ENCODE_ANY);
+        FW_AUTO_FREE char *place = fw_format("%s %s", job->platform, runner);
         if (!json_object_get(places, place))
             json_object_set_new(places, place, json_object());
         file_under(json_object_get(places, place), job->kernel_group, json_integer((json_int_t)i));
@@ -40,8 +42,9 @@ static void add_entries(const fw_plan *plan, json_t *groups, size_t groups_each,
         const fw_job *job = job_at(plan, indexes, 0);
         for (int shard = shards ? 1 : 0; shard <= shards; shard++)
             json_array_append_new(entries,
-                                  json_pack("{ssssssso*}", "only", only.data, "platform",
-                                            job->platform, "runner", job->runner, "shard",
+                                  json_pack("{ss ss sO so so*}", "only", only.data, "platform",
+                                            job->platform, "runner", job->runner, "runner_labels",
+                                            fw_runner_labels(job), "shard",
                                             shard ? json_sprintf("%d/%d", shard, shards) : NULL));
         fw_text_clear(&only);
     }

@@ -64,7 +64,7 @@ TEST(include_works_as_in_actions)
         "{'flash-attn': '2.7.4', 'python': '3.9', 'torch': '2.8.0', 'cuda': '12.6'},"
         "{'runner': 'big'}]}}";
     assert_column(text, no_flags, FW_KEY_LABEL, "all one -");
-    assert_column(text, no_flags, FW_KEY_RUNNER, "big big ubuntu-22.04");
+    assert_column(text, no_flags, FW_KEY_RUNNER, "big big ubuntu-24.04");
     assert_column(text, no_flags, FW_KEY_ARCHS, "[90] [90] [90]");
 }
 

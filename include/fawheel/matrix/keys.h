@@ -22,8 +22,8 @@ typedef enum {
     FW_KEY_LABEL,
     FW_KEY_TIMEOUT,
     FW_KEY_PLATFORM,
+    /* A string or an array of them, an object of strings, and an array of objects. */
     FW_KEY_RUNNER,
-    /* An object of strings, and an array of objects. */
     FW_KEY_ENV,
     FW_KEY_PATCHES,
     FW_KEY_COUNT,

@@ -42,8 +42,8 @@ typedef struct {
     fw_index_kind index_kind;
     char *index;     /* A URL (which may hold a password) or an absolute path; NULL for PyPI. */
     int64_t timeout; /* Seconds; 0 for none. */
-    char *runner;
-    int max_gcc; /* 0 if there is no known limit. */
+    json_t *runner;  /* A label, or an array of them. */
+    int max_gcc;     /* 0 if there is no known limit. */
 
     char *directory; /* Where setup.py is: "." or "hopper". */
     char *package;   /* What Python imports. */
