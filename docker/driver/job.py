@@ -36,6 +36,7 @@ class Job:
     dtypes: list[str] = field(default_factory=list)
     remove: list[str] = field(default_factory=list)
     patches: list[dict[str, str]] = field(default_factory=list)
+    compiler_patches: list[dict[str, str]] = field(default_factory=list)
     repair_excludes: list[str] = field(default_factory=list)
 
     record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.

@@ -50,7 +50,12 @@ def prepare(context: Context) -> Toolkit:
     # Under ROCM_PATH, clang expects AMD's layout. A distribution's own clang knows a different one.
     if home != Path("/usr"):
         env["ROCM_PATH"] = str(home)
-    return Toolkit(home, env, {"rocm": version, "gcc": gcc})
+    return Toolkit(home, env, {"rocm": version, "gcc": gcc, "clang": _clang_version(home, env)})
+
+
+def _clang_version(home: Path, env: dict[str, str]) -> str:
+    output = process.run([home / "bin" / "hipcc", "--version"], env={**os.environ, **env}).output
+    return next((line.strip() for line in output.splitlines() if "clang version" in line), "")
 
 
 def _copy_to_patch(home: Path, own: Path) -> Path:
