@@ -13,11 +13,12 @@ from pathlib import Path
 
 from .. import process, report, system
 from ..context import FIXED_TIME, Context
+from ..job import Job
 from ..kernels import standin
 from ..kernels.build import NinjaBuild
 from ..kernels.scheduler import Tally
 from ..report import JobError
-from .python import Python
+from .python import COMMAND_PACKAGE, Python
 from .toolkit import Toolkit
 
 # On a bare machine these would quietly change what the wheel holds.
@@ -49,7 +50,9 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     job = context.job
     request = _install_standins(context, python)
     dist = context.folder("raw")
-    command = [python.executable, "setup.py", "bdist_wheel", "--compression=stored", f"-d{dist}"]
+    name = context.folder("mailbox") / "wheel-name"
+    command = [python.executable, "setup.py", f"--command-packages={COMMAND_PACKAGE}"]
+    command += ["name_wheel", f"--file={name}", "bdist_wheel", "--compression=stored", f"-d{dist}"]
     python_tag, abi_tag = job.wheel.split("-")[2:4]
     if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
         command.append(f"--py-limited-api={python_tag}")
@@ -76,6 +79,8 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
                 wait([setup], timeout=0.05)
         if setup.done():
             break
+        if name.exists():  # A setup.py may also compile before it runs any command.
+            _require_name(job, "would make", [name.read_text()])
         calls += 1
         asked = json.loads(request.read_text())
         build = NinjaBuild(context, python, Path(asked["cwd"]), asked["env"])
@@ -97,7 +102,8 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
             "setup.py never called ninja, so the wheel may lack kernels or have the wrong targets",
             "check that `env` and the patches do not switch off the extension or ninja",
         )
-    return _only_wheel(dist, job.wheel)
+    _require_name(job, "made", sorted(path.name for path in dist.glob("*.whl")))
+    return dist / job.wheel
 
 
 def _install_standins(context: Context, python: Python) -> Path:
@@ -117,11 +123,9 @@ def _install_standins(context: Context, python: Python) -> Path:
     return mailbox / "request"
 
 
-def _only_wheel(dist: Path, expected: str) -> Path:
-    names = sorted(path.name for path in dist.glob("*.whl"))
-    if names != [expected]:
+def _require_name(job: Job, verb: str, names: list[str]) -> None:
+    if names != [job.wheel]:
         raise JobError(
-            f"setup.py made {', '.join(names) or 'no wheel'}, but the cell promises {expected}",
+            f"setup.py {verb} {', '.join(names) or 'no wheel'}, but the cell promises {job.wheel}",
             "check that the source's version and the engine's platform are the cell's",
         )
-    return dist / expected
