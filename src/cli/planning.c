@@ -1,10 +1,12 @@
 #include "fawheel/cli/planning.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "fawheel/base/units.h"
 #include "fawheel/cli/cli.h"
 #include "fawheel/plan/host.h"
+#include "fawheel/run/naming.h"
 
 #define MOST_CPUS 65536
 #define LEAST_MEMORY (64 * FW_MIB) /* Anything less is a number that lost its unit. */
@@ -76,16 +78,37 @@ static fw_resources stand_in(fw_resources cap)
     return (fw_resources){cap.cpus ? cap.cpus : host.cpus, cap.memory ? cap.memory : host.memory};
 }
 
+static bool read_names(fw_plan *plan, const fw_call *call, fw_error *err)
+{
+    size_t before = plan->warnings.count;
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    bool named = fw_name_from_sources(plan, progress, call->cancel, err);
+    fw_progress_free(progress);
+    for (size_t i = before; i < plan->warnings.count; i++)
+        fw_cli_warn(call, "%s", plan->warnings.items[i]);
+    return named;
+}
+
+fw_plan *fw_planning_names(const fw_planning *planning, const fw_call *call, fw_error *err)
+{
+    FW_AUTO_PLAN fw_plan *plan =
+        fw_plan_make(planning->matrix, planning->facts, &planning->options, err);
+    return plan && read_names(plan, call, err) ? FW_STEAL(plan) : NULL;
+}
+
 fw_plan *fw_planning_plan(fw_planning *planning, const fw_resources *engine, const fw_call *call,
                           fw_error *err)
 {
     planning->options.budget = fw_budget(engine ? *engine : stand_in(planning->cap), planning->cap);
-    fw_plan *plan = fw_plan_make(planning->matrix, planning->facts, &planning->options, err);
+    FW_AUTO_PLAN fw_plan *plan =
+        fw_plan_make(planning->matrix, planning->facts, &planning->options, err);
     if (!plan)
         return NULL;
     FW_EACH (warning, plan->warnings)
         fw_cli_warn(call, "%s", *warning);
     FW_EACH (notice, plan->notices)
         fw_cli_note(call, "%s", *notice);
-    return plan;
+    if ((engine || planning->reads_sources) && !read_names(plan, call, err))
+        return NULL;
+    return FW_STEAL(plan);
 }

@@ -18,11 +18,12 @@ static bool read_flash(const char *text, fw_needs *needs, fw_error *err)
     bool third = text && (fw_starts_with(text, "fa3") || text[0] == '3');
     const char *commit = text && fw_starts_with(text, "fa3:") ? text + strlen("fa3:") : NULL;
     const char *version = text ? text + (*text == 'v') : NULL;
+    FW_AUTO_FREE char *normal = version ? fw_pep440_normalize(version) : NULL;
     needs->project = fw_copy(third ? "flash-attn-3" : "flash-attn");
     if (commit && strspn(commit, "0123456789abcdef") >= SHORT_COMMIT)
         needs->commit = fw_copy_n(commit, strspn(commit, "0123456789abcdef"));
-    else if (version && fw_version_parse(version).count > 1 && !*fw_version_parse(version).rest)
-        needs->version = fw_copy(version);
+    else if (version && fw_version_parse(version).count > 1 && normal && !strchr(normal, '+'))
+        needs->version = FW_STEAL(normal);
     else if (text && !fw_equal(text, "fa3") && !fw_equal(text, "3") && !fw_equal(text, "2"))
         return fw_fail(err, FW_ERROR_USAGE, "--flash-attn cannot be '%s'", text) ||
                fw_error_hint(err, "give a version such as 2.8.3, or fa3, or fa3:COMMIT");

@@ -16,6 +16,7 @@ static void copy_cell(fw_draft *draft)
                                              : FW_BACKEND_TRITON;
     job->section = fw_copy(cell->section);
     job->cells = 1;
+    job->names_image = cell->values[FW_KEY_IMAGE] != NULL;
     job->platform = fw_copy(fw_cell_text(cell, FW_KEY_PLATFORM));
     job->python = fw_copy(fw_cell_text(cell, FW_KEY_PYTHON));
     job->toolkit = fw_copy(fw_cell_text(cell, backend ? FW_KEY_ROCM : FW_KEY_CUDA));

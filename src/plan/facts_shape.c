@@ -5,10 +5,12 @@
 #include "fawheel/base/units.h"
 #include "fawheel/matrix/patch.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/name.h"
 
 typedef enum {
     TEXT,
     VERSION,
+    RELEASE, /* A wheel's public version, such as 3.0.0b1. */
     RANGE,
     CHOICE, /* The name of one of `fields`. */
     NUMBER,
@@ -94,7 +96,7 @@ static const field backend[] = {
 
 static const field tag[] = {
     {"project", TEXT, ONE, NULL},
-    {"version", VERSION, ONE, NULL},
+    {"version", RELEASE, ONE, NULL},
     {"directory", TEXT, ONE, NULL},
     {"package", TEXT, ONE, NULL},
     {"module", TEXT, ONE, NULL},
@@ -150,6 +152,16 @@ static bool check_version(const char *text, fw_place place, fw_error *err)
     return fw_error_hint(err, "write numbers and dots, like 12.8");
 }
 
+static json_t *read_release(const fw_node *node, fw_error *err)
+{
+    FW_AUTO_FREE char *normal = fw_pep440_normalize(node->text);
+    if (normal && !strpbrk(normal, "+!"))
+        return json_string(normal);
+    fw_fail_at(err, node->place, "\"%.80s\" is not a version", node->text);
+    fw_error_hint(err, "write it like 3.0.0 or 3.0.0b1");
+    return NULL;
+}
+
 static json_t *read_word(const field *shape, const fw_node *node, fw_error *err)
 {
     int64_t number;
@@ -157,6 +169,8 @@ static json_t *read_word(const field *shape, const fw_node *node, fw_error *err)
         (shape->type == VERSION && !check_version(node->text, node->place, err)) ||
         (shape->type == CHOICE && !find_field(shape->fields, node->text, node->place, "way", err)))
         return NULL;
+    if (shape->type == RELEASE)
+        return read_release(node, err);
     if (shape->type == RANGE && !fw_range_valid(node->text)) {
         fw_fail_at(err, node->place, "\"%.80s\" is not a range like \">=12.8\"", node->text);
         return NULL;

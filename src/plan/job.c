@@ -1,6 +1,7 @@
 #include "fawheel/plan/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *fw_backend_name(fw_backend backend)
 {
@@ -51,6 +52,15 @@ json_t *fw_job_document(const fw_job *job)
         json_array_append_new(json_object_get(document, "head_dims"),
                               json_integer(strtol(*size, NULL, 10)));
     return document;
+}
+
+void fw_job_set_version(fw_job *job, const char *version)
+{
+    FW_AUTO_FREE char *old = job->wheel;
+    job->wheel = fw_format("%.*s-%s%s", (int)strcspn(old, "-"), old, version, strchr(old, '+'));
+    free(job->version);
+    job->version = fw_copy(version);
+    job->version_is_guess = false;
 }
 
 void fw_job_clear(fw_job *job)

@@ -22,10 +22,11 @@ static void identify(fw_draft *draft)
         draft->tag.exact = false;
     if (draft->tag.exact)
         return;
+    job->version_is_guess = fa3;
     if (fa3)
         fw_warn(draft,
                 "%s is not in the facts; planned by the latest known rules, as a %s-abi3 "
-                "wheel",
+                "wheel that takes its version from the source",
                 draft->subject, fw_json_string(draft->tag.entry, "abi3"));
     else
         fw_warn(draft, "flash-attn %s is not a release in the facts; planned by the rules of %s",

@@ -14,13 +14,14 @@ extension = CUDAExtension("flash_attn_3._C", ["api.cpp", "flash_fwd.cu"], [], fl
 extension.py_limited_api = True
 setup(
     name="flash_attn_3",
-    version="3.0.0+" + os.environ["FLASH_ATTN_LOCAL_VERSION"],
+    version="3.0.0.b1+" + os.environ["FLASH_ATTN_LOCAL_VERSION"],
     py_modules=["flash_attn_interface"],
     ext_modules=[extension],
     cmdclass={"build_ext": BuildExtension},
     options={"bdist_wheel": {"py_limited_api": "cp39"}},
 )
 """,
+    "hopper/__init__.py": '__version__ = "3.0.0.b1"\n',
     "hopper/flash_attn_interface.py": "",
     "hopper/flash_fwd.cu": "__global__ void kernel() {}\nvoid run() { kernel<<<1, 1>>>(); }\n",
     "hopper/api.cpp": """
@@ -31,14 +32,23 @@ PyMODINIT_FUNC PyInit__C() { return PyModule_Create(&definition); }
 }
 
 
-def test_fa3_is_one_abi3_wheel_whose_kernels_need_no_torch(sample, tmp_path):
+def test_fa3_is_one_abi3_wheel_whose_kernels_need_no_torch(sample, github, tmp_path):
     with GitServer(tmp_path / "git") as server:
         project = server.repository("flash-attention")
         commit = project.commit(
             {**HOPPER, "hopper/flash_fwd.cu": f"// {tmp_path}\n" + HOPPER["hopper/flash_fwd.cu"]}
         )
         cell = ("--flash-attn", f"fa3:{commit}", "--source", server.url_of(project))
-        jobs = sample.jobs(*cell, "--python", "3.11,3.12", "--torch", "2.9.1,2.11.0")
+        cell += ("--python", "3.11,3.12", "--torch", "2.9.1,2.11.0")
+        release = ("--repo", github.repository, "--tag", "v1")
+        jobs = sample.jobs(*cell, *release, env=github.env)
+
+    # The source names the wheels, and later runs find them under those names.
+    assert all(job["wheel"].startswith("flash_attn_3-3.0.0b1+") for job in jobs)
+    assert {job["wheel"] for job in jobs} <= github.files("v1").keys()
+    assert {job["status"] for job in sample.jobs(*cell)} == {"present"}
+    elsewhere = sample.jobs(*cell, *release, "--out", "other", env=github.env)
+    assert {job["status"] for job in elsewhere} == {"published"}
 
     # Two Pythons are one job, and torches of two classes share with no comparison.
     assert [job["wheel"].partition(".sm90")[2] for job in jobs] == [

@@ -34,11 +34,13 @@ typedef struct {
     char *source;                   /* A git URL, an absolute path, or "pypi". */
     char *ref;                      /* A git tag ("v2.8.3") or a commit. */
     char *version;                  /* The wheel's public version: "2.8.3". */
+    bool version_is_guess;          /* Only the source can tell it; see run/naming.h. */
     fw_strings submodules;          /* Paths that the build needs, */
     fw_strings unneeded_submodules; /* and those that it does not. */
 
     char *image;      /* NULL for a Windows job that names none, which runs from a bundle. */
     char *base_image; /* NULL, or `image` is built from docker/cuda.Dockerfile with this BASE. */
+    bool names_image; /* The cell has an `image` of its own. */
     fw_index_kind index_kind;
     char *index;     /* A URL (which may hold a password) or an absolute path; NULL for PyPI. */
     int64_t timeout; /* Seconds; 0 for none. */
@@ -69,6 +71,9 @@ const char *fw_index_kind_name(fw_index_kind kind); /* "index", "flat", "folder"
 
 /* The document that the driver reads. It shares nothing with the job, so the caller may edit it. */
 FW_MUST_USE json_t *fw_job_document(const fw_job *job);
+
+/* Replaces a guessed version, in the wheel's name too. */
+void fw_job_set_version(fw_job *job, const char *version);
 
 void fw_job_clear(fw_job *job);
 
