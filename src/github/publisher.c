@@ -266,6 +266,14 @@ bool fw_publish(fw_publisher *publisher, const char *path, fw_publish_progress *
     return done;
 }
 
+bool fw_publisher_delete(fw_publisher *publisher, int64_t asset_id, fw_error *err)
+{
+    pthread_mutex_lock(&publisher->lock);
+    bool done = publisher->dry_run || fw_target_remove(&publisher->target, asset_id, err);
+    pthread_mutex_unlock(&publisher->lock);
+    return done;
+}
+
 void fw_publisher_add_record(fw_publisher *publisher, const json_t *record)
 {
     pthread_mutex_lock(&publisher->lock);

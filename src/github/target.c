@@ -214,6 +214,18 @@ bool fw_target_delete(fw_target *target, int64_t id, fw_error *err)
     return true;
 }
 
+bool fw_target_remove(fw_target *target, int64_t id, fw_error *err)
+{
+    fw_backoff backoff = {0};
+    bool gone = false;
+    do
+        gone = fw_target_delete(target, id, err);
+    while (!gone && target->may_recover &&
+           fw_backoff_wait(target->github, &backoff, &target->reply, err));
+    target->may_recover = false;
+    return gone;
+}
+
 /* Adds the asset in the last answer to the picture. */
 static const fw_asset *note_asset(fw_target *target, fw_error *err)
 {
@@ -259,13 +271,7 @@ static bool check_arrival(const fw_asset *asset, const fw_payload *payload, cons
 static bool withdraw(fw_target *target, int64_t id, fw_error *err)
 {
     FW_AUTO_ERROR fw_error problem = {0};
-    fw_backoff backoff = {0};
-    bool gone = false;
-    do
-        gone = fw_target_delete(target, id, &problem);
-    while (!gone && target->may_recover &&
-           fw_backoff_wait(target->github, &backoff, &target->reply, &problem));
-    target->may_recover = false;
+    bool gone = fw_target_remove(target, id, &problem);
     return gone ? fw_error_hint(err, "that copy has been deleted; rerun to send the file again")
                 : fw_error_hint(err, "delete that copy from the release (%s)", problem.message);
 }

@@ -49,5 +49,7 @@ FW_MUST_USE bool fw_target_upload(fw_target *target, const fw_payload *payload, 
 /* Is not paced and outlasts a cancellation, so that two in a row leave only a brief gap. */
 FW_MUST_USE bool fw_target_rename(fw_target *target, int64_t id, const char *name, fw_error *err);
 FW_MUST_USE bool fw_target_delete(fw_target *target, int64_t id, fw_error *err);
+/* The same, but tries again after a passing fault. */
+FW_MUST_USE bool fw_target_remove(fw_target *target, int64_t id, fw_error *err);
 
 #endif

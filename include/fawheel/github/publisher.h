@@ -70,6 +70,9 @@ FW_MUST_USE bool fw_publish(fw_publisher *publisher, const char *path,
                             fw_publish_progress *progress, void *context, fw_published *published,
                             fw_error *err);
 
+/* Deletes an asset of the release; one that is gone already is no failure. */
+FW_MUST_USE bool fw_publisher_delete(fw_publisher *publisher, int64_t asset_id, fw_error *err);
+
 /* Copies a build's record, for the release's file of records. Threads may call this at once. */
 void fw_publisher_add_record(fw_publisher *publisher, const json_t *record);
 
