@@ -286,6 +286,46 @@ bool fw_publisher_finish(fw_publisher *publisher, fw_error *err)
     return publisher->dry_run || fw_closing_write(&publisher->target, &publisher->closing, err);
 }
 
+/* Takes a step that looks at the release first, until no passing fault is in its way. */
+static bool insist(fw_target *target, bool (*step)(fw_target *, fw_error *), fw_error *err)
+{
+    for (fw_backoff backoff = {0};;) {
+        target->may_recover = false;
+        if (fw_target_refresh(target, err) && step(target, err))
+            return true;
+        if (!target->may_recover || !fw_backoff_wait(target->github, &backoff, &target->reply, err))
+            return false;
+    }
+}
+
+static bool create_if_missing(fw_target *target, fw_error *err)
+{
+    return fw_target_exists(target) || fw_target_create(target, err);
+}
+
+bool fw_publisher_create(fw_publisher *publisher, fw_error *err)
+{
+    return publisher->dry_run || insist(&publisher->target, create_if_missing, err);
+}
+
+bool fw_publisher_release(fw_publisher *publisher, char **page_url, fw_error *err)
+{
+    fw_target *target = &publisher->target;
+    /* An immutable release takes no file afterwards, and a draft's notes can have no links. */
+    if (!fw_publisher_finish(publisher, err))
+        return false;
+    if (!fw_target_exists(target)) {
+        fw_fail(err, FW_ERROR_FAILED, "%s has no release %s", target->github->repository,
+                target->tag);
+        return fw_error_hint(err, "check the tag, or upload a wheel to it first");
+    }
+    if (target->release.draft && !publisher->dry_run &&
+        !(insist(target, fw_target_publish, err) && fw_publisher_finish(publisher, err)))
+        return false;
+    *page_url = fw_copy(target->release.page_url);
+    return true;
+}
+
 fw_publisher *fw_publisher_open(fw_github *github, const fw_publisher_options *options,
                                 fw_error *err)
 {

@@ -156,6 +156,19 @@ bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err)
            fw_error_wrap(err, "writing the notes");
 }
 
+bool fw_target_publish(fw_target *target, fw_error *err)
+{
+    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    FW_AUTO_JSON json_t *body = json_pack("{s:s, s:b}", "tag_name", target->tag, "draft", false);
+    FW_AUTO_RELEASES fw_releases changed = {0};
+    if (!change(target, &(fw_github_request){.method = "PATCH", .url = url, .body = body}, err) ||
+        !fw_release_parse(target->reply.json, &changed, err))
+        return fw_error_wrap(err, "publishing the draft %s", target->tag);
+    adopt_release(target, &changed);
+    return (fw_target_exists(target) && !target->release.draft) ||
+           fw_fail(err, FW_ERROR_FAILED, "the server did not publish the draft %s", target->tag);
+}
+
 /* Each of several racing writers gets a draft of its own; all but the oldest are taken back. */
 static bool settle_on_one_draft(fw_target *target, const fw_releases *created, fw_error *err)
 {

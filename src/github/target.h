@@ -40,6 +40,8 @@ const fw_asset *fw_target_find(const fw_target *target, const char *name);
 
 FW_MUST_USE bool fw_target_reread_notes(fw_target *target, fw_error *err);
 FW_MUST_USE bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err);
+/* Turns the draft into a published release. */
+FW_MUST_USE bool fw_target_publish(fw_target *target, fw_error *err);
 
 /* Writers that race to create it end up with the same release, perhaps with assets in it. */
 FW_MUST_USE bool fw_target_create(fw_target *target, fw_error *err);

@@ -454,6 +454,10 @@ class GitHubServer:
             return invalid("Release", "custom", "body")
         if release.draft:
             release.tag = wish.get("tag_name", f"untagged-{release.id:x}")
+        if release.draft and wish.get("draft") is False:
+            if any(r.tag == release.tag and not r.draft for r in self.releases):
+                return invalid("Release", "already_exists", "tag_name")
+            release.draft, release.immutable = False, self.immutable_releases
         release.body = wish.get("body", release.body)
         return Reply(200, self.release_json(release))
 

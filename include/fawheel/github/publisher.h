@@ -80,6 +80,12 @@ void fw_publisher_add_record(fw_publisher *publisher, const json_t *record);
  * fresh listing, together with what other writers have put there. Makes no release. */
 FW_MUST_USE bool fw_publisher_finish(fw_publisher *publisher, fw_error *err);
 
+/* Makes the release now, unless it exists. */
+FW_MUST_USE bool fw_publisher_create(fw_publisher *publisher, fw_error *err);
+/* Finishes the release, and publishes it if it is a draft. Sets `page_url`, for the caller to
+ * free. That there is no release is a failure. */
+FW_MUST_USE bool fw_publisher_release(fw_publisher *publisher, char **page_url, fw_error *err);
+
 /* The checks of fw_publish() that need no request: a readable file, of a size that GitHub takes
  * and with a name that it keeps. */
 FW_MUST_USE bool fw_publish_check_file(const char *path, fw_error *err);
