@@ -31,7 +31,9 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl>=7.80 jansson libgit2 libarchive nettle libelf)
+find_package(Iconv REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl>=7.61 jansson>=2.13 libgit2>=1.1
+                  libarchive>=3.3.3 nettle>=3.4 libelf)
 
 # The driver, the Dockerfiles, the facts and the search page travel inside the binary.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
@@ -48,7 +50,7 @@ add_custom_command(
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(fawheel_core STATIC ${sources} embedded_files.c)
 target_include_directories(fawheel_core PUBLIC include)
-target_link_libraries(fawheel_core PUBLIC PkgConfig::LIBS Threads::Threads m)
+target_link_libraries(fawheel_core PUBLIC PkgConfig::LIBS Iconv::Iconv Threads::Threads m)
 
 add_executable(fawheel src/main.c)
 target_link_libraries(fawheel PRIVATE fawheel_core)

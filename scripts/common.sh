@@ -32,6 +32,7 @@ have() {
     libc6-dev) gcc -E -include stdio.h -xc /dev/null ;;
     libcurl4-openssl-dev) pkg-config --exists libcurl ;;
     libclang-rt-dev) test -d "$(clang -print-runtime-dir)" ;;
+    libgit2-dev) pkg-config --atleast-version 1.1 libgit2 ;;
     lib*-dev | nettle-dev)
         local name=${1%-dev}
         pkg-config --exists "$name" || pkg-config --exists "${name#lib}"
@@ -43,36 +44,84 @@ have() {
     debian-archive-keyring) test -e /usr/share/keyrings/debian-archive-keyring.gpg ;;
     dpkg-dev) command -v dpkg-shlibdeps ;;
     groff-base) command -v groff ;;
-    ca-certificates) test -e /etc/ssl/certs/ca-certificates.crt ;;
+    ca-certificates) test -e /etc/ssl/certs/ca-certificates.crt -o -d /etc/pki/ca-trust/extracted ;;
     uidmap) command -v newuidmap ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
 }
 
-# Only for apt.
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Installs those of the Debian packages that are missing.
-need_packages() {
-    local package missing=()
-    for package; do
-        have "$package" || missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
+# What dnf calls a Debian package. A library is asked for by what it provides, as names differ
+# between releases: Red Hat 8 has a libgit2-devel that is too old, and a libgit2_1.7-devel.
+rpm_name() {
+    case $1 in
+    libc6-dev) echo glibc-devel ;;
+    libcurl4-openssl-dev) echo 'pkgconfig(libcurl)' ;;
+    libgit2-dev) echo 'pkgconfig(libgit2) >= 1.1' ;;
+    libarchive-dev | libelf-dev | nettle-dev) echo "pkgconfig(${1%-dev})" ;;
+    libjansson-dev) echo 'pkgconfig(jansson)' ;;
+    libcmocka-dev) echo 'pkgconfig(cmocka)' ;;
+    libclang-rt-dev) echo compiler-rt ;;
+    pkg-config) echo pkgconf-pkg-config ;;
+    g++) echo gcc-c++ ;;
+    clang-format | clang-tidy) echo clang-tools-extra ;;
+    shellcheck) echo ShellCheck ;;
+    python3-venv) echo python3 ;;
+    busybox-static) echo busybox ;;
+    debian-archive-keyring) echo debian-keyring ;;
+    uidmap) echo shadow-utils ;;
+    *) echo "$1" ;;
+    esac
+}
 
-    have apt-get || fail "missing, by their names in Debian: ${missing[*]}" \
-        "install your system's equivalents, then run this again"
-    local by_hand="as root, run: apt-get update && apt-get install ${missing[*]}"
-    ((EUID == 0)) || have sudo || fail "missing packages: ${missing[*]}" "$by_hand"
-    say "Installing ${missing[*]}"
+install_with_apt() {
     local apt=(as_root env DEBIAN_FRONTEND=noninteractive
         apt-get -qq -o DPkg::Lock::Timeout=300)
     # One broken third-party source fails the update, and need not stop the install.
     "${apt[@]}" update || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
-        fail "cannot install ${missing[*]}" "$by_hand"
+    "${apt[@]}" install -y --no-install-recommends "$@"
+}
+
+# Red Hat's family keeps libgit2 in EPEL, and ninja and some headers in a repository that is off by
+# default. That one is enabled for this call alone, under each of the names that it has.
+install_with_dnf() {
+    local dnf=(as_root dnf install --assumeyes --quiet --setopt=install_weak_deps=False)
+    "${dnf[@]}" "$@" 2>/dev/null && return
+    say "Trying again with the repositories EPEL and CRB"
+    "${dnf[@]}" epel-release || true
+    local repository extra=()
+    while read -r repository _; do
+        [[ ${repository,,} != @(crb|powertools|codeready-builder-*-@(x86_64|aarch64|rhui)-rpms|ol*_codeready_builder) ]] ||
+            extra+=("--enablerepo=$repository")
+    done < <(as_root dnf repolist --all --quiet)
+    "${dnf[@]}" "${extra[@]}" "$@"
+}
+
+# Installs those of the packages that are missing. They are named as in Debian.
+need_packages() {
+    local package missing=() manager=apt by_hand
+    # Either family can have the other's package manager, but only one knows its own packages.
+    have dnf && ! dpkg --status dpkg &>/dev/null && manager=dnf
+    for package; do
+        have "$package" && continue
+        [[ $manager == apt ]] || package=$(rpm_name "$package")
+        missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if [[ $manager == dnf ]]; then
+        by_hand="as root, with EPEL and CRB enabled unless this is Fedora, run: dnf install ${missing[*]@Q}"
+    else
+        have apt-get || fail "missing, by their names in Debian: ${missing[*]}" \
+            "install your system's equivalents, then run this again"
+        by_hand="as root, run: apt-get update && apt-get install ${missing[*]}"
+    fi
+    ((EUID == 0)) || have sudo || fail "missing packages: ${missing[*]}" "$by_hand"
+    say "Installing ${missing[*]}"
+    "install_with_$manager" "${missing[@]}" >/dev/null || fail "cannot install ${missing[*]}" "$by_hand"
 }
 
 # Leaves build/release/fawheel.

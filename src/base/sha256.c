@@ -10,7 +10,7 @@
 fw_digest fw_sha256_finish(struct sha256_ctx *context)
 {
     uint8_t bytes[SHA256_DIGEST_SIZE];
-    sha256_digest(context, sizeof bytes, bytes);
+    FW_NETTLE_DIGEST(sha256_digest, context, bytes);
     fw_digest digest = {{0}};
     base16_encode_update(digest.hex, sizeof bytes, bytes);
     return digest;

@@ -192,6 +192,17 @@ static bool has_bytes(const fw_http_response *response)
     return response->delivered < response->received.length;
 }
 
+static CURLMcode await_activity(CURLM *multi)
+{
+#if CURL_AT_LEAST_VERSION(7, 66, 0)
+    return curl_multi_poll(multi, NULL, 0, FW_HTTP_POLL_MILLISECONDS, NULL);
+#else
+    /* With no descriptor at all, as during a DNS lookup, this would not wait. It ignores -1. */
+    return curl_multi_wait(multi, &(struct curl_waitfd){.fd = -1}, 1, FW_HTTP_POLL_MILLISECONDS,
+                           NULL);
+#endif
+}
+
 /* Drives the transfer until `ready` holds or it has ended well. */
 static bool drive(fw_http_response *response, bool (*ready)(const fw_http_response *),
                   fw_error *err)
@@ -209,11 +220,10 @@ static bool drive(fw_http_response *response, bool (*ready)(const fw_http_respon
         }
 
         int count = 0;
-        CURLMcode code =
-            first ? CURLM_OK
-                  : curl_multi_poll(response->multi, NULL, 0, FW_HTTP_POLL_MILLISECONDS, NULL);
+        CURLMcode code = first ? CURLM_OK : await_activity(response->multi);
         if (code == CURLM_OK)
             code = curl_multi_perform(response->multi, &count);
+        fw_relay_serve(&response->relay);
         if (code != CURLM_OK)
             return fail_transfer(response, curl_multi_strerror(code), err);
         const CURLMsg *done = curl_multi_info_read(response->multi, &count);

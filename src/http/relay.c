@@ -44,17 +44,15 @@ static int accept_own(int listener)
     return -1;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl gives the type. */
-static int on_connected(void *context, char *remote, char *local, int remote_port, int local_port)
+void fw_relay_serve(fw_relay *relay)
 {
-    (void)remote, (void)local, (void)remote_port, (void)local_port;
-    fw_relay *relay = context;
-    FW_AUTO(fw_close_fd) int connection = relay->pid ? -1 : accept_own(relay->listener);
+    if (!relay->command || relay->pid || relay->problem)
+        return;
+    FW_AUTO(fw_close_fd) int connection = accept_own(relay->listener);
     if (connection < 0)
-        return CURL_PREREQFUNC_ABORT;
+        return;
     relay->problem = start(relay, connection);
     relay->pid = relay->problem ? 0 : relay->pid;
-    return relay->problem ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 /* A socket pair would be simpler, but libcurl 7.88 fails on a socket that is connected already. */
@@ -75,8 +73,6 @@ void fw_relay_attach(fw_relay *relay, const char *const *command, CURL *easy)
         return;
     }
     curl_easy_setopt(easy, CURLOPT_ABSTRACT_UNIX_SOCKET, address.sun_path + 1);
-    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(easy, CURLOPT_PREREQDATA, relay);
 }
 
 bool fw_relay_fail(const fw_relay *relay, const char *cause, fw_error *err)

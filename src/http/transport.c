@@ -45,7 +45,9 @@ static void set_transport(CURL *easy, const fw_http_transport *transport, const 
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)FW_HTTP_BUFFER_BYTES);
+#if CURL_AT_LEAST_VERSION(7, 62, 0)
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)FW_HTTP_BUFFER_BYTES);
+#endif
 }
 
 CURL *fw_transport_handle(const fw_http_transport *transport, const char *url)

@@ -1,30 +1,12 @@
 #include "fawheel/http/url.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 #include <string.h>
 #include <strings.h>
 
+#include "url_part.h"
+
 #define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
-
-static void release_url(CURLU **url)
-{
-    curl_url_cleanup(*url);
-}
-
-/* One part of `text`, after following `link` unless that is NULL. NULL if malformed. */
-static char *url_part(const char *text, const char *link, CURLUPart part)
-{
-    FW_AUTO(release_url) CURLU *url = curl_url();
-    char *value = NULL;
-    if (!url || curl_url_set(url, CURLUPART_URL, text, 0) ||
-        (link && curl_url_set(url, CURLUPART_URL, link, 0)) ||
-        curl_url_get(url, part, &value, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0))
-        return NULL;
-    char *copy = fw_copy(value);
-    curl_free(value);
-    return copy;
-}
 
 char *fw_url_escape(const char *text)
 {
@@ -48,10 +30,10 @@ void fw_url_add_query(fw_text *url, const char *name, const char *value)
 
 bool fw_url_same_origin(const char *a, const char *b)
 {
-    static const CURLUPart parts[] = {CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT};
+    static const fw_url_piece parts[] = {FW_URL_SCHEME, FW_URL_HOST, FW_URL_PORT};
     for (size_t i = 0; i < FW_COUNT(parts); i++) {
-        FW_AUTO_FREE char *left = url_part(a, NULL, parts[i]);
-        FW_AUTO_FREE char *right = url_part(b, NULL, parts[i]);
+        FW_AUTO_FREE char *left = fw_url_part(a, NULL, parts[i]);
+        FW_AUTO_FREE char *right = fw_url_part(b, NULL, parts[i]);
         if (!left || !right || strcasecmp(left, right) != 0)
             return false;
     }
@@ -60,20 +42,38 @@ bool fw_url_same_origin(const char *a, const char *b)
 
 bool fw_url_is_loopback(const char *url)
 {
-    FW_AUTO_FREE char *host = url_part(url, NULL, CURLUPART_HOST);
+    FW_AUTO_FREE char *host = fw_url_part(url, NULL, FW_URL_HOST);
     unsigned char address[4];
     return host && (strcasecmp(host, "localhost") == 0 || fw_equal(host, "[::1]") ||
                     (inet_pton(AF_INET, host, address) == 1 && address[0] == 127));
+}
+
+bool fw_url_is_listed(const char *url, const char *list)
+{
+    FW_AUTO_FREE char *host = fw_url_part(url, NULL, FW_URL_HOST);
+    FW_AUTO_FREE char *port = fw_url_part(url, NULL, FW_URL_PORT);
+    if (!host || !port)
+        return false;
+    FW_AUTO_STRINGS fw_strings names = {0};
+    fw_strings_split(&names, list, ", ");
+    FW_EACH (name, names) {
+        FW_AUTO_FREE char *own = fw_format(strchr(*name, ':') ? ".%s:%s" : ".%s", host, port);
+        FW_AUTO_FREE char *domain = fw_format(".%s", *name + strspn(*name, "*."));
+        if (fw_equal(*name, "*") || (strlen(own) >= strlen(domain) &&
+                                     strcasecmp(own + strlen(own) - strlen(domain), domain) == 0))
+            return true;
+    }
+    return false;
 }
 
 char *fw_url_resolve(const char *base, const char *link)
 {
     FW_AUTO_FREE char *spaceless = fw_replace(link, " ", "%20");
     if (*link && *link != '#')
-        return url_part(base, spaceless, CURLUPART_URL);
+        return fw_url_part(base, spaceless, FW_URL_WHOLE);
     /* libcurl would drop the page's own name here. */
     FW_AUTO_FREE char *page = fw_format("%.*s%s", (int)strcspn(base, "#"), base, spaceless);
-    return url_part(page, NULL, CURLUPART_URL);
+    return fw_url_part(page, NULL, FW_URL_WHOLE);
 }
 
 char *fw_url_without_credentials(const char *url)

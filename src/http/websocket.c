@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #include "fawheel/base/base64.h"
+#include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
 #include "transport.h"
 
@@ -90,7 +91,7 @@ static char *expected_accept(const char *key)
     uint8_t digest[SHA1_DIGEST_SIZE];
     sha1_init(&hash);
     sha1_update(&hash, strlen(text), (const uint8_t *)text);
-    sha1_digest(&hash, sizeof digest, digest);
+    FW_NETTLE_DIGEST(sha1_digest, &hash, digest);
     return fw_base64_encode(digest, sizeof digest);
 }
 

@@ -28,7 +28,8 @@ json_t *fw_network_variables(const fw_engine *engine)
         fw_engine_proxy_variables(engine, &configured);
     FW_EACH (setting, configured) {
         size_t length = strcspn(*setting, "=");
-        json_object_setn_new(variables, *setting, length, fw_json_text(*setting + length + 1));
+        FW_AUTO_FREE char *name = fw_copy_n(*setting, length);
+        json_object_set_new(variables, name, fw_json_text(*setting + length + 1));
     }
     return variables;
 }

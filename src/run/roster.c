@@ -79,8 +79,9 @@ static void add_shards(fw_roster *roster, const fw_tasks *jobs, fw_outcomes *out
         int total = count_shards(roster, jobs, lead, context);
         for (int number = 1; number <= total; number++) {
             fw_shard shard = context->options->shard;
-            *FW_APPEND(outcomes->shards) =
-                (fw_outcome){.job = job, .shard = shard.total ? shard : (fw_shard){number, total}};
+            if (!shard.total)
+                shard = (fw_shard){number, total};
+            *FW_APPEND(outcomes->shards) = (fw_outcome){.job = job, .shard = shard};
             fw_task *task = FW_APPEND(roster->tasks);
             *task = (fw_task){.source = lead->source, .sites = lead->sites};
             add_selections(jobs, lead, &task->selections);

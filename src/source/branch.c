@@ -73,8 +73,10 @@ static bool push_in_child(fw_child *child, const void *context, fw_error *err)
     git_push_options options = {.version = GIT_PUSH_OPTIONS_VERSION,
                                 .pb_parallelism = 1,
                                 .callbacks = session.options.callbacks,
-                                .proxy_opts = session.options.proxy_opts,
-                                .follow_redirects = session.options.follow_redirects};
+                                .proxy_opts = session.options.proxy_opts};
+#if FW_GIT_AT_LEAST(4, 0)
+    options.follow_redirects = session.options.follow_redirects;
+#endif
     options.callbacks.push_transfer_progress = on_sent;
     options.callbacks.push_update_reference = on_verdict;
     FW_AUTO_FREE char *refspec = fw_format(NEW_REF ":%s", order->ref);
@@ -155,7 +157,8 @@ static bool make_commit(const fw_branch_tip *tip, const fw_branch_update *update
     if (!tree || (tip->tree && git_oid_equal(git_tree_id(tree), git_tree_id(tip->tree))))
         return tree != NULL;
     FW_AUTO_GIT(signature) git_signature *author = NULL;
-    const git_commit *parents[] = {tip->commit};
+    /* Whether this array's commits are const differs between versions of libgit2. */
+    void *parents = (const git_commit *[]){tip->commit};
     git_oid id;
     git_reference_remove(tip->repository, NEW_REF);
     if (!fw_git_ok(sign(tip->repository, &author), err) ||
@@ -208,10 +211,11 @@ bool fw_branch_push(const fw_branch_update *update, char **commit, fw_error *err
     FW_AUTO_FREE char *ref = fw_format("refs/heads/%s", update->branch);
     FW_AUTO_FREE char *key = fw_format("%s %s", address.url, ref);
     FW_AUTO_ENTRY fw_cache_entry mirror = FW_NO_ENTRY;
-    int valid = 0;
     *commit = NULL;
     git_libgit2_init();
-    if (git_branch_name_is_valid(&valid, update->branch) < 0 || !valid)
+    bool valid = git_reference_is_valid_name(ref) && *update->branch != '-' &&
+                 !fw_equal(update->branch, "HEAD");
+    if (!valid)
         fw_fail(err, FW_ERROR_USAGE, "that is not a valid name for a branch");
     bool pushed = valid && fw_cache_claim(&mirror, "git", key, &request, err) &&
                   ensure_mirror(&mirror, err) &&

@@ -132,10 +132,14 @@ static bool gather(fw_tree *tree, const fw_address *address, const char *commit,
 
 static bool start_libgit2(fw_error *err)
 {
-    /* The owner check guards against hooks and the like, which libgit2 never runs. It would only
-     * refuse a checkout that is mounted into a container. */
-    return fw_git_ok(git_libgit2_init(), err) &&
-           fw_git_ok(git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0), err);
+    int status = git_libgit2_init();
+#if FW_GIT_AT_LEAST(4, 3) || (FW_GIT_AT_LEAST(3, 1) && !FW_GIT_AT_LEAST(4, 0))
+    /* These versions check a repository's owner, for fear of hooks and the like, which libgit2
+     * never runs. That would only refuse a checkout that is mounted into a container. */
+    if (status >= 0)
+        status = git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+#endif
+    return fw_git_ok(status, err);
 }
 
 bool fw_git_gather(fw_tree *tree, const fw_address *address, const char *commit, fw_error *err)

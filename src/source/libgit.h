@@ -7,6 +7,14 @@
 #include "fawheel/base/error.h"
 #include "fawheel/base/text.h"
 
+#define FW_GIT_AT_LEAST(minor, revision) \
+    (LIBGIT2_VER_MAJOR * 10000 + LIBGIT2_VER_MINOR * 100 + LIBGIT2_VER_REVISION >= \
+     10000 + (minor)*100 + (revision))
+
+#if FW_GIT_AT_LEAST(8, 0)
+#include <git2/sys/errors.h>
+#endif
+
 #define FW_AUTO_GIT(type) FW_AUTO(fw_git_release_##type)
 
 #define FW_GIT_RELEASER(type) \

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fawheel/http/url.h"
+
 static int on_transfer(const git_indexer_progress *progress, void *context)
 {
     fw_session *s = context;
@@ -44,6 +46,17 @@ static int on_login_request(git_credential **credential, const char *url, const 
     return GIT_EAUTH;
 }
 
+/* Before 1.4.5 and 1.5.1, libgit2 takes any SSH host key, though it calls none of them valid. */
+static int on_certificate(git_cert *certificate, int valid, const char *host, void *context)
+{
+    (void)host, (void)context;
+    if (valid || certificate->cert_type != GIT_CERT_HOSTKEY_LIBSSH2)
+        return GIT_PASSTHROUGH;
+    git_error_set_str(GIT_ERROR_SSH, "the server's SSH key is not in ~/.ssh/known_hosts, or this "
+                                     "libgit2 is too old to check it");
+    return GIT_ECERTIFICATE;
+}
+
 bool fw_session_ok(const fw_session *s, int status, fw_error *err)
 {
     if (status >= 0 || !s->login_refused)
@@ -81,21 +94,33 @@ static bool prepare_network(const char *url, fw_error *err)
     return fw_error_wrap(err, "reading %s", file);
 }
 
+static bool may_use_proxy(const char *url)
+{
+    /* For plain HTTP, libgit2 1.5 sends the server a request that is meant for the proxy. */
+    if (!fw_starts_with(url, "https://"))
+        return false;
+    /* libgit2 1.1 does not know no_proxy. */
+    const char *list = fw_getenv(fw_getenv("no_proxy") ? "no_proxy" : "NO_PROXY");
+    return !list || !fw_url_is_listed(url, list);
+}
+
 static void choose_options(fw_session *s)
 {
     git_fetch_options_init(&s->options, GIT_FETCH_OPTIONS_VERSION);
     s->options.callbacks.transfer_progress = on_transfer;
     s->options.callbacks.sideband_progress = on_server_text;
     s->options.callbacks.credentials = on_login_request;
+    s->options.callbacks.certificate_check = on_certificate;
     s->options.callbacks.payload = s;
-    /* For plain HTTP, libgit2 1.5 sends the server a request that is meant for the proxy. */
-    s->options.proxy_opts.type =
-        fw_starts_with(s->address->url, "https://") ? GIT_PROXY_AUTO : GIT_PROXY_NONE;
+    s->options.proxy_opts.type = may_use_proxy(s->address->url) ? GIT_PROXY_AUTO : GIT_PROXY_NONE;
     s->options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
     s->options.update_fetchhead = 0;
-    /* After a redirect to another host, libgit2 would offer the login there. */
+#if FW_GIT_AT_LEAST(4, 0)
+    /* After a redirect to another host, libgit2 would offer the login there. Older versions follow
+     * no such redirect. */
     s->options.follow_redirects =
         s->address->login ? GIT_REMOTE_REDIRECT_NONE : GIT_REMOTE_REDIRECT_INITIAL;
+#endif
 }
 
 bool fw_session_open(fw_session *s, const char *mirror, const fw_address *address, fw_child *child,
@@ -112,16 +137,26 @@ void fw_session_close(fw_session *s)
     git_repository_free(FW_STEAL(s->repository));
 }
 
-git_remote *fw_session_connect(fw_session *s, git_direction direction, fw_error *err)
+static int connect_remote(const fw_session *s, git_remote *remote, git_direction direction)
 {
-    FW_AUTO_GIT(remote) git_remote *remote = NULL;
+#if FW_GIT_AT_LEAST(4, 0)
     git_remote_connect_options options = {.version = GIT_REMOTE_CONNECT_OPTIONS_VERSION,
                                           .callbacks = s->options.callbacks,
                                           .proxy_opts = s->options.proxy_opts,
                                           .follow_redirects = s->options.follow_redirects};
+    return git_remote_connect_ext(remote, direction, &options);
+#else
+    return git_remote_connect(remote, direction, &s->options.callbacks, &s->options.proxy_opts,
+                              NULL);
+#endif
+}
+
+git_remote *fw_session_connect(fw_session *s, git_direction direction, fw_error *err)
+{
+    FW_AUTO_GIT(remote) git_remote *remote = NULL;
     s->login_offered = false;
     if (!fw_git_ok(git_remote_create_anonymous(&remote, s->repository, s->address->url), err) ||
-        !fw_session_ok(s, git_remote_connect_ext(remote, direction, &options), err))
+        !fw_session_ok(s, connect_remote(s, remote, direction), err))
         return NULL;
     s->login_offered = false; /* The download may be challenged afresh. */
     fw_child_report(s->child, 0, 0);

@@ -24,7 +24,9 @@ def run(tmp_path):
     return run_script
 
 
-@pytest.mark.parametrize("script", ["builder-image", "first-wheel", "install", "lint", "test"])
+@pytest.mark.parametrize(
+    "script", ["builder-image", "first-wheel", "install", "lint", "systems", "test"]
+)
 def test_help(run, script):
     result = run(f"{script} --help")
     assert result.returncode == 0
@@ -61,3 +63,25 @@ def test_a_failed_bootstrap_imports_nothing(run, tmp_path):
     assert "E: disk full" in result.stderr
     assert (tmp_path / "calls").read_text().split() == ["version", "image"]
     assert not list(tmp_path.glob("tmp.*"))
+
+
+def test_dnf_gets_its_own_names_and_the_repositories_that_are_off(run, tmp_path):
+    dnf = f"""printf '%s|' "$@" >>{tmp_path}/calls; echo >>{tmp_path}/calls
+        case $* in
+        repolist*) printf '%s disabled\\n' appstream crb crb-source ;;
+        *epel-release | *--enablerepo*) ;;
+        *) exit 1 ;;
+        esac"""
+    stand_ins = {"dnf": dnf, "pkg-config": "exit 1", "sudo": 'exec "$@"', "cmake": "exit 7"}
+    assert run("install", dpkg="exit 1", **stand_ins).returncode == 7
+    _, epel, _, last = (tmp_path / "calls").read_text().splitlines()
+    assert epel.endswith("|epel-release|")
+    assert "False|--enablerepo=crb|pkgconfig(libcurl)|pkgconfig(jansson)|" in last
+    assert "|pkgconfig(libgit2) >= 1.1|" in last
+
+
+def test_a_system_that_cannot_be_made_fails_and_the_next_is_tried(run, tmp_path):
+    result = run("systems --folder kept newest-gcc like-el9", micromamba="echo no way; exit 1")
+    assert result.returncode == 1
+    assert "error: failed: newest-gcc like-el9" in result.stderr
+    assert sorted(os.listdir(tmp_path / "kept")) == ["like-el9.log", "newest-gcc.log"]

@@ -10,6 +10,12 @@
 
 #include <cmocka.h>
 
+/* cmocka 2 deprecates the one name that all versions have. */
+#ifdef assert_int_in_range
+#undef assert_in_range
+#define assert_in_range assert_int_in_range
+#endif
+
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 #define assert_contains(text, part) check_contains((text), (part), __FILE__, __LINE__)

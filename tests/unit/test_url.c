@@ -37,11 +37,22 @@ TEST(loopback_is_an_address_not_a_prefix)
     assert_false(fw_url_is_loopback("http://127.0.0.1.a.test/"));
 }
 
+TEST(a_list_names_hosts_and_domains)
+{
+    static const char *const naming[] = {"*", "x, git.A.test", ".a.test", "*.a.test", "a.test:443"};
+    static const char *const others[] = {"", ".", "t.a.test", "git.a.test:80", "x.git.a.test"};
+    for (size_t i = 0; i < FW_COUNT(naming); i++) {
+        assert_true(fw_url_is_listed("https://git.a.test/x", naming[i]));
+        assert_false(fw_url_is_listed("https://git.a.test/x", others[i]));
+    }
+}
+
 TEST(links_resolve_as_in_a_browser)
 {
     static const char *const cases[][2] = {
         {"c%2Bd.tar.gz#sha256=1", "https://a.test/x/y/c%2Bd.tar.gz#sha256=1"},
         {"../../p q", "https://a.test/p%20q"},
+        {"../../../a/./b/..", "https://a.test/a/"},
         {"/p", "https://a.test/p"},
         {"//b.test/p", "https://b.test/p"},
         {"http://b.test/", "http://b.test/"},
@@ -74,6 +85,7 @@ int main(void)
         cmocka_unit_test(escaping_leaves_only_unreserved_bytes),
         cmocka_unit_test(an_origin_is_scheme_host_and_port),
         cmocka_unit_test(loopback_is_an_address_not_a_prefix),
+        cmocka_unit_test(a_list_names_hosts_and_domains),
         cmocka_unit_test(links_resolve_as_in_a_browser),
         cmocka_unit_test(credentials_go_and_the_rest_stays),
     };

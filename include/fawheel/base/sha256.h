@@ -3,8 +3,16 @@
 #define FAWHEEL_BASE_SHA256_H
 
 #include <nettle/sha2.h>
+#include <nettle/version.h>
 
 #include "fawheel/base/cancel.h"
+
+/* Calls one of nettle's *_digest functions with an array. Before nettle 4 they took its size. */
+#if NETTLE_VERSION_MAJOR < 4
+#define FW_NETTLE_DIGEST(function, context, bytes) function(context, sizeof(bytes), bytes)
+#else
+#define FW_NETTLE_DIGEST(function, context, bytes) function(context, bytes)
+#endif
 
 typedef struct {
     char hex[2 * SHA256_DIGEST_SIZE + 1];

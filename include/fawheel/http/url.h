@@ -13,6 +13,9 @@ void fw_url_add_query(fw_text *url, const char *name, const char *value);
 bool fw_url_same_origin(const char *a, const char *b);
 /* Whether the host is localhost, ::1 or in 127.0.0.0/8. */
 bool fw_url_is_loopback(const char *url);
+/* Whether a list such as no_proxy's names the host: by "*", or by it or a domain above it, with or
+ * without the port. */
+bool fw_url_is_listed(const char *url, const char *list);
 
 /* Where `link` leads from the page at `base`; NULL if either is malformed. */
 FW_MUST_USE char *fw_url_resolve(const char *base, const char *link);
