@@ -3,6 +3,7 @@
 
 #include "fawheel/base/encoding.h"
 #include "fawheel/base/files.h"
+#include "fawheel/base/redact.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cli/cli.h"
 #include "fawheel/cli/planning.h"
@@ -18,7 +19,7 @@ static bool read_matrix(const fw_call *call, fw_strings *wanted, fw_error *err)
     FW_AUTO_PLANNING fw_planning planning = {0};
     FW_AUTO_PLAN fw_plan *plan = NULL;
     if (fw_planning_read(&planning, call->args, err))
-        plan = fw_plan_make(planning.matrix, planning.facts, &planning.options, err);
+        plan = fw_planning_names(&planning, call, err);
     if (!plan)
         return false;
     FW_EACH (job, plan->jobs)
@@ -55,7 +56,8 @@ static bool check_base_url(const char *url, fw_error *err)
 {
     if (!url || fw_starts_with(url, "https://") || fw_starts_with(url, "http://"))
         return true;
-    fw_fail(err, FW_ERROR_USAGE, "--base-url cannot be '%s'", url);
+    FW_AUTO_FREE char *shown = fw_redact(url);
+    fw_fail(err, FW_ERROR_USAGE, "--base-url cannot be '%s'", shown);
     return fw_error_hint(err, "give an address such as https://me.github.io/wheels");
 }
 
@@ -127,7 +129,7 @@ const fw_command fw_pages_command = {
     .description =
         "All of it comes from one listing of the assets that exist, and the same listing "
         "gives the same bytes. Pages of an earlier run that are no longer made are "
-        "removed; other files are left alone.",
+        "removed. Other files are left alone, and one in a page's place stops the run.",
     .groups = {&fw_delivery_options, &fw_listing_options, &content_options},
     .examples =
         {

@@ -95,21 +95,32 @@ static bool edit_readme(const edit *self, const fw_branch_tip *tip, json_t *chan
     return text && json_object_set_new(changes, path, json_string_nocheck(text)) == 0;
 }
 
+typedef struct {
+    const fw_args *args;
+    const fw_branch_tip *tip;
+} branch_folder;
+
+static char *read_in_branch(const void *context, const char *page)
+{
+    const branch_folder *folder = context;
+    FW_AUTO_ERROR fw_error ignored = {0};
+    FW_AUTO_FREE char *path = in_branch(folder->args, page, &ignored);
+    return fw_branch_read(folder->tip, path);
+}
+
 static json_t *edit_branch(const void *context, const fw_branch_tip *tip, fw_error *err)
 {
     const edit *self = context;
+    FW_AUTO_JSON json_t *by_page =
+        fw_pages_changes(self->pages, read_in_branch, &(branch_folder){self->args, tip}, err);
+    if (!by_page)
+        return NULL;
     FW_AUTO_JSON json_t *changes = json_object();
-    FW_AUTO_FREE char *manifest_path = in_branch(self->args, FW_SITE_MANIFEST, err);
-    FW_AUTO_FREE char *manifest = fw_branch_read(tip, manifest_path);
-    FW_AUTO_STRINGS fw_strings paths = {0};
-    fw_pages_stale(manifest, self->pages, &paths);
-    json_t *pages = (json_t *)self->pages;
-    for (void *at = json_object_iter(pages); at; at = json_object_iter_next(pages, at))
-        fw_strings_add(&paths, json_object_iter_key(at));
-    FW_EACH (page, paths) {
-        FW_AUTO_FREE char *path = in_branch(self->args, *page, err);
-        json_t *text = json_object_get(pages, *page);
-        json_object_set(changes, path, text ? text : json_null());
+    const char *page;
+    json_t *text;
+    json_object_foreach (by_page, page, text) {
+        FW_AUTO_FREE char *path = in_branch(self->args, page, err);
+        json_object_set(changes, path, text);
     }
     if (fw_args_flag(self->args, "readme") && !edit_readme(self, tip, changes, err))
         return NULL;

@@ -4,7 +4,7 @@
 
 #include "fawheel/pages/catalog.h"
 
-/* Lists the other files, so that a later run can remove those that are no longer made. */
+/* Lists the other files with their hashes, so that a later run can tell them from the user's. */
 #define FW_SITE_MANIFEST ".fawheel-pages"
 
 /* All of it is borrowed. */
@@ -20,10 +20,18 @@ FW_MUST_USE json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_opti
 /* The table for a README, for the caller to free. */
 FW_MUST_USE char *fw_pages_summary(const fw_catalog *catalog, const fw_pages_options *options);
 
-/* Appends the paths in an earlier manifest (which may be NULL) that `pages` no longer has. */
-void fw_pages_stale(const char *manifest, const json_t *pages, fw_strings *paths);
+/* The text of FW_SITE_MANIFEST for these pages, for the caller to free. */
+FW_MUST_USE char *fw_pages_manifest(const json_t *pages);
 
-/* Brings `folder` up to date, touching no file but the pages. Counts those that changed. */
+/* The text at a path where the pages go, for the caller to free; NULL if there is no such file. */
+typedef char *fw_page_reader(const void *context, const char *path);
+
+/* An object by path, of the texts to write, and of null for pages that are no longer made. A file
+ * of the user's in a page's place is an FW_ERROR_USAGE. */
+FW_MUST_USE json_t *fw_pages_changes(const json_t *pages, fw_page_reader *read, const void *context,
+                                     fw_error *err);
+
+/* Makes those changes in `folder`, and counts them. */
 FW_MUST_USE bool fw_pages_write(const json_t *pages, const char *folder, size_t *changed,
                                 fw_error *err);
 
