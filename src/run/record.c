@@ -1,39 +1,35 @@
 #include "fawheel/run/record.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "fawheel/base/files.h"
+#include "fawheel/base/redact.h"
 #include "fawheel/base/sha256.h"
-#include "fawheel/http/url.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
 #include "staging.h"
 
 #define RECORD_FORMAT 1
 
-static json_t *public_text(const char *text)
-{
-    FW_AUTO_FREE char *shown = strstr(text, "://") ? fw_url_without_credentials(text) : NULL;
-    return fw_json_text(shown ? shown : text);
-}
-
-static json_t *public_env(const fw_job *job)
-{
-    json_t *env = json_object();
-    const char *name;
-    json_t *value;
-    json_object_foreach (job->user_env, name, value)
-        json_object_set_new(env, name, public_text(json_string_value(value)));
-    return env;
-}
-
 /* Records are published, and a path on the builder's machine is nobody else's business. */
 static json_t *public_location(const fw_job *job)
 {
-    return job->source[0] == '/' ? fw_json_text(fw_base_name(job->source))
-                                 : public_text(job->source);
+    FW_AUTO_FREE char *shown =
+        fw_redact(job->source[0] == '/' ? fw_base_name(job->source) : job->source);
+    return fw_json_text(shown);
+}
+
+/* A renewed login leaves it as it is. */
+static fw_digest hash_index(const fw_job *job)
+{
+    FW_AUTO_FREE char *address = fw_redact(job->index ? job->index : "pypi");
+    size_t length = strlen(address);
+    return fw_sha256(address, length - fw_ends_with(address, "/"));
 }
 
 /* What the wheel's name says of it, unless the cell has a label of its own. */
@@ -57,9 +53,10 @@ json_t *fw_record_begin(const fw_job *job, const fw_source *source)
 {
     json_t *origin = json_pack("{sossss}", "location", public_location(job), "ref", job->ref,
                                "identity", source->identity);
-    return json_pack("{sisssssosososo}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
-                     FW_VERSION, "source", origin, "patches", json_deep_copy(job->patches), "env",
-                     public_env(job), "cell", describe_cell(job));
+    return json_pack("{sisssssososososs}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
+                     FW_VERSION, "source", origin, "patches", fw_redact_json(job->patches), "env",
+                     fw_redact_json(job->user_env), "cell", describe_cell(job),
+                     "torch_index_sha256", hash_index(job).hex);
 }
 
 static char *path_beside(const char *wheel_path)
@@ -129,21 +126,69 @@ bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
     return true;
 }
 
-const char *fw_record_difference(const json_t *record, const fw_job *job, const fw_source *source)
+static bool same_source(const json_t *origin, const fw_job *job, const char *identity)
 {
-    const json_t *origin = json_object_get(record, "source");
-    FW_AUTO_JSON json_t *location = public_location(job);
-    FW_AUTO_JSON json_t *env = public_env(job);
-    if (source ? !fw_equal(fw_json_string(origin, "identity"), source->identity)
-               : !json_equal(json_object_get(origin, "location"), location) ||
-                     !fw_equal(fw_json_string(origin, "ref"), job->ref))
-        return "source";
-    if (!json_equal(json_object_get(record, "patches"), job->patches))
-        return "patches";
-    if (!json_equal(json_object_get(record, "env"), env))
-        return "env";
+    if (identity)
+        return fw_equal(fw_json_string(origin, "identity"), identity);
+    FW_AUTO_JSON json_t *recorded = fw_redact_json(json_object_get(origin, "location"));
+    FW_AUTO_JSON json_t *wanted = public_location(job);
+    return json_equal(recorded, wanted) && fw_equal(fw_json_string(origin, "ref"), job->ref);
+}
+
+/* Without the variables that only say how fast to build, or by which way to download. */
+static json_t *effective_env(const json_t *env)
+{
+    static const char *const neutral[] = {"max_jobs",    "nvcc_threads", "http_proxy",
+                                          "https_proxy", "all_proxy",    "no_proxy"};
+    json_t *effective = json_copy((json_t *)env);
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)env, name, value)
+        for (size_t i = 0; i < FW_COUNT(neutral); i++)
+            if (strcasecmp(name, neutral[i]) == 0)
+                json_object_del(effective, name);
+    return effective;
+}
+
+/* Earlier releases recorded some logins, so both sides are redacted. */
+static bool same_redacted(const json_t *recorded, const json_t *wanted)
+{
+    FW_AUTO_JSON json_t *left = fw_redact_json(recorded);
+    FW_AUTO_JSON json_t *right = fw_redact_json(wanted);
+    return !recorded || json_equal(left, right);
+}
+
+static bool same_cell(const json_t *recorded, const fw_job *job)
+{
     FW_AUTO_JSON json_t *cell = describe_cell(job);
-    return json_equal(json_object_get(record, "cell"), cell) ? NULL : "versions or kernels";
+    const char *name;
+    json_t *value;
+    json_object_foreach (cell, name, value)
+        if (json_object_get(recorded, name) && !json_equal(json_object_get(recorded, name), value))
+            return false;
+    return true;
+}
+
+const char *fw_record_difference(const json_t *record, const fw_job *job, const char *identity)
+{
+    FW_AUTO_JSON json_t *recorded_env = effective_env(json_object_get(record, "env"));
+    FW_AUTO_JSON json_t *wanted_env = effective_env(job->user_env);
+    const json_t *origin = json_object_get(record, "source");
+    const char *index = fw_json_string(record, "torch_index_sha256");
+    if (origin && !same_source(origin, job, identity))
+        return "source";
+    if (!same_redacted(json_object_get(record, "patches"), job->patches))
+        return "patches";
+    if (!same_redacted(recorded_env, wanted_env))
+        return "env";
+    if (!same_cell(json_object_get(record, "cell"), job))
+        return "versions or kernels";
+    if (index && !fw_equal(index, hash_index(job).hex))
+        return "torch-index";
+    /* For a record from before that hash, a cell that names no `image` takes any. */
+    const char *image = fw_json_string(json_object_get(record, "image"), "name");
+    bool comparable = image && job->image && (index || job->names_image);
+    return comparable && !fw_equal(image, job->image) ? "image" : NULL;
 }
 
 bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
@@ -194,6 +239,9 @@ bool fw_record_deliver(const json_t *record, const fw_job *job, const char *stag
 {
     if (!lists_wheel(record, job->wheel))
         return fw_fail(err, FW_ERROR_FAILED, "the job ended without %s", job->wheel);
+    /* Another run may deliver the same cell, and its files must not mix with these. */
+    FW_AUTO(fw_close_fd) int lock = fw_open_locked(folder, O_RDONLY | O_DIRECTORY, LOCK_EX);
+    (void)lock;
     /* The record goes first: one whose wheels are missing or older only leads to a new build. */
     FW_AUTO_FREE char *text = fw_json_pretty(record);
     FW_AUTO_FREE char *path = fw_format("%s/%s.json", staging, job->wheel);

@@ -22,7 +22,7 @@ static bool check_record(const json_t *record, const fw_job *job, fw_supplies *s
     /* What lies behind a path can change, and looking costs no download. */
     const fw_source *source =
         job->source[0] == '/' ? fw_supplies_source(supplies, job, options, problem) : NULL;
-    const char *difference = fw_record_difference(record, job, source);
+    const char *difference = fw_record_difference(record, job, source ? source->identity : NULL);
     if (difference)
         return fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s was built differently (other %s)",
                        options->out, difference);

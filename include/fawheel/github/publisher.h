@@ -10,6 +10,8 @@
 #include "fawheel/github/releases.h"
 
 #define FW_LONGEST_NOTES 125000
+/* Ends the name of a file that has arrived, and waits to take its place. */
+#define FW_STAGED_SUFFIX ".fawheel-new"
 
 /* The release's new notes, for the caller to free; NULL if they are up to date. `planned` has the
  * names of the wheels that the run was to publish. */

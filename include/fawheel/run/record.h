@@ -5,7 +5,7 @@
 #include "fawheel/plan/job.h"
 #include "fawheel/source/source.h"
 
-/* What is known before the job runs; the driver adds the rest. It holds no password. */
+/* What is known before the job runs; the driver adds the rest. It holds no login. */
 FW_MUST_USE json_t *fw_record_begin(const fw_job *job, const fw_source *source);
 
 /* Whether a record lies beside this wheel, or beside its plain twin. */
@@ -20,9 +20,10 @@ FW_MUST_USE json_t *fw_record_of_files(const char *folder, const fw_job *job, fw
 FW_MUST_USE bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
                                   const fw_cancel *cancel, fw_error *err);
 
-/* What the recorded build had and the job has not, in a word or two; else NULL.
- * Without `source`, sources are compared by location and ref alone. */
-const char *fw_record_difference(const json_t *record, const fw_job *job, const fw_source *source);
+/* What the recorded build had and the job has not, in a word or two; else NULL. What the record
+ * lacks is no difference. `identity` is that of the job's source; without it, sources are compared
+ * by location and ref alone. */
+const char *fw_record_difference(const json_t *record, const fw_job *job, const char *identity);
 
 /* Whether `folder` holds each of the record's `files` ("wheels" or "packs"), byte for byte. */
 FW_MUST_USE bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
