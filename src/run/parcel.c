@@ -8,6 +8,7 @@
 #include "fawheel/base/files.h"
 #include "fawheel/run/record.h"
 #include "network.h"
+#include "wheel_folder.h"
 
 #define JOB_FORMAT 1
 
@@ -31,37 +32,18 @@ static bool add_driver(fw_tar_writer *tar, fw_error *err)
     return true;
 }
 
-/* A folder may serve a whole matrix, and each torch is most of a gigabyte. */
-static bool is_for_job(const char *wheel, const fw_job *job)
-{
-    FW_AUTO_FREE char *digits = fw_replace(job->python, ".", "");
-    FW_AUTO_FREE char *abi = fw_format("-cp%s-", digits);
-    FW_AUTO_FREE char *torch = fw_format("torch-%s", job->torch);
-    return fw_ends_with(wheel, ".whl") &&
-           (strstr(wheel, abi) || strstr(wheel, "-none-") || strstr(wheel, "-abi3-")) &&
-           (fw_starts_with(wheel, torch) || !fw_starts_with(wheel, "torch-"));
-}
-
 static bool add_wheels(fw_tar_writer *tar, const fw_job *job, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings names = {0};
-    if (!fw_folder_list(job->index, &names, err))
-        return fw_error_hint(err, "torch-index must be a URL, a folder of wheels, or pypi");
-    bool has_torch = false;
+    if (!fw_wheel_folder_select(job, &names, err))
+        return false;
     FW_EACH (name, names) {
-        if (!is_for_job(*name, job))
-            continue;
-        has_torch |= fw_starts_with(*name, "torch-");
         FW_AUTO_FREE char *path = fw_format("%s/%s", job->index, *name);
         FW_AUTO_FREE char *member = fw_format("bundle/wheels/%s", *name);
         if (!fw_tar_add_file(tar, member, 0644, path, err))
             return false;
     }
-    if (has_torch)
-        return true;
-    fw_fail(err, FW_ERROR_FAILED, "%s has no wheel of torch %s for Python %s", job->index,
-            job->torch, job->python);
-    return fw_error_hint(err, "put one there with `pip download`, or choose another torch-index");
+    return true;
 }
 
 static bool add_job(fw_tar_writer *tar, const fw_job *job, const fw_source *source, fw_error *err)

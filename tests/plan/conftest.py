@@ -1,6 +1,8 @@
 """Fixtures that plan a matrix with the real binary."""
 
+import io
 import json
+import tarfile
 
 import pytest
 
@@ -38,6 +40,21 @@ def section():
         return keys
 
     return make
+
+
+@pytest.fixture
+def source(fawheel):
+    """Writes source.tar, an empty project. `init` is the text of its hopper/__init__.py."""
+
+    def write(init=None):
+        with tarfile.open(fawheel.cwd / "source.tar", "w") as archive:
+            for name, text in {"setup.py": "", "hopper/__init__.py": init}.items():
+                if text is not None:
+                    info = tarfile.TarInfo(name)
+                    info.size = len(text)
+                    archive.addfile(info, io.BytesIO(text.encode()))
+
+    return write
 
 
 @pytest.fixture

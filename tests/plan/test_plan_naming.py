@@ -1,8 +1,6 @@
 """A FlashAttention-3 commit that the facts do not know is named by its source."""
 
-import io
 import json
-import tarfile
 
 import pytest
 
@@ -10,15 +8,6 @@ UNKNOWN = "fa3:" + "a" * 40
 KNOWN = "fa3:e2743ab5b3803bb672b16437ba98a3b1d4576c50"
 CELL = ("--python", "3.12", "--torch", "2.9.1", "--cuda", "12.8", "--source", "source.tar")
 WHEEL = "flash_attn_3-{}+cu128torch2.9gitaaaaaaa-cp310-abi3-linux_x86_64.whl"
-
-
-def write_source(fawheel, init):
-    files = {"setup.py": "", "hopper/setup.py": ""} | ({"hopper/__init__.py": init} if init else {})
-    with tarfile.open(fawheel.cwd / "source.tar", "w") as archive:
-        for name, text in files.items():
-            info = tarfile.TarInfo(name)
-            info.size = len(text)
-            archive.addfile(info, io.BytesIO(text.encode()))
 
 
 def bundle(fawheel, commit=UNKNOWN):
@@ -35,8 +24,8 @@ def bundle(fawheel, commit=UNKNOWN):
         ("# __version__ = '1'\r\n__version__='3.1.0'  # next\r\n", "3.1.0"),
     ],
 )
-def test_the_source_names_a_bundles_wheel(fawheel, init, version):
-    write_source(fawheel, init)
+def test_the_source_names_a_bundles_wheel(fawheel, source, init, version):
+    source(init)
     wheel, said = bundle(fawheel)
     assert wheel == WHEEL.format(version)
     assert "cannot read" not in said
@@ -44,8 +33,8 @@ def test_the_source_names_a_bundles_wheel(fawheel, init, version):
 
 
 @pytest.mark.parametrize("init", [None, "x = 1\n", '__version__ = "../3"', '__version__ = "3+a"'])
-def test_a_source_that_cannot_tell_leaves_the_guess_and_says_so(fawheel, init):
-    write_source(fawheel, init)
+def test_a_source_that_cannot_tell_leaves_the_guess_and_says_so(fawheel, source, init):
+    source(init)
     wheel, said = bundle(fawheel)
     assert wheel == WHEEL.format("3.0.0")
     assert "so it is taken to be 3.0.0" in said
