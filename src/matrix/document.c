@@ -237,6 +237,15 @@ static bool parse_value(parser *p, fw_node *node)
     return parsed;
 }
 
+/* A document's marker, an item of a list, or a key and a colon, all with no brace before them. */
+static bool begins_like_yaml(const char *text)
+{
+    const char *colon = text + strcspn(text, ":\"{[\r\n");
+    return fw_starts_with(text, "---") || fw_starts_with(text, "%YAML") ||
+           fw_starts_with(text, "- ") ||
+           (colon > text && *colon == ':' && strchr(" \t\r\n", colon[1]));
+}
+
 bool fw_document_parse(const char *bytes, size_t length, const char *origin, fw_node *root,
                        fw_error *err)
 {
@@ -248,6 +257,12 @@ bool fw_document_parse(const char *bytes, size_t length, const char *origin, fw_
     }
     if (!skip_blanks(&p))
         return false;
+    if (begins_like_yaml(p.next)) {
+        fw_fail_at(err, p.place, "this is YAML, and fawheel reads JSON");
+        return fw_error_hint(err, "convert it with `yq -o=json FILE`, or a workflow's matrix with "
+                                  "`yq -o=json .jobs.NAME.strategy.matrix FILE`; first put a "
+                                  "version such as 3.10 in quotes");
+    }
     if (*p.next != '{') {
         if (*p.next)
             unexpected(&p, "{");

@@ -124,3 +124,18 @@ def test_bad_facts_are_explained(fawheel, facts, content, words):
     result = fawheel("plan", "--matrix", "-", *facts(content), stdin=CLEAN, code=2)
     assert "facts.json:" in result.stderr
     assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Wheels\nflash-attn-version: [2.8.3]\n",
+        "\ufeff    strategy:\r\n      matrix:\r\n",
+        "---\nlinux: {}",
+        "- python-version: '3.12'",
+    ],
+)
+def test_yaml_is_named_with_the_way_to_convert_it(fawheel, text):
+    said = fawheel("plan", "--matrix", "-", stdin=text, code=2).stderr
+    assert "this is YAML" in said
+    assert "yq -o=json" in said
