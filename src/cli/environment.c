@@ -29,6 +29,7 @@ void fw_environment_clear(fw_environment *environment)
 {
     free(environment->python);
     free(environment->torch);
+    free(environment->whole_torch);
     free(environment->toolkit);
     free(environment->platform);
     *environment = (fw_environment){0};
@@ -68,8 +69,10 @@ static bool check_versions(const fw_args *args, fw_error *err)
 static void take_torch(fw_environment *environment, const char *torch)
 {
     const char *label = strchr(torch, '+');
-    if (!environment->torch)
+    if (!environment->torch) {
         environment->torch = fw_copy_n(torch, strcspn(torch, "+"));
+        environment->whole_torch = fw_copy(torch);
+    }
     if (!label || environment->toolkit)
         return;
     size_t digits = fw_starts_with(label, "+cu") ? strspn(label + 3, "0123456789") : 0;

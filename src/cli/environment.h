@@ -9,9 +9,10 @@
 
 /* Spelt as in a matrix. All zeroes is empty. */
 typedef struct {
-    char *python;  /* "3.12", "3.13t" */
-    char *torch;   /* "2.9.1", "2.9.0.dev20250909" */
-    char *toolkit; /* "12.8" */
+    char *python;      /* "3.12", "3.13t" */
+    char *torch;       /* "2.9.1", "2.9.0.dev20250909" */
+    char *whole_torch; /* With its local version, if it has one. */
+    char *toolkit;     /* "12.8" */
     bool rocm;
     char *platform; /* "linux_x86_64", or a wheel's tag. */
     int glibc;      /* The minor version; 0 if unknown. */

@@ -7,6 +7,7 @@
 #include "environment.h"
 #include "fawheel/cli/cli.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/label.h"
 #include "fawheel/wheel/name.h"
 #include "repository.h"
 
@@ -30,13 +31,21 @@ static bool read_flash(const char *text, fw_needs *needs, fw_error *err)
     return true;
 }
 
+static char *as_labelled(const char *torch)
+{
+    fw_version version = fw_version_parse(torch);
+    FW_AUTO_FREE char *mark = fw_label_torch_mark(torch);
+    FW_AUTO_FREE char *public = fw_copy_n(torch, strcspn(torch, "+"));
+    const char *date = strstr(public, ".dev");
+    return fw_format("%d.%d%s%s", version.parts[0], version.parts[1], mark, date ? date : "");
+}
+
 static bool read_needs(const fw_args *args, const fw_environment *environment, fw_needs *needs,
                        fw_error *err)
 {
-    fw_version torch = fw_version_parse(environment->torch);
     needs->python = fw_copy(environment->python);
-    needs->torch = fw_format("%d.%d%s", torch.parts[0], torch.parts[1],
-                             fw_starts_with(torch.rest, ".dev") ? torch.rest : "");
+    needs->torch = as_labelled(environment->whole_torch);
+    needs->plain_torch = as_labelled(environment->torch);
     needs->toolkit = fw_format("%s %s", environment->rocm ? "ROCm" : "CUDA", environment->toolkit);
     needs->platform = fw_traits_platform(environment->platform, &needs->glibc);
     needs->glibc = environment->glibc ? environment->glibc : needs->glibc;
@@ -70,12 +79,14 @@ static char *build_line(const fw_catalog *catalog, const fw_environment *environ
     FW_AUTO_FREE char *version = version_to_build(catalog, needs);
     const char *platform =
         fw_ends_with(needs->platform, "arm64") ? "linux_aarch64" : "linux_x86_64";
+    /* Only its local version tells one alpha from the next. */
+    bool is_alpha = *fw_version_parse(environment->torch).rest == 'a';
     fw_text line = {0};
-    fw_text_printf(&line,
-                   "fawheel build --flash-attn %s --python %s --torch %s --%s %s --platform %s",
-                   version, environment->python, environment->torch,
-                   environment->rocm ? "rocm" : "cuda", environment->toolkit,
-                   fw_starts_with(needs->platform, "Windows") ? "windows_x86_64" : platform);
+    fw_text_printf(
+        &line, "fawheel build --flash-attn %s --python %s --torch %s --%s %s --platform %s",
+        version, environment->python, is_alpha ? environment->whole_torch : environment->torch,
+        environment->rocm ? "rocm" : "cuda", environment->toolkit,
+        fw_starts_with(needs->platform, "Windows") ? "windows_x86_64" : platform);
     if (needs->backend)
         fw_text_printf(&line, " --rocm-backend %s", needs->backend);
     return fw_text_take(&line);

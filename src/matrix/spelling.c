@@ -13,7 +13,8 @@
 #define ALPHANUMERIC DIGITS "abcdefghijklmnopqrstuvwxyz"
 
 enum {
-    COMMIT_LENGTH = 40
+    COMMIT_LENGTH = 40,
+    LONGEST_TORCH = 64
 };
 
 static bool made_of(const char *text, const char *letters)
@@ -67,13 +68,30 @@ static char *python(const char *word)
     return fw_format("%d.%d%s", version.parts[0], version.parts[1], version.rest);
 }
 
+/* Moves past `word` and a number, if they come next. */
+static bool skip_numbered(const char **at, const char *word)
+{
+    size_t digits = fw_starts_with(*at, word) ? strspn(*at + strlen(word), DIGITS) : 0;
+    *at += digits ? strlen(word) + digits : 0;
+    return digits;
+}
+
+/* PEP 440's normal form, in which a torch names itself. */
 static char *torch(const char *word)
 {
     char *text = lowered(word, "v");
     fw_version version = fw_version_parse(text);
-    bool nightly = version.count == 3 && fw_starts_with(version.rest, ".dev") &&
-                   made_of(version.rest + strlen(".dev"), DIGITS);
-    return keep_if(nightly || (version.count >= 2 && version.count <= 3 && !*version.rest), text);
+    const char *at = version.rest;
+    if (version.count < 3)
+        return keep_if(version.count == 2 && !*at, text);
+    if (version.count == 3 &&
+        (skip_numbered(&at, "a") || skip_numbered(&at, "b") || skip_numbered(&at, "rc")))
+        skip_numbered(&at, ".post");
+    skip_numbered(&at, ".dev");
+    for (const char *separators = "+";
+         *at && strchr(separators, *at) && isalnum((unsigned char)at[1]); separators = "._-")
+        at += 1 + strspn(at + 1, ALPHANUMERIC);
+    return keep_if(!*at && at - text <= LONGEST_TORCH, text);
 }
 
 static char *toolkit(const char *word)
@@ -164,7 +182,8 @@ const fw_spelling fw_spellings[FW_KEY_COUNT] = {
                                        "40 digits, fa3:COMMIT or 2.8.4@COMMIT"},
     [FW_KEY_PYTHON] = {python, "it like \"3.10\" or \"3.13t\"; the quotes keep other tools from "
                                "turning 3.10 into 3.1"},
-    [FW_KEY_TORCH] = {torch, "it like 2.9.1 or 2.9.0.dev20250909, with no +cu128"},
+    [FW_KEY_TORCH] = {torch, "it like 2.9.1, or as a torch names itself, in up to 64 "
+                             "characters: 2.9.0.dev20250909, 2.8.0a0+5228986c39.nv25.5"},
     [FW_KEY_CUDA] = {toolkit, "it like \"13.0\" or \"12.8.1\""},
     [FW_KEY_ROCM] = {toolkit, "it like \"7.2\" or \"7.1.1\""},
     [FW_KEY_ROCM_BACKEND] = {rocm_backend, "ck, triton or both"},

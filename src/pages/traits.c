@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/label.h"
 #include "fawheel/wheel/name.h"
 
 #define DIGITS "0123456789"
@@ -36,12 +37,15 @@ static const char *read_usual(const char *at, fw_traits *traits)
     FW_AUTO_FREE char *minor = take(&at, ".", DIGITS);
     if (!*digits || !*major || !*minor)
         return NULL;
+    FW_AUTO_FREE char *mark = fw_copy_n(at, fw_label_torch_mark_length(at));
+    at += strlen(mark);
+    at += *mark && (fw_starts_with(at, ".triton") || fw_starts_with(at, ".git"));
     traits->triton = fw_starts_with(at, "triton");
     at += traits->triton ? strlen("triton") : 0;
     FW_AUTO_FREE char *commit = take(&at, "git", DIGITS "abcdef");
     FW_AUTO_FREE char *nightly = take(&at, ".dev", DIGITS);
     traits->toolkit = toolkit_name(rocm ? "ROCm" : "CUDA", digits);
-    traits->torch = fw_format("%s.%s%s%s", major, minor, *nightly ? ".dev" : "", nightly);
+    traits->torch = fw_format("%s.%s%s%s%s", major, minor, mark, *nightly ? ".dev" : "", nightly);
     traits->flash =
         *commit ? fw_format("%s (%s)", traits->version, commit) : fw_copy(traits->version);
     return at + (*at == '.');
@@ -50,7 +54,7 @@ static const char *read_usual(const char *at, fw_traits *traits)
 /* A user's label may have words of its own before and after the usual part, or no such part. */
 static void read_label(fw_traits *traits)
 {
-    const char *label = traits->label;
+    FW_AUTO_FREE char *label = fw_label_expand(traits->label);
     for (const char *start = label; *start; start++) {
         const char *rest = read_usual(start, traits);
         if (!rest)

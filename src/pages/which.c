@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/label.h"
 
 /* What a difference costs: another version is easier to change to than another machine. */
 enum {
@@ -16,13 +17,15 @@ enum {
 typedef struct {
     fw_match match;
     int cost;
+    bool other_torch;
     bool other_twin; /* Not the kind of twin that is preferred. */
 } candidate;
 
 void fw_needs_clear(fw_needs *needs)
 {
-    char *texts[] = {needs->project, needs->version,  needs->commit,  needs->python, needs->torch,
-                     needs->toolkit, needs->platform, needs->backend, needs->label};
+    char *texts[] = {needs->project, needs->version,     needs->commit,  needs->python,
+                     needs->torch,   needs->plain_torch, needs->toolkit, needs->platform,
+                     needs->backend, needs->label};
     for (size_t i = 0; i < FW_COUNT(texts); i++)
         free(texts[i]);
     *needs = (fw_needs){0};
@@ -87,13 +90,20 @@ static bool is_of_commit(const fw_traits *traits, const char *commit)
     return start && strncmp(start + 1, commit, strcspn(start + 1, ")")) == 0;
 }
 
+static bool matches_label(const char *label, const char *glob)
+{
+    FW_AUTO_FREE char *in_full = fw_label_expand(label);
+    return fnmatch(glob, label, 0) == 0 || fnmatch(glob, in_full, 0) == 0;
+}
+
 static void compare_versions(candidate *self, const fw_needs *needs)
 {
     const fw_traits *traits = &self->match.entry->traits;
     const char *backend = traits->triton ? "triton" : "ck";
     if (!fw_traits_serves_python(traits->python, needs->python))
         differ(self, COST_OF_A_VERSION, "python", needs->python, traits->python);
-    if (!fw_equal(traits->torch, needs->torch))
+    self->other_torch = !fw_equal(traits->torch, needs->torch);
+    if (self->other_torch && !fw_equal(traits->torch, needs->plain_torch))
         differ(self, COST_OF_A_VERSION, "torch", needs->torch, traits->torch);
     if (!fw_equal(traits->project, needs->project))
         differ(self, 2 * COST_OF_A_VERSION, "project", needs->project, traits->project);
@@ -103,7 +113,7 @@ static void compare_versions(candidate *self, const fw_needs *needs)
         differ(self, COST_OF_A_VERSION, "commit", needs->commit, traits->flash);
     if (needs->backend && !fw_equal(backend, needs->backend))
         differ(self, COST_OF_A_VERSION, "backend", needs->backend, backend);
-    if (needs->label && fnmatch(needs->label, traits->label, 0) != 0)
+    if (needs->label && !matches_label(traits->label, needs->label))
         differ(self, COST_OF_A_VERSION, "label", needs->label, traits->label);
 }
 
@@ -124,6 +134,7 @@ static int best_first(const void *a, const void *b)
     const fw_entry *y = second->match.entry;
     const int orders[] = {
         first->cost - second->cost,
+        first->other_torch - second->other_torch,
         !*y->traits.variant - !*x->traits.variant,
         x->traits.triton - y->traits.triton,
         fw_natural_order(y->traits.version, x->traits.version),

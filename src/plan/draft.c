@@ -28,11 +28,24 @@ static void copy_cell(fw_draft *draft)
     job->compiler_patches = json_array();
 }
 
+static void note_image_needs(fw_draft *draft)
+{
+    const char *image = draft->job.module ? draft->job.image : NULL;
+    const char *needs =
+        image ? fw_json_string(fw_facts_table(draft->facts, "images"), image) : NULL;
+    if (needs)
+        fw_notice(draft,
+                  "a wheel built in %s needs %s; for older systems, set image to PyTorch's builder",
+                  image, needs);
+}
+
 bool fw_draft_complete(fw_draft *draft)
 {
     copy_cell(draft);
-    return fw_choose_source(draft) && fw_choose_torch(draft) && fw_choose_image(draft) &&
-           fw_choose_targets(draft) && fw_choose_kernels(draft) && fw_choose_name(draft) &&
+    if (!fw_choose_source(draft) || !fw_choose_torch(draft) || !fw_choose_image(draft))
+        return false;
+    note_image_needs(draft);
+    return fw_choose_targets(draft) && fw_choose_kernels(draft) && fw_choose_name(draft) &&
            fw_choose_recipe(draft) && fw_choose_group(draft);
 }
 
@@ -111,5 +124,7 @@ char *fw_draft_fill(fw_draft *draft, const char *template)
     }
     FW_AUTO_FREE char *first = fw_replace(template, rocm ? "{rocm}" : "{cuda}", job->toolkit);
     FW_AUTO_FREE char *second = fw_replace(first, "{python}", job->python);
-    return fw_replace(second, "{torch}", job->torch);
+    /* Neither an image's tag nor a label can hold a "+". */
+    FW_AUTO_FREE char *torch = fw_copy_n(job->torch, strcspn(job->torch, "+"));
+    return fw_replace(second, "{torch}", torch);
 }

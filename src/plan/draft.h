@@ -9,6 +9,7 @@ typedef struct {
     const fw_cell *cell;
     const fw_facts *facts;
     const fw_plan_options *options;
+    json_t *shared; /* An object, for one plan: what its jobs hold one copy of. */
 
     fw_job job;
     char *refusal;
@@ -21,11 +22,12 @@ typedef struct {
     char *subject;       /* For messages: "flash-attn 2.8.3". */
     bool by_commit;
     char *torch_class;
+    const char *nightly; /* The job's torch from its ".dev" on; "" if it has none. */
     bool old_abi;
     fw_strings segments; /* What the label must add, since the wheel holds less than usual. */
 } fw_draft;
 
-/* Runs every step on a draft that has its first three fields. False if the cell is refused. */
+/* Runs every step on a draft that has its first four fields. False if the cell is refused. */
 bool fw_draft_complete(fw_draft *draft);
 void fw_draft_clear(fw_draft *draft);
 

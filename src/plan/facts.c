@@ -192,6 +192,18 @@ fw_facts_entry fw_facts_tag(const fw_facts *facts, const char *version)
     return (fw_facts_entry){json_object_get(table, name), name, name == commit};
 }
 
+const char *fw_facts_later_tag(const fw_facts *facts, const char *version, const char *backend,
+                               const char *toolkit)
+{
+    FW_EACH (name, facts->tags) {
+        const json_t *tag = json_object_get(fw_facts_table(facts, "flash-attn"), *name);
+        const char *range = fw_json_string(json_object_get(tag, backend), "toolkit");
+        if (fw_version_order(*name, version) > 0 && range && fw_range_holds(range, toolkit))
+            return *name;
+    }
+    return NULL;
+}
+
 fw_facts_entry fw_facts_torch(const fw_facts *facts, const char *version)
 {
     const json_t *table = fw_facts_table(facts, "torch");

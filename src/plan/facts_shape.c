@@ -116,17 +116,12 @@ static const field variables[] = {
     {"when", CONDITION, ONE, NULL}, {"set", TEXT, BY_NAME, NULL}, {0}};
 
 static const field file[] = {
-    {"schema", NUMBER, ONE, NULL},
-    {"defaults", RECORD, ONE, defaults},
-    {"torch", RECORD, BY_VERSION, torch},
-    {"cuda", RECORD, BY_VERSION, cuda},
-    {"rocm", RECORD, BY_VERSION, rocm},
-    {"targets", RANGE, REMOVABLE, NULL},
-    {"flash-attn", RECORD, BY_VERSION, tag},
-    {"fa3", RECORD, BY_NAME, tag},
-    {"env", RECORD, REMOVABLE, variables},
-    {"patches", PATCH, REMOVABLE, NULL},
-    {0},
+    {"schema", NUMBER, ONE, NULL},        {"defaults", RECORD, ONE, defaults},
+    {"torch", RECORD, BY_VERSION, torch}, {"cuda", RECORD, BY_VERSION, cuda},
+    {"rocm", RECORD, BY_VERSION, rocm},   {"images", TEXT, REMOVABLE, NULL},
+    {"targets", RANGE, REMOVABLE, NULL},  {"flash-attn", RECORD, BY_VERSION, tag},
+    {"fa3", RECORD, BY_NAME, tag},        {"env", RECORD, REMOVABLE, variables},
+    {"patches", PATCH, REMOVABLE, NULL},  {0},
 };
 
 static const field *find_field(const field *fields, const char *name, fw_place place,

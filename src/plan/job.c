@@ -37,17 +37,19 @@ json_t *fw_job_document(const fw_job *job)
         {"module", fw_json_text(job->module)},
         {"remove", fw_json_strings(&job->remove)},
         {"archs", fw_json_strings(&job->archs)},
-        {"env", json_deep_copy(job->env)},
+        {"env", json_copy(job->env)},
         {"defines", fw_json_strings(&job->defines)},
         {"head_dims", json_array()},
         {"dtypes", fw_json_strings(&job->dtypes)},
-        {"patches", json_deep_copy(job->patches)},
-        {"compiler_patches", json_deep_copy(job->compiler_patches)},
+        {"patches", json_incref(job->patches)},
+        {"compiler_patches", json_incref(job->compiler_patches)},
         {"repair_excludes", fw_json_strings(&job->repair_excludes)},
     };
     json_t *document = json_object();
     for (size_t i = 0; i < FW_COUNT(members); i++)
         json_object_set_new(document, members[i].key, members[i].value);
+    json_object_set_new(json_object_get(document, "env"), "FLASH_ATTN_LOCAL_VERSION",
+                        json_string(job->label));
     FW_EACH (size, job->head_dims)
         json_array_append_new(json_object_get(document, "head_dims"),
                               json_integer(strtol(*size, NULL, 10)));

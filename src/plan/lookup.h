@@ -14,6 +14,9 @@ typedef struct {
 
 /* With everything that it inherits. `version` is a release, or "fa3:" and a commit. */
 fw_facts_entry fw_facts_tag(const fw_facts *facts, const char *version);
+/* The first release after `version` whose `backend` takes this toolkit, or NULL. */
+const char *fw_facts_later_tag(const fw_facts *facts, const char *version, const char *backend,
+                               const char *toolkit);
 /* `exact` means that the minor version is known. */
 fw_facts_entry fw_facts_torch(const fw_facts *facts, const char *version);
 /* The entry of the minor version in the table "cuda" or "rocm", or NULL. */

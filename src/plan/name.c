@@ -5,8 +5,10 @@
 
 #include "draft.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/label.h"
 
-/* The rest of the 255 bytes of a file name are for the manylinux twin's tags. */
+/* The rest of the 255 bytes of a file name are for the manylinux twin's tags, or for the
+ * record's suffix. */
 enum {
     MAX_NAME = 200
 };
@@ -16,13 +18,15 @@ static char *usual_label(const fw_draft *draft)
     const fw_job *job = &draft->job;
     fw_version toolkit = fw_version_parse(job->toolkit);
     fw_version torch = fw_version_parse(job->torch);
+    FW_AUTO_FREE char *mark = fw_label_torch_mark(job->torch);
+    bool triton = job->backend == FW_BACKEND_TRITON;
     fw_text label = {0};
-    fw_text_printf(&label, "%s%d%dtorch%d.%d%s", fw_draft_is_rocm(draft) ? "rocm" : "cu",
-                   toolkit.parts[0], toolkit.parts[1], torch.parts[0], torch.parts[1],
-                   job->backend == FW_BACKEND_TRITON ? "triton" : "");
+    fw_text_printf(&label, "%s%d%dtorch%d.%d%s%s%s", fw_draft_is_rocm(draft) ? "rocm" : "cu",
+                   toolkit.parts[0], toolkit.parts[1], torch.parts[0], torch.parts[1], mark,
+                   *mark && (triton || draft->by_commit) ? "." : "", triton ? "triton" : "");
     if (draft->by_commit)
         fw_text_printf(&label, "git%.7s", job->ref);
-    fw_text_add(&label, torch.rest);
+    fw_text_add_n(&label, draft->nightly, strcspn(draft->nightly, "+"));
     FW_EACH (segment, draft->segments)
         fw_text_printf(&label, ".%s", *segment);
     return fw_text_take(&label);
@@ -77,14 +81,32 @@ static char *compatibility_tags(const fw_draft *draft)
                      python.parts[1], flags, platform);
 }
 
+static char *file_name(const fw_draft *draft)
+{
+    FW_AUTO_FREE char *tags = compatibility_tags(draft);
+    return fw_format("%s-%s+%s-%s.whl", fw_json_string(draft->tag.entry, "project"),
+                     draft->job.version, draft->job.label, tags);
+}
+
+static void shorten(fw_draft *draft)
+{
+    fw_job *job = &draft->job;
+    FW_AUTO_FREE char *label = job->label;
+    job->label = fw_label_shorten(label);
+    free(job->wheel);
+    job->wheel = file_name(draft);
+    fw_notice(draft, "a label that is too long for a file's name has a letter for each disabled "
+                     "feature, as in no2bl for nobackward.nolocal");
+}
+
 bool fw_choose_name(fw_draft *draft)
 {
     fw_job *job = &draft->job;
     if (!choose_label(draft))
         return false;
-    FW_AUTO_FREE char *tags = compatibility_tags(draft);
-    job->wheel = fw_format("%s-%s+%s-%s.whl", fw_json_string(draft->tag.entry, "project"),
-                           job->version, job->label, tags);
+    job->wheel = file_name(draft);
+    if (strlen(job->wheel) > MAX_NAME)
+        shorten(draft);
     if (strlen(job->wheel) > MAX_NAME)
         return fw_refuse(draft,
                          "the wheel's name would be longer than %d characters; set a "

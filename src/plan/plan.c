@@ -17,6 +17,7 @@ typedef struct {
     FW_ARRAY(origin) origins; /* One for each job. */
     json_t *by_wheel;         /* A file name gives its job's index. */
     json_t *refused_ids;
+    json_t *shared; /* For the drafts. */
 } planner;
 
 static void clear_origin(origin *from)
@@ -32,6 +33,7 @@ static void clear_planner(planner *p)
     free(p->origins.items);
     json_decref(p->by_wheel);
     json_decref(p->refused_ids);
+    json_decref(p->shared);
 }
 
 static bool same_strings(const fw_strings *a, const fw_strings *b)
@@ -175,10 +177,14 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
     plan->parallelism = fw_budget_parallelism(options->budget, options->forced);
 
     FW_AUTO(clear_planner)
-    planner p = {.plan = plan, .by_wheel = json_object(), .refused_ids = json_object()};
+    planner p = {.plan = plan,
+                 .by_wheel = json_object(),
+                 .refused_ids = json_object(),
+                 .shared = json_object()};
     FW_EACH (selected, selection) {
         FW_AUTO(fw_draft_clear)
-        fw_draft draft = {.cell = selected->cell, .facts = facts, .options = options};
+        fw_draft draft = {
+            .cell = selected->cell, .facts = facts, .options = options, .shared = p.shared};
         draft.job.id = fw_copy(selected->id);
         if (fw_draft_complete(&draft) && place(&p, &draft))
             continue;

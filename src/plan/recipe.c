@@ -1,9 +1,12 @@
 /* The variables and patches that a job's setup.py runs with. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "draft.h"
 #include "fawheel/matrix/patch.h"
+#include "fingerprint.h"
 
 /* The variables that decide what a wheel holds, with the way to change each. */
 static const struct {
@@ -69,6 +72,21 @@ static void set_parallelism(fw_draft *draft)
                 jobs, threads, FW_THREAD_MEMORY / 1e9, (double)options->budget.memory / 1e9);
 }
 
+/* Without the label, which the job has anyway, most jobs have the same variables. */
+static void share_variables(fw_draft *draft)
+{
+    fw_job *job = &draft->job;
+    json_object_del(job->env, "FLASH_ATTN_LOCAL_VERSION");
+    FW_AUTO_FREE char *key = fw_format("env %" PRIx64, fw_fingerprint_json(0, job->env));
+    json_t *same = json_object_get(draft->shared, key);
+    if (json_equal(same, job->env)) {
+        json_decref(job->env);
+        job->env = json_incref(same);
+    } else {
+        json_object_set(draft->shared, key, job->env);
+    }
+}
+
 static bool set_variables(fw_draft *draft, const fw_circumstances *circumstances)
 {
     fw_job *job = &draft->job;
@@ -86,26 +104,38 @@ static bool set_variables(fw_draft *draft, const fw_circumstances *circumstances
             json_object_update(job->env, json_object_get(value, "set"));
 
     json_t *given = draft->cell->values[FW_KEY_ENV];
-    job->user_env = given ? json_copy(given) : json_object();
+    job->user_env = given ? json_incref(given) : json_object();
     json_object_foreach (job->user_env, name, value)
         if (!check_variable(draft, name, json_string_value(value)))
             return false;
     json_object_update(job->env, job->user_env);
     set_parallelism(draft);
+    share_variables(draft);
     return true;
 }
 
-static void add_patch(fw_job *job, const char *name, json_t *patch,
+/* A patch as jobs hold it. A plan makes each once, as thousands of jobs may have hundreds. */
+static json_t *shared_patch(fw_draft *draft, const char *name, const json_t *patch)
+{
+    char key[32];
+    snprintf(key, sizeof key, "patch %p", (const void *)patch);
+    json_t *made = json_object_get(draft->shared, key);
+    if (made)
+        return made;
+    made = json_pack("{sssO*sOsOsO}", "name", name, "compiler", json_object_get(patch, "compiler"),
+                     "file", json_object_get(patch, "file"), "find", json_object_get(patch, "find"),
+                     "replace", json_object_get(patch, "replace"));
+    json_object_set_new(draft->shared, key, made);
+    return made;
+}
+
+static void add_patch(fw_draft *draft, const char *name, json_t *patch,
                       const fw_circumstances *circumstances)
 {
-    if (!fw_condition_holds(json_object_get(patch, "when"), circumstances))
-        return;
-    json_t *compiler = json_object_get(patch, "compiler");
-    json_array_append_new(compiler ? job->compiler_patches : job->patches,
-                          json_pack("{sssO*sOsOsO}", "name", name, "compiler", compiler, "file",
-                                    json_object_get(patch, "file"), "find",
-                                    json_object_get(patch, "find"), "replace",
-                                    json_object_get(patch, "replace")));
+    fw_job *job = &draft->job;
+    if (fw_condition_holds(json_object_get(patch, "when"), circumstances))
+        json_array_append(json_object_get(patch, "compiler") ? job->compiler_patches : job->patches,
+                          shared_patch(draft, name, patch));
 }
 
 bool fw_choose_recipe(fw_draft *draft)
@@ -123,9 +153,9 @@ bool fw_choose_recipe(fw_draft *draft)
     size_t index;
     json_t *patch;
     json_object_foreach (fw_facts_table(draft->facts, "patches"), name, patch)
-        add_patch(job, name, patch, &circumstances);
+        add_patch(draft, name, patch, &circumstances);
     json_array_foreach (draft->cell->values[FW_KEY_PATCHES], index, patch)
-        add_patch(job, fw_json_string(patch, "name"), patch, &circumstances);
+        add_patch(draft, fw_json_string(patch, "name"), patch, &circumstances);
 
     const char *excludes = rocm ? "rocm_repair_excludes" : "cuda_repair_excludes";
     fw_list_append_to(json_object_get(fw_facts_table(draft->facts, "defaults"), excludes),

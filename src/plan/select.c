@@ -18,7 +18,9 @@ static char *plain_id(const fw_cell *cell)
     else
         fw_text_printf(&id, "%s%.*s.%.7s", *mark == '@' ? "fa" : "", (int)(mark - version), version,
                        mark + 1);
-    fw_text_printf(&id, "-cp%s-torch%s", python, fw_cell_text(cell, FW_KEY_TORCH));
+    /* An id names containers and files, where a "+" is not safe. */
+    FW_AUTO_FREE char *torch = fw_replace(fw_cell_text(cell, FW_KEY_TORCH), "+", ".");
+    fw_text_printf(&id, "-cp%s-torch%s", python, torch);
     if (cell->values[FW_KEY_CUDA])
         fw_text_printf(&id, "-cu%s", fw_cell_text(cell, FW_KEY_CUDA));
     else

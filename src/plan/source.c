@@ -50,16 +50,34 @@ static bool check_backend(fw_draft *draft)
                      fw_draft_toolkit_name(draft));
 }
 
+static bool check_toolkit(fw_draft *draft)
+{
+    const fw_job *job = &draft->job;
+    const char *toolkits = fw_json_string(draft->rules, "toolkit");
+    if (!toolkits || fw_range_holds(toolkits, job->toolkit))
+        return true;
+    FW_AUTO_FREE char *cause = fw_format("%s needs %s %s, not %s", draft->subject,
+                                         fw_draft_toolkit_name(draft), toolkits, job->toolkit);
+    const char *later =
+        fw_facts_later_tag(draft->facts, job->version, fw_backend_name(job->backend), job->toolkit);
+    if (!later)
+        return fw_refuse(draft, "%s", cause);
+    /* What a later tag mended, a patch can mend too. */
+    if (!json_array_size(draft->cell->values[FW_KEY_PATCHES]))
+        return fw_refuse(draft, "%s; use flash-attn %s or later, or add patches that mend it",
+                         cause, later);
+    fw_warn(draft, "%s; planned, as the cell's patches may mend what %s did", cause, later);
+    return true;
+}
+
 static bool check_versions(fw_draft *draft)
 {
     const fw_job *job = &draft->job;
     const char *pythons = fw_json_string(draft->tag.entry, "python");
-    const char *toolkits = fw_json_string(draft->rules, "toolkit");
     if (pythons && !fw_range_holds(pythons, job->python))
         return fw_refuse(draft, "%s needs Python %s, not %s", draft->subject, pythons, job->python);
-    if (toolkits && !fw_range_holds(toolkits, job->toolkit))
-        return fw_refuse(draft, "%s needs %s %s, not %s", draft->subject,
-                         fw_draft_toolkit_name(draft), toolkits, job->toolkit);
+    if (!check_toolkit(draft))
+        return false;
     if (json_object_get(draft->tag.entry, "abi3") && job->backend != FW_BACKEND_TRITON &&
         fw_ends_with(job->python, "t"))
         return fw_refuse(draft,

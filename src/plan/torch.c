@@ -5,6 +5,7 @@
 
 #include "draft.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/wheel/label.h"
 
 #define FLAT_PREFIX "flat:"
 #define OTHER_BUILDS "; if you have such a build, add it with --facts"
@@ -12,6 +13,7 @@
 typedef struct {
     fw_facts_entry found;
     bool nightly;
+    const char *local; /* What follows the "+", or "". */
     bool certain; /* The facts list this minor version's builds, so what they lack is refused. */
 } torch_facts;
 
@@ -30,15 +32,54 @@ static torch_facts identify(fw_draft *draft)
         fw_notice(draft, "torch %s is taken to mean %s", wanted, job->torch);
     }
 
-    torch_facts torch = {.found = fw_facts_torch(draft->facts, job->torch),
-                         .nightly = *version.rest};
-    torch.certain = torch.found.exact && !torch.nightly;
-    if (!torch.certain || (releases && !fw_list_has(releases, job->torch)))
+    const char *plus = strchrnul(job->torch, '+');
+    const char *dev = strstr(job->torch, ".dev");
+    draft->nightly = dev && dev < plus ? dev : "";
+    torch_facts torch = {.nightly = *draft->nightly, .local = plus + (*plus == '+')};
+    FW_AUTO_FREE char *release = fw_copy_n(job->torch, (size_t)(plus - job->torch));
+    FW_AUTO_FREE char *mark = fw_label_torch_mark(job->torch);
+    torch.found = fw_facts_torch(draft->facts, release);
+    torch.certain = torch.found.exact && !torch.nightly && !*mark;
+    if (*mark && !draft->cell->values[FW_KEY_IMAGE] && !draft->cell->values[FW_KEY_TORCH_INDEX])
+        fw_warn(draft,
+                "PyTorch's index is not known to have torch %s; set image or torch-index to one "
+                "that has it, or run a bundle where it is installed",
+                job->torch);
+    else if (*mark)
+        fw_notice(draft, "torch %s is not the release, so its wheels are labelled torch%d.%d%s",
+                  job->torch, version.parts[0], version.parts[1], mark);
+    else if (!torch.certain || (releases && !fw_list_has(releases, release)))
         fw_warn(draft, "torch %s is %s; planned by the rules of torch %s", job->torch,
                 torch.nightly ? "a nightly" : "not in the facts", torch.found.name);
     const char *class = torch.certain ? fw_json_string(torch.found.entry, "class") : NULL;
     draft->torch_class = fw_copy(class ? class : job->torch);
     return torch;
+}
+
+/* The CUDA or ROCm that a torch names after its "+", such as "12.8" or "6.2.4"; else NULL. */
+static char *named_toolkit(torch_facts torch, bool rocm)
+{
+    const char *word = rocm ? "rocm" : "cu";
+    const char *start = fw_starts_with(torch.local, word) ? torch.local + strlen(word) : "";
+    fw_version version = fw_version_parse(start);
+    if (!version.count)
+        return NULL;
+    return rocm ? fw_copy_n(start, (size_t)(version.rest - start))
+                : fw_format("%d.%d", version.parts[0] / 10, version.parts[0] % 10);
+}
+
+static bool check_named_toolkit(fw_draft *draft, torch_facts torch)
+{
+    const fw_job *job = &draft->job;
+    bool rocm = fw_draft_is_rocm(draft);
+    FW_AUTO_FREE char *own = named_toolkit(torch, rocm);
+    FW_AUTO_FREE char *foreign = named_toolkit(torch, !rocm);
+    if (!foreign && !fw_starts_with(torch.local, "cpu") &&
+        !(own &&
+          fw_version_compare(fw_version_parse(own), fw_version_parse(job->toolkit), rocm ? 2 : 1)))
+        return true;
+    return fw_refuse(draft, "torch %s is not built for %s %s; change one of them, or remove +%s",
+                     job->torch, fw_draft_toolkit_name(draft), job->toolkit, torch.local);
 }
 
 static bool check_python(fw_draft *draft, torch_facts torch)
@@ -100,7 +141,8 @@ static bool find_cuda_build(fw_draft *draft, torch_facts torch)
 {
     const fw_job *job = &draft->job;
     const json_t *builds = json_object_get(torch.found.entry, job->platform);
-    const char *build = nearest_build(builds, job->toolkit, INT_MAX);
+    FW_AUTO_FREE char *named = named_toolkit(torch, false);
+    const char *build = named ? named : nearest_build(builds, job->toolkit, INT_MAX);
     bool own_index = draft->cell->values[FW_KEY_TORCH_INDEX];
     FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
     if (!build && builds && torch.certain && is_known_major(draft->facts, minor)) {
@@ -116,7 +158,7 @@ static bool find_cuda_build(fw_draft *draft, torch_facts torch)
     if (!build && !own_index)
         fw_warn(draft, "no build of torch %s for CUDA %s on %s is known; trying that index anyway",
                 job->torch, minor, job->platform);
-    else if (!own_index && !fw_equal(build, minor))
+    else if (!own_index && !named && !fw_equal(build, minor))
         fw_notice(draft, "CUDA %s uses the build of torch %s for CUDA %s, the nearest on %s", minor,
                   job->torch, build, job->platform);
     build = build ? build : minor;
@@ -125,18 +167,18 @@ static bool find_cuda_build(fw_draft *draft, torch_facts torch)
     return true;
 }
 
-static void use_amd_folder(fw_draft *draft)
+static void use_amd_folder(fw_draft *draft, const char *toolkit)
 {
     fw_job *job = &draft->job;
-    const json_t *rocm = fw_facts_toolkit(draft->facts, "rocm", job->toolkit);
-    fw_version version = fw_version_parse(job->toolkit);
-    FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
-    const char *release = version.parts[2] ? job->toolkit : minor;
+    const json_t *rocm = fw_facts_toolkit(draft->facts, "rocm", toolkit);
+    fw_version version = fw_version_parse(toolkit);
+    FW_AUTO_FREE char *minor = fw_minor_version(toolkit);
+    const char *release = version.parts[2] ? toolkit : minor;
     if (version.count == 2 && fw_json_string(rocm, "amd_release"))
         release = fw_json_string(rocm, "amd_release");
     job->index_kind = FW_INDEX_FLAT;
     job->index = fw_replace(fw_facts_default(draft->facts, "amd_index"), "{rocm}", release);
-    if (!draft->cell->values[FW_KEY_TORCH_INDEX] &&
+    if (!draft->cell->values[FW_KEY_TORCH_INDEX] && !strchr(job->torch, '+') &&
         !(fw_list_has(json_object_get(rocm, "amd_torch"), job->torch) &&
           fw_list_has(json_object_get(rocm, "amd_python"), job->python)))
         fw_warn(draft,
@@ -151,10 +193,13 @@ static void find_rocm_build(fw_draft *draft, torch_facts torch)
     const char *toolkit = draft->job.toolkit;
     const char *build = nearest_build(json_object_get(torch.found.entry, "rocm"), toolkit, 0);
     FW_AUTO_FREE char *minor = fw_minor_version(toolkit);
-    if (build || !torch.certain)
-        use_pytorch_index(draft, torch, build ? build : minor);
+    FW_AUTO_FREE char *named = named_toolkit(torch, true);
+    /* Only AMD's own builds go on after the toolkit, with their commit. */
+    bool by_amd = named && *fw_version_parse(torch.local + strlen("rocm")).rest;
+    if (by_amd || (!named && !build && torch.certain))
+        use_amd_folder(draft, named ? named : toolkit);
     else
-        use_amd_folder(draft);
+        use_pytorch_index(draft, torch, named ? named : build ? build : minor);
 }
 
 static fw_index_kind kind_of(const char *index)
@@ -184,7 +229,7 @@ static bool use_own_index(fw_draft *draft, const char *index)
 bool fw_choose_torch(fw_draft *draft)
 {
     torch_facts torch = identify(draft);
-    if (!check_python(draft, torch))
+    if (!check_named_toolkit(draft, torch) || !check_python(draft, torch))
         return false;
     if (fw_draft_is_rocm(draft))
         find_rocm_build(draft, torch);

@@ -118,7 +118,7 @@ def test_a_refusal_says_what_would_work(plan, section, changes, words):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"torch": "2.16.0"},
+        {"torch": "2.17.0"},
         {"torch": "2.9.7"},
         {"torch": "2.15.0.dev20260901", "python": "3.9"},
         {"cuda": "13.5"},
@@ -144,7 +144,7 @@ def test_default_targets_are_all_that_the_tag_and_the_toolkit_allow(job):
     assert job()["env"]["FLASH_ATTN_CUDA_ARCHS"] == "80;90;100;120"
     assert job(cuda="12.6")["env"]["FLASH_ATTN_CUDA_ARCHS"] == "80;90"
     assert job(flash_attn="2.6.3")["archs"] == ["80", "90"]
-    assert job(flash_attn="2.7.4", rocm="7.2")["archs"] == ["gfx90a", "gfx942"]
+    assert job(flash_attn="2.7.4", rocm="6.5")["archs"] == ["gfx90a", "gfx942"]
 
 
 def test_no_target_or_head_size_changes_silently(job):

@@ -85,12 +85,12 @@ def test_a_selector_that_finds_nothing_shows_what_there_is(fawheel, section, arg
         ({"flash_attn": ["2.8.0", "2.8.3"]}, 1),
         ({"flash_attn": FA3, "torch": ["2.9.1", "2.10.0"]}, 1),
         ({"torch": ["2.9.1", "2.10.0"]}, 2),
-        ({"torch": ["2.15.0", "2.16.0"]}, 2),
+        ({"torch": ["2.15.0", "2.16.0"], "cuda": "13.2"}, 2),
         ({"torch": ["2.5.1", "2.6.0"], "cuda": "12.4"}, 1),
         ({"torch": ["2.5.1", "2.6.0"], "cuda": "12.6"}, 2),  # The C++ ABI changes.
         ({"cuda": ["12.8", "12.9"]}, 2),
         ({"flash_attn": ["2.8.3", "2.8.3.post2", "2.8.3.post9"]}, 3),
-        ({"flash_attn": ["2.8.0", "2.8.3"], "rocm": "7.2"}, 2),
+        ({"flash_attn": ["2.8.0", "2.8.3"], "rocm": "6.4"}, 2),
     ],
 )
 def test_kernel_groups(plan, section, changes, groups):

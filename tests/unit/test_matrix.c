@@ -120,7 +120,7 @@ TEST(errors_give_the_place_the_cause_and_the_fix)
         {"{'python': '3.12', 'python_version': '3.13'}", "1:20: the key", "keep one"},
         {"{'python': ['3.12' '3.13']}", "1:20: expected a comma", "comma between"},
         {"{'python': 3.1}", "1:12: \"3.1\" is not a valid python-version", "3.10"},
-        {"{'torch': '2.9.1+cu128'}", "not a valid torch-version", "no +cu128"},
+        {"{'torch': '2.9.1+'}", "not a valid torch-version", "names itself"},
         {"{'cuda': 13}", "not a valid cuda-version", "13.0"},
         {"{'timeout': 90}", "not a valid timeout", "90m"},
         {"{'image': 'a:{cdua}'}", "unknown placeholder", "{cuda}"},

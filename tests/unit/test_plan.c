@@ -41,9 +41,11 @@ TEST(the_drivers_document_is_complete)
               "torch_index:{kind:pypi,location:null},max_gcc:15,directory:.,package:flash_attn,"
               "module:flash_attn_2_cuda,remove:[flash_attn/cute],archs:[90],"
               "env:{FLASH_ATTN_CUDA_ARCHS:90,FLASH_ATTENTION_FORCE_BUILD:TRUE,"
-              "FLASH_ATTN_LOCAL_VERSION:cu130torch2.11.sm90.hdim128.bf16.noalibi,BUILD_TARGET:cuda,"
-              "MAX_JOBS:2,NVCC_THREADS:1},defines:[FLASHATTENTION_DISABLE_ALIBI],head_dims:[128],"
-              "dtypes:[bf16],patches:[],repair_excludes:[libc10*,libtorch*,libcu*,libnv*]}");
+              "BUILD_TARGET:cuda,MAX_JOBS:2,NVCC_THREADS:1,"
+              "FLASH_ATTN_LOCAL_VERSION:cu130torch2.11.sm90.hdim128.bf16.noalibi},"
+              "defines:[FLASHATTENTION_DISABLE_ALIBI],head_dims:[128],"
+              "dtypes:[bf16],patches:[],compiler_patches:[],"
+              "repair_excludes:[libc10*,libtorch*,libcu*,libnv*]}");
 }
 
 TEST(each_backend_needs_only_its_own_submodule)

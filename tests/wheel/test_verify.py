@@ -207,3 +207,10 @@ def test_a_windows_wheel(wheels):
     assert "120" in verdict(library, "--archs", "120")["problems"][0]
     assert "aarch64" in verdict(windows_library(fatbin("80"), machine=0xAA64))["problems"][0]
     assert "damaged" in verdict(library[:600])["problems"][0]
+
+
+def test_a_short_label_still_promises_its_targets(wheels):
+    name = wheels.name.replace("torch2.9", "torch2.9rc1.{}.no11abcdelgpstv")
+    assert wheels.problems(name=name.format("sm90")) == []
+    (problem,) = wheels.problems(name=name.format("sm120"))
+    assert "120" in problem

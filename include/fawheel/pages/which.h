@@ -13,6 +13,7 @@ typedef struct {
     char *commit;  /* May be NULL. */
     char *python;
     char *torch;
+    char *plain_torch; /* The same without its local version; a wheel for that fits too. */
     char *toolkit;
     char *platform;
     char *backend; /* "ck" or "triton"; may be NULL. */

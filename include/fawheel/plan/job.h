@@ -17,7 +17,8 @@ typedef enum {
     FW_INDEX_PYPI,   /* The user's default index; it has no location. */
 } fw_index_kind;
 
-/* Owns its fields. Only those that say so can be NULL. */
+/* Owns its fields, but jobs share JSON values, so nobody may edit those. Only the fields that say
+ * so can be NULL. */
 typedef struct {
     char *id;
     char *wheel;   /* The plain wheel's file name. */
@@ -56,7 +57,7 @@ typedef struct {
     fw_strings head_dims; /* Both lists are filled when the driver must leave out kernel files, */
     fw_strings dtypes;    /* and both are empty otherwise. */
     fw_strings repair_excludes;
-    json_t *env;      /* An object of strings: every build variable. */
+    json_t *env;      /* An object of strings: every build variable but the label's. */
     json_t *user_env; /* The part of `env` that the matrix gave. */
     json_t *patches;  /* An array of {name, file, find, replace}. */
     /* The same with `compiler`: the driver applies those that its compiler's version line holds. */
@@ -69,7 +70,7 @@ typedef struct {
 const char *fw_backend_name(fw_backend backend);    /* "cuda", "ck", "triton" */
 const char *fw_index_kind_name(fw_index_kind kind); /* "index", "flat", "folder", "pypi" */
 
-/* The document that the driver reads. It shares nothing with the job, so the caller may edit it. */
+/* The document that the driver reads. The caller may edit it, but for the lists of patches. */
 FW_MUST_USE json_t *fw_job_document(const fw_job *job);
 
 /* Replaces a guessed version, in the wheel's name too. */

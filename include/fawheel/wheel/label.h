@@ -1,0 +1,21 @@
+/* The parts of a wheel's label that the planner writes and the pages read back. Pure.
+ * Every text returned is the caller's. */
+#ifndef FAWHEEL_WHEEL_LABEL_H
+#define FAWHEEL_WHEEL_LABEL_H
+
+#include "fawheel/base/text.h"
+
+/* `label` with the known features that it leaves out as one segment: their count and a letter for
+ * each. "x.nobackward.nolocal" becomes "x.no2bl". */
+FW_MUST_USE char *fw_label_shorten(const char *label);
+/* The reverse. Any other segment stays as it is. */
+FW_MUST_USE char *fw_label_expand(const char *label);
+
+/* What follows "torch2.8" in a label, to tell this torch from the release, whose symbols or ABI
+ * may differ: "rc1", "post300", "a0local5228986c39nv255". It is "" for a release as PyTorch or
+ * AMD builds it, and leaves out a nightly's date. */
+FW_MUST_USE char *fw_label_torch_mark(const char *torch);
+/* The length of such a mark at the start of `text`. */
+size_t fw_label_torch_mark_length(const char *text);
+
+#endif
