@@ -1,7 +1,6 @@
 /* A folder may serve a whole matrix, and each torch is most of a gigabyte. */
 #include "wheel_folder.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +11,8 @@
 enum {
     /* How far a torch is from the cell's toolkit, beyond any difference of minor versions. */
     NAMES_NO_TOOLKIT = 1000000,
-    UNFIT = INT_MAX
+    OTHER_TOOLKIT,
+    OTHER_VERSION
 };
 
 static bool fits_platform(const char *tags, const char *platform)
@@ -51,23 +51,23 @@ static int toolkit_distance(const char *local, const fw_job *job)
     if (fw_starts_with(local, "rocm")) {
         fw_version found = fw_version_parse(local + strlen("rocm"));
         bool fits = rocm && fw_version_compare(found, wanted, 2) == 0;
-        return fits ? abs(found.parts[2] - wanted.parts[2]) : UNFIT;
+        return fits ? abs(found.parts[2] - wanted.parts[2]) : OTHER_TOOLKIT;
     }
     int number = fw_starts_with(local, "cu") ? fw_version_parse(local + 2).parts[0] : 0;
     if (!number)
-        return fw_starts_with(local, "cpu") ? UNFIT : NAMES_NO_TOOLKIT;
+        return fw_starts_with(local, "cpu") ? OTHER_TOOLKIT : NAMES_NO_TOOLKIT;
     int above = number % 10 - wanted.parts[1];
-    return rocm || number / 10 != wanted.parts[0] ? UNFIT : 2 * abs(above) + (above > 0);
+    return rocm || number / 10 != wanted.parts[0] ? OTHER_TOOLKIT : 2 * abs(above) + (above > 0);
 }
 
 static int torch_distance(const fw_wheel_name *name, const fw_job *job)
 {
     FW_AUTO_FREE char *wanted = fw_pep440_normalize(job->torch);
     if (strchr(wanted, '+'))
-        return fw_equal(name->version, wanted) ? 0 : UNFIT;
+        return fw_equal(name->version, wanted) ? 0 : OTHER_TOOLKIT;
     FW_AUTO_FREE char *version = fw_copy_n(name->version, strcspn(name->version, "+"));
     return fw_equal(version, wanted) ? toolkit_distance(name->label ? name->label : "", job)
-                                     : UNFIT;
+                                     : OTHER_VERSION;
 }
 
 bool fw_wheel_folder_select(const fw_job *job, fw_strings *selected, fw_error *err)
@@ -76,7 +76,7 @@ bool fw_wheel_folder_select(const fw_job *job, fw_strings *selected, fw_error *e
     if (!fw_folder_list(job->index, &files, err))
         return fw_error_hint(err, "torch-index must be a URL, a folder of wheels, or pypi");
     const char *torch = NULL;
-    int nearest = UNFIT;
+    int nearest = OTHER_VERSION;
     FW_EACH (file, files) {
         FW_AUTO_ERROR fw_error not_a_wheel = {0};
         FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
@@ -93,10 +93,14 @@ bool fw_wheel_folder_select(const fw_job *job, fw_strings *selected, fw_error *e
             torch = *file;
         }
     }
-    if (torch) {
+    if (nearest < OTHER_TOOLKIT) {
         fw_strings_add(selected, torch);
         return true;
     }
+    /* The folder may be for other cells' builds of this torch, while the image has this one. */
+    bool may_be_in_image = job->names_image || job->backend != FW_BACKEND_CUDA;
+    if (may_be_in_image && (torch || strchr(job->torch, '+')))
+        return true;
     fw_fail(err, FW_ERROR_FAILED, "%s has no wheel of torch %s for Python %s, %s %s and %s",
             job->index, job->torch, job->python, job->backend == FW_BACKEND_CUDA ? "CUDA" : "ROCm",
             job->toolkit, job->platform);

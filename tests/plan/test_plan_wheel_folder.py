@@ -73,4 +73,8 @@ def test_other_platforms_and_pythons_get_their_own(bundle):
 
 
 def test_a_folder_without_the_cells_torch_is_an_error(bundle):
-    assert "no wheel of torch 2.9.1 for Python 3.12, ROCm 7.2" in bundle(code=1, rocm="7.2")
+    assert "no wheel of torch 2.9.1 for Python 3.12, CUDA 14.0" in bundle(code=1, cuda="14.0")
+
+
+def test_the_image_may_have_the_build_that_the_folder_lacks(bundle):
+    assert bundle(rocm="7.2") == bundle(torch="2.8.0a0+nv25.5", image="mine") == set(NEEDED)
