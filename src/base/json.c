@@ -33,10 +33,17 @@ json_t *fw_json_read_file(const char *path, fw_error *err)
     return value;
 }
 
+#define PRETTY (JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12))
+
+void fw_json_print(const json_t *value, FILE *stream)
+{
+    if (json_dumpf(value, stream, PRETTY) == 0)
+        fputc('\n', stream);
+}
+
 char *fw_json_pretty(const json_t *value)
 {
-    FW_AUTO_FREE char *text =
-        json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    FW_AUTO_FREE char *text = json_dumps(value, PRETTY);
     if (!text)
         abort();
     return fw_format("%s\n", text);

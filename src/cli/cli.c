@@ -117,8 +117,7 @@ static void print_document(json_t *document, const fw_error *failure)
             json_pack("{s:s, s:o, s:o, s:i}", "kind", error_kinds[failure->kind].name, "message",
                       fw_json_text(failure->message), "hint", fw_json_text(failure->hint),
                       "exit_code", exit_code_of(failure)));
-    FW_AUTO_FREE char *text = fw_json_pretty(document);
-    fputs(text, stdout);
+    fw_json_print(document, stdout);
 }
 
 /* False if any output was lost. That needs no message when a reader such as `head` has left. */

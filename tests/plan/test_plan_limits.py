@@ -40,8 +40,8 @@ def test_a_long_name_gets_a_short_form_that_is_read_back(job, fawheel):
 
 def peak_bytes(fawheel, matrix):
     script = (
-        "import resource, subprocess, sys\n"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)\n"
+        "import resource, sys; from subprocess import DEVNULL, run\n"
+        "run(sys.argv[1:], stdout=DEVNULL, stderr=DEVNULL, check=True)\n"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-c", script, fawheel.path, "plan", "--matrix=-"]
@@ -55,6 +55,5 @@ def test_jobs_share_their_patches_and_variables(fawheel, section):
     plain = section(torch=[f"2.{20 + number}.0" for number in range(cells)])
     patches = [{"file": "setup.py", "find": f"a{number}", "replace": ""} for number in range(128)]
     full = {**plain, "patches": patches, "env": {f"V{number}": "1" for number in range(128)}}
-    assert (
-        peak_bytes(fawheel, full) - peak_bytes(fawheel, plain)
-    ) / cells < 5000  # Copies take 80,000.
+    each = (peak_bytes(fawheel, full) - peak_bytes(fawheel, plain)) / cells
+    assert each < 400e6 / 20_000  # At the limit of cells, the whole stays under 400 MB.

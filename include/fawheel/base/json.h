@@ -15,6 +15,8 @@ FW_MUST_USE json_t *fw_json_parse(const char *bytes, size_t length, fw_error *er
 FW_MUST_USE json_t *fw_json_read_file(const char *path, fw_error *err);
 /* Indented, with a final newline. The caller frees it. */
 FW_MUST_USE char *fw_json_pretty(const json_t *value);
+/* The same text, written as it is made. A failure shows in ferror(). */
+void fw_json_print(const json_t *value, FILE *stream);
 
 /* A member's text (borrowed), or NULL. */
 const char *fw_json_string(const json_t *object, const char *key);
