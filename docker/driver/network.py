@@ -1,9 +1,11 @@
-"""The user's proxies, package index and CA file: used by the job, and never shown."""
+"""The user's proxies, package index, CA file and logins: used by the job, and never shown."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +17,11 @@ _PRIVATE_VARIABLES = (
     *("PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"),
 )
+_SECRET_NAME = re.compile(
+    r"(?i)(token|secret|password|passwd|credentials?|_auth|(api|access|secret)_?key)($|_)"
+)
+_LOGIN_OR_QUERY = re.compile(r"[\w.%+~-]+:[^\s/]+(?=@)|(?<=\?)[\w.-]+=\S+")
+_SHORTEST_SECRET = 6  # Anything shorter may mean anything in a log.
 
 
 def apply(bundle: Path, torch_index: str | None) -> None:
@@ -39,6 +46,14 @@ def apply(bundle: Path, torch_index: str | None) -> None:
         os.environ.update(UV_DEFAULT_INDEX=index, PIP_INDEX_URL=index)
     if extra := os.environ.get("PIP_EXTRA_INDEX_URL"):
         os.environ.setdefault("UV_EXTRA_INDEX_URL", extra)
+
+
+def hide_secrets(variables: Mapping[str, str]) -> None:
+    """Those in the cell's own variables, which setup.py or a failing program may print."""
+    for name, value in variables.items():
+        for secret in [value] if _SECRET_NAME.search(name) else _LOGIN_OR_QUERY.findall(value):
+            if len(secret) >= _SHORTEST_SECRET:
+                report.hide(secret, f"secret of {name}")
 
 
 def _hide(url: str, name: str) -> None:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Sequence
 
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
+_URL_QUERY = re.compile(r"""(://[^\s?"']*)\?[^\s"'<][^\s"']*""")
 _lock = threading.Lock()
 _hidden: dict[str, str] = {}
 _events_wanted = False
@@ -36,7 +37,7 @@ def hide(value: str, name: str) -> None:
 def redact(text: str) -> str:
     for value in sorted(_hidden, key=len, reverse=True):
         text = text.replace(value, _hidden[value])
-    return _URL_LOGIN.sub("***@", text)
+    return _URL_QUERY.sub(r"\1?***", _URL_LOGIN.sub("***@", text))
 
 
 def log(text: str) -> None:

@@ -91,6 +91,17 @@ def test_private_addresses_are_hidden_in_every_form(tmp_path, monkeypatch):
     )
 
 
+def test_secrets_in_the_cells_variables_are_hidden(monkeypatch):
+    monkeypatch.setattr(report, "_hidden", {})
+    secret = {"https_proxy": "me:hunter2@proxy:3128", "X": "h/x?t=hunter3", "HF_TOKEN": "hunter4"}
+    plain = {"TOKENIZERS_PARALLELISM": "sometimes", "GPU_ARCHS": "gfx90a:xnack-", "A_TOKEN": "1"}
+    network.hide_secrets({**secret, **plain})
+    assert report.redact(" ".join([*secret.values(), "'https://h/x?t=hunter5'"])) == (
+        "<secret of https_proxy>@proxy:3128 h/x?<secret of X> <secret of HF_TOKEN> 'https://h/x?***'"
+    )
+    assert list(map(report.redact, plain.values())) == list(plain.values())
+
+
 def test_a_killed_run_leaves_no_compiler_behind_for_the_next(tmp_path):
     def start(folder):
         return subprocess.Popen(["sleep", "60"], env={**os.environ, "TMPDIR": str(folder)})
