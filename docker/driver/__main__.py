@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import argparse
-import errno
 import json
 import os
 import shutil
 import signal
 import sys
 import time
+import traceback
+from contextlib import closing
 from pathlib import Path
 
-from . import command_line, debugging, machine, network, pipeline, process, report, system
+from . import causes, command_line, debugging, machine, network, pipeline, process, report, system
 from .cache import packs, shipping, upkeep
 from .cache.budget import Amount, Budget
 from .cache.folder import KERNELS, Cache, write_atomically
-from .causes import DISK_HINT
 from .context import Context
 from .job import Job
 from .kernels.shards import Shard
@@ -59,6 +59,7 @@ def take_in(cache: Cache, paths: list[Path]) -> None:
 def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     job = Job.load(BUNDLE / "job.json")
     network.apply(BUNDLE, job.torch_index["location"])
+    network.hide_secrets(job.env)
     started = time.monotonic()
     with machine.work_folder(options.work) as work:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
@@ -95,34 +96,53 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     }
 
 
-def main() -> int:
-    options = command_line.parse_arguments()
+def write_result(result: dict[str, object], options: argparse.Namespace) -> None:
+    """A record goes beside its wheel, where `fawheel upload` looks. fawheel fetches result.json."""
+    wheels = result.get("wheels")
+    names = [f"{wheels[0]['name']}.json"] if isinstance(wheels, list) else []
+    if options.events or not names:
+        names.append("result.json")
+    for name in names:
+        write_atomically(options.out / name, (json.dumps(result, indent=2) + "\n").encode())
+
+
+def run(options: argparse.Namespace) -> None:
     for number in system.STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            signal.signal(number, stop)
     if options.keep_failed:
         debugging.wait_if_restarted(options.work)
     if options.events:
         report.enable_events()
     os.umask(0o022)
-    cache = Cache(system.absolute(options.cache))
-    try:
+    with closing(Cache(system.absolute(options.cache))) as cache:
         options.out = options.out.resolve()
         options.out.mkdir(parents=True, exist_ok=True)
-        result = {"format": RESULT_FORMAT, **(tend if options.upkeep else build)(cache, options)}
-        text = json.dumps(result, indent=2) + "\n"
-        # fawheel fetches result.json; without fawheel, a record goes beside its wheel.
-        wheels = result.get("wheels") if not options.events else None
-        name = f"{wheels[0]['name']}.json" if isinstance(wheels, list) else "result.json"
-        write_atomically(options.out / name, text.encode())
+        result = (tend if options.upkeep else build)(cache, options)
+        write_result({"format": RESULT_FORMAT, **result}, options)
+
+
+class Stopped(BaseException):
+    """A signal asks the driver to end."""
+
+
+def stop(number: int, _frame: object) -> None:
+    raise Stopped(number)
+
+
+def main() -> int:
+    try:
+        run(command_line.parse_arguments())
         return 0
+    except Stopped as stopped:
+        number = signal.Signals(stopped.args[0])
+        report.log(f"stopped by {number.name}; finished kernels are kept")
+        return 128 + number
     except JobError as error:
         report.fail(error)
-    except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        report.fail(JobError("the disk is full", DISK_HINT) if full else JobError(str(error)))
-    finally:
-        cache.close()
+    except Exception as error:
+        report.log(traceback.format_exc().rstrip())
+        report.fail(causes.explain(error))
     return 1
 
 

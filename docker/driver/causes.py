@@ -1,10 +1,15 @@
-"""Known causes of a failure, recognised in a program's output."""
+"""Known causes of a failure, recognised in a program's output or in an exception."""
 
 from __future__ import annotations
 
+import contextlib
+import errno
 import re
+import traceback
 from pathlib import Path
 from typing import NamedTuple
+
+from .report import JobError
 
 DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
 NETWORK_HINT = (
@@ -57,10 +62,26 @@ def recognise(output: str) -> Cause | None:
     return next((cause for sign, cause in _KNOWN.items() if re.search(sign, unwrapped)), None)
 
 
+def explain(error: Exception) -> JobError:
+    """For an exception that no stage has turned into a JobError."""
+    if isinstance(error, MemoryError):
+        return JobError(*NO_MEMORY)
+    if isinstance(error, OSError):
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        return JobError("the disk is full", DISK_HINT) if full else JobError(str(error))
+    frames = traceback.format_tb(error.__traceback__)[-3:]
+    return JobError(
+        f"the driver met an unexpected {type(error).__name__}: {error}",
+        "please report this to fawheel with the log, which has the whole traceback",
+        "".join(frames).splitlines(),
+    )
+
+
 def memory_kills() -> int | None:
     for path in map(Path, _KILL_COUNTERS):
-        if path.exists() and (count := re.search(r"oom_kill (\d+)", path.read_text())):
-            return int(count[1])
+        with contextlib.suppress(OSError):
+            if count := re.search(r"oom_kill (\d+)", path.read_text()):
+                return int(count[1])
     return None
 
 

@@ -86,6 +86,8 @@ def run(
     usage = child.wait()
     with _lock:
         _running.discard(child)
+        if _stopped:  # Our own kill would look like the kernel's, for lack of memory.
+            raise JobError("the job has stopped")
     seconds = time.monotonic() - started
     output = "".join(lines)
     starved = usage.code != 0 and causes.ran_out_of_memory(usage.code, output, kills)

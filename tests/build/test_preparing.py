@@ -1,4 +1,4 @@
-"""What a job finds out before its first compile."""
+"""What a job finds out before its first compile, and what it prepares."""
 
 import pytest
 
@@ -9,3 +9,11 @@ def test_a_wheel_that_would_get_another_name_fails_before_compiling(sample, opti
     result = sample.run(*options, code=1)
     assert "setup.py would make flash_attn-2.8.3b1+cu130torch2.11.sm90-cp311" in result.stdout
     assert "kernel group" not in next(sample.dist.glob("logs/*")).read_text()
+
+
+def test_an_exception_that_the_driver_did_not_expect_is_named(sample):
+    # A compiler without a version is nothing that the driver foresees.
+    job = sample.job("--env", "CXX=true", code=1)
+    assert job["error"]["message"].startswith("the driver met an unexpected ValueError: invalid")
+    assert "in _host_compiler" in "".join(job["error"]["excerpt"])
+    assert "Traceback (most recent call last)" in sample.log(job)
