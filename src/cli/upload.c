@@ -16,6 +16,8 @@
 typedef struct {
     char *path;
     const char *name; /* Points into `path`. */
+    char *cell;       /* Equal for a wheel and its twins; NULL if it belongs to none. */
+    fw_digest sha256; /* Taken before it was verified. */
     bool published;
     fw_published result;
     fw_error error; /* With neither this nor `published`, it has not been tried. */
@@ -27,6 +29,7 @@ typedef struct {
     const char *tag;
     bool dry_run;
     FW_ARRAY(wheel) wheels;
+    fw_strings removed;
 
     fw_progress *progress;
     fw_progress_row *row; /* Of the wheel under way. */
@@ -36,10 +39,12 @@ static void upload_clear(upload *run)
 {
     FW_EACH (item, run->wheels) {
         free(item->path);
+        free(item->cell);
         fw_published_clear(&item->result);
         fw_error_clear(&item->error);
     }
     free(run->wheels.items);
+    fw_strings_clear(&run->removed);
     fw_progress_free(run->progress);
 }
 
@@ -102,13 +107,39 @@ static void add_wheel(upload *run, const char *path)
     wheel *item = FW_APPEND(run->wheels);
     item->path = fw_copy(path);
     item->name = fw_base_name(item->path);
+    item->cell = namesake ? NULL : fw_wheel_build_key(item->name);
     item->error = error;
     if (error.kind)
         show_failure(run, item);
 }
 
+/* The wheels of one cell, the plain one first. It borrows them. */
+typedef FW_ARRAY(wheel *) cell;
+
+static void cell_clear(cell *wheels)
+{
+    free(wheels->items);
+}
+
+static cell gather_cell(const upload *run, const char *key)
+{
+    cell wheels = {0};
+    FW_EACH (item, run->wheels) {
+        if (!fw_equal(item->cell, key))
+            continue;
+        *FW_APPEND(wheels) = item;
+        if (fw_wheel_is_twin(wheels.items[0]->name, item->name)) {
+            wheels.items[wheels.count - 1] = wheels.items[0];
+            wheels.items[0] = item;
+        }
+    }
+    return wheels;
+}
+
 static bool verify_wheel(const upload *run, wheel *item)
 {
+    if (item->error.kind || !fw_sha256_file(item->path, &item->sha256, &item->error))
+        return false;
     if (fw_args_flag(run->call->args, "no-verify"))
         return true;
     fw_progress_stage(run->row, "verify", NULL);
@@ -119,29 +150,109 @@ static bool verify_wheel(const upload *run, wheel *item)
                          "`fawheel verify` tells more; --no-verify uploads it anyway");
 }
 
-/* False only for a failure that would hit the remaining wheels too. */
-static bool publish_wheel(upload *run, fw_publisher *publisher, wheel *item, fw_error *err)
+static bool verify_cell(const upload *run, const cell *wheels, fw_error *err)
 {
-    run->row = fw_progress_add(run->progress, item->name);
-    item->published = verify_wheel(run, item) && fw_publish(publisher, item->path, show_sent, run,
-                                                            &item->result, &item->error);
-    if (item->published) {
-        FW_AUTO_JSON json_t *record = fw_record_load(item->path);
-        if (record)
-            fw_publisher_add_record(publisher, record);
-        fw_publish_outcome outcome = item->result.outcome;
-        fw_progress_finish(run->row, outcome == FW_PUBLISH_SKIPPED ? FW_ROW_SKIPPED : FW_ROW_OK,
-                           outcome == FW_PUBLISH_SKIPPED ? "already there"
-                                                         : fw_size_label(item->result.size).text);
-        return true;
+    FW_EACH (item, *wheels) {
+        bool told = (*item)->error.kind != FW_ERROR_NONE;
+        if (verify_wheel(run, *item))
+            continue;
+        if ((*item)->error.kind != FW_ERROR_FAILED)
+            return fw_error_copy(err, &(*item)->error);
+        if (!told)
+            show_failure(run, *item);
+        fw_fail(err, FW_ERROR_FAILED, "it goes only together with %s, which failed", (*item)->name);
+        return fw_error_hint(err, "mend that wheel, or name only this one");
     }
-    fw_progress_finish(run->row, FW_ROW_FAILED, NULL);
-    if (item->error.kind == FW_ERROR_FAILED) {
-        show_failure(run, item);
-        return true;
+    return true;
+}
+
+/* Sets `record` to the one beside the wheels, if it is of their build. */
+static bool find_record(const cell *wheels, json_t **record, fw_error *err)
+{
+    FW_AUTO_JSON json_t *found = fw_record_load(wheels->items[0]->path);
+    const wheel *recorded = NULL;
+    const wheel *other = NULL;
+    FW_EACH (item, *wheels) {
+        const char *digest = fw_recorded_digest(found, (*item)->name);
+        if (digest)
+            *(fw_equal(digest, (*item)->sha256.hex) ? &recorded : &other) = *item;
     }
-    fw_error_copy(err, &item->error);
-    return fw_error_wrap(err, "%s", item->path);
+    *record = recorded ? FW_STEAL(found) : NULL;
+    if (!recorded || !other)
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "by their record, %s and %s are of two builds", recorded->name,
+            other->name);
+    return fw_error_hint(err, "build the cell again, or name only one of them");
+}
+
+static void name_missing_twins(const upload *run, fw_publisher *publisher, const cell *wheels,
+                               const json_t *record)
+{
+    size_t index;
+    const json_t *entry;
+    json_array_foreach (json_object_get(record, "wheels"), index, entry) {
+        const char *name = fw_json_string(entry, "name");
+        if (name && fw_wheel_is_twin(name, wheels->items[0]->name) && !find_namesake(run, name) &&
+            !fw_publisher_has(publisher, name))
+            fw_progress_warn(run->progress, "%s lacks the twin %s; upload it too", run->tag, name);
+    }
+}
+
+static bool send_cell(upload *run, fw_publisher *publisher, const cell *wheels, fw_error *err)
+{
+    FW_AUTO_JSON json_t *record = NULL;
+    if (!verify_cell(run, wheels, err) || !find_record(wheels, &record, err))
+        return false;
+    FW_AUTO_BUILD_FILES fw_build_files build = {
+        .record = record, .same_cell = fw_wheel_same_build, .progress = show_sent, .context = run};
+    FW_EACH (item, *wheels)
+        *FW_APPEND(build.files) =
+            (fw_build_file){.path = fw_copy((*item)->path), .sha256 = (*item)->sha256};
+    if (!fw_publish_build(publisher, &build, err))
+        return false;
+    for (size_t i = 0; i < wheels->count; i++) {
+        wheels->items[i]->published = true;
+        wheels->items[i]->result = build.files.items[i].published;
+        build.files.items[i].published = (fw_published){0};
+    }
+    FW_EACH (name, build.removed) {
+        fw_progress_warn(run->progress, FW_TWIN_REMOVED, *name);
+        fw_strings_add(&run->removed, *name);
+    }
+    name_missing_twins(run, publisher, wheels, record);
+    return true;
+}
+
+static void finish_row(fw_progress_row *row, const wheel *item)
+{
+    if (!item->published)
+        fw_progress_finish(row, FW_ROW_FAILED, NULL);
+    else if (item->result.outcome == FW_PUBLISH_SKIPPED)
+        fw_progress_finish(row, FW_ROW_SKIPPED, "already there");
+    else
+        fw_progress_finish(row, FW_ROW_OK, fw_size_label(item->result.size).text);
+}
+
+/* False only for a failure that would hit the remaining wheels too. */
+static bool publish_cell(upload *run, fw_publisher *publisher, const char *key, fw_error *err)
+{
+    FW_AUTO(cell_clear) cell wheels = gather_cell(run, key);
+    FW_AUTO_ERROR fw_error problem = {0};
+    run->row = fw_progress_add(run->progress, wheels.items[0]->name);
+    bool sent = send_cell(run, publisher, &wheels, &problem);
+    FW_EACH (item, wheels) {
+        finish_row(item == wheels.items ? run->row : fw_progress_add(run->progress, (*item)->name),
+                   *item);
+        if (sent || (*item)->error.kind)
+            continue;
+        fw_error_copy(&(*item)->error, &problem);
+        if (problem.kind == FW_ERROR_FAILED)
+            show_failure(run, *item);
+    }
+    if (sent || problem.kind == FW_ERROR_FAILED)
+        return true;
+    fw_error_copy(err, &problem);
+    return fw_error_wrap(err, "%s", wheels.items[0]->path);
 }
 
 static bool publish_all(upload *run, fw_github *github, fw_error *err)
@@ -160,7 +271,7 @@ static bool publish_all(upload *run, fw_github *github, fw_error *err)
         return false;
     bool any = false;
     FW_EACH (item, run->wheels) {
-        if (!item->error.kind && !publish_wheel(run, publisher, item, err))
+        if (!item->error.kind && !item->published && !publish_cell(run, publisher, item->cell, err))
             return false;
         any |= item->published;
     }
@@ -197,6 +308,8 @@ static void describe(const upload *run, json_t *document)
     json_object_set_new(document, "tag", fw_json_text(run->tag));
     json_object_set_new(document, "dry_run", json_boolean(run->dry_run));
     json_object_set_new(document, "wheels", wheels);
+    if (run->removed.count)
+        json_object_set_new(document, "removed", fw_json_strings(&run->removed));
 }
 
 static void list_results(const upload *run)

@@ -81,6 +81,12 @@ typedef struct {
 FW_MUST_USE bool fw_backoff_wait(fw_github *github, fw_backoff *backoff, const fw_reply *reply,
                                  fw_error *err);
 
+/* Downloads the asset only to hash it. */
+FW_MUST_USE bool fw_asset_hash(fw_github *github, const fw_asset *asset, fw_digest *digest,
+                               fw_error *err);
+/* Between 1 and 1.25 times as long, so that writers who collided do not come back together. */
+double fw_backoff_spread(double seconds);
+
 /* Single objects of the API. Each appends to its list, or fails if a needed member is absent. */
 FW_MUST_USE bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err);
 FW_MUST_USE bool fw_asset_parse(const json_t *object, fw_assets *assets, fw_error *err);

@@ -12,16 +12,15 @@ enum {
     LONGEST_ANONYMOUS_WAIT = 90, /* Setting a token is quicker than more. */
 };
 
-/* Between 1 and 1.25, so that writers who collided do not come back together. */
-static double jitter(void)
+double fw_backoff_spread(double seconds)
 {
-    return 1 + fmod(fw_now() * 1e4, 1) / 4;
+    return seconds * (1 + fmod(fw_now() * 1e4, 1) / 4);
 }
 
 static double next_wait(fw_backoff *backoff, const fw_reply *reply)
 {
     if (!reply->rate_limited)
-        return fmax(reply->least_wait, ldexp(jitter(), backoff->faults++));
+        return fmax(reply->least_wait, fw_backoff_spread(ldexp(1, backoff->faults++)));
     /* The server's figure counts, but a limit that keeps coming back earns growing waits. */
     int earlier = backoff->rate_limits++;
     return fmax(reply->least_wait, 1) + ldexp(1, earlier) - 1;

@@ -4,19 +4,18 @@
 
 #include "target.h"
 
-/* What a run knows and a listing may not show. */
-typedef struct {
-    json_t *digests; /* An object: the SHA-256 by asset id. */
-    json_t *records; /* An array. */
-} fw_ledger;
+#define FW_RECORD_STYLE (JSON_COMPACT | JSON_REAL_PRECISION(12))
 
 /* How many free places the release needs for these files, while they are replaced too. */
 size_t fw_ledger_room(const fw_target *target);
 
-void fw_ledger_note_digest(fw_ledger *ledger, const fw_asset *asset, fw_digest digest);
+/* A copy of a build's record without the logins that earlier releases recorded. */
+FW_MUST_USE json_t *fw_ledger_public_record(const json_t *record);
 
-/* Like fw_shared_file_update(), for both files. */
-FW_MUST_USE bool fw_ledger_update(const fw_ledger *ledger, fw_target *target, bool *changed,
-                                  fw_error *err);
+/* Brings both files up to date with the target's picture, like fw_shared_file_write(). `news` is an
+ * array of records, which replace those that the release has for the same bytes. Those in
+ * `repeated` have been written before, and are only added if they are missing. */
+FW_MUST_USE bool fw_ledger_update(fw_target *target, const json_t *news, const json_t *repeated,
+                                  bool *changed, fw_error *err);
 
 #endif

@@ -62,27 +62,33 @@ bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *can
     return false;
 }
 
-static bool hash_download(void *context, int64_t offset, const void *bytes, size_t length,
-                          fw_error *err)
+typedef struct {
+    int fd;
+    int64_t differing;
+    int64_t most_differing;
+} comparison;
+
+static bool compare_download(void *context, int64_t offset, const void *bytes, size_t length,
+                             fw_error *err)
 {
-    (void)err;
+    comparison *self = context;
+    FW_AUTO_FREE char *own = fw_alloc(length);
     if (offset == 0)
-        sha256_init(context);
-    sha256_update(context, length, bytes);
-    return true;
+        self->differing = 0;
+    if (pread(self->fd, own, length, offset) != (ssize_t)length)
+        self->differing += (int64_t)length;
+    for (size_t i = 0; i < length; i++)
+        self->differing += own[i] != ((const char *)bytes)[i];
+    return self->differing <= self->most_differing || fw_fail(err, FW_ERROR_FAILED, "it differs");
 }
 
-bool fw_payload_compare(const fw_payload *payload, fw_github *github, const fw_asset *asset,
-                        bool *same, fw_error *err)
+bool fw_payload_resembles(const fw_payload *payload, fw_github *github, const fw_asset *asset,
+                          int64_t most_differing, bool *alike, fw_error *err)
 {
-    fw_digest digest = asset->sha256;
-    if (asset->size == payload->size && !digest.hex[0]) {
-        struct sha256_ctx context;
-        sha256_init(&context);
-        if (!fw_asset_download(github, asset, hash_download, &context, err))
-            return false;
-        digest = fw_sha256_finish(&context);
-    }
-    *same = asset->size == payload->size && fw_equal(digest.hex, payload->sha256.hex);
-    return true;
+    comparison compared = {.fd = payload->fd, .most_differing = most_differing};
+    *alike = asset->size <= payload->size &&
+             fw_asset_download(github, asset, compare_download, &compared, err);
+    if (compared.differing > most_differing)
+        fw_error_clear(err);
+    return !err->kind;
 }

@@ -19,8 +19,10 @@ typedef struct {
 FW_MUST_USE bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel,
                                  fw_error *err);
 
-/* Whether the asset has the payload's bytes. Downloads it if nothing else can tell. */
-FW_MUST_USE bool fw_payload_compare(const fw_payload *payload, fw_github *github,
-                                    const fw_asset *asset, bool *same, fw_error *err);
+/* Sets `alike` to whether the asset is the payload, or its start, but for `most_differing` bytes.
+ * Downloads as much as it takes to tell. */
+FW_MUST_USE bool fw_payload_resembles(const fw_payload *payload, fw_github *github,
+                                      const fw_asset *asset, int64_t most_differing, bool *alike,
+                                      fw_error *err);
 
 #endif

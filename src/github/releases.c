@@ -125,6 +125,25 @@ bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_writer
            fw_error_wrap(err, "downloading %s", asset->name);
 }
 
+static bool hash_download(void *context, int64_t offset, const void *bytes, size_t length,
+                          fw_error *err)
+{
+    (void)err;
+    if (offset == 0)
+        sha256_init(context);
+    sha256_update(context, length, bytes);
+    return true;
+}
+
+bool fw_asset_hash(fw_github *github, const fw_asset *asset, fw_digest *digest, fw_error *err)
+{
+    struct sha256_ctx context;
+    sha256_init(&context);
+    bool came = fw_asset_download(github, asset, hash_download, &context, err);
+    *digest = fw_sha256_finish(&context);
+    return came;
+}
+
 void fw_asset_clear(fw_asset *asset)
 {
     free(asset->name);

@@ -1,6 +1,7 @@
 #include "target.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "fawheel/http/url.h"
@@ -9,10 +10,19 @@ enum {
     TRUSTED_SECONDS = 60, /* Listing before every file would use up the hourly limit. */
 };
 
+fw_id_key fw_id_key_of(int64_t id)
+{
+    fw_id_key key;
+    snprintf(key.text, sizeof key.text, "%" PRId64, id);
+    return key;
+}
+
 void fw_target_clear(fw_target *target)
 {
     free(target->tag);
     fw_release_clear(&target->release);
+    json_decref(target->digests);
+    json_decref(target->texts);
     fw_reply_clear(&target->reply);
 }
 
@@ -28,6 +38,28 @@ const fw_asset *fw_target_find(const fw_target *target, const char *name)
         if (fw_equal(asset->name, name) && (!oldest || asset->id < oldest->id))
             oldest = asset;
     return oldest;
+}
+
+const fw_asset *fw_target_find_id(const fw_target *target, int64_t id)
+{
+    FW_EACH (asset, target->release.assets)
+        if (asset->id == id)
+            return asset;
+    return NULL;
+}
+
+bool fw_target_has_digest(fw_target *target, const fw_asset *asset, const char *sha256, bool *same,
+                          fw_error *err)
+{
+    fw_id_key key = fw_id_key_of(asset->id);
+    fw_digest digest = asset->sha256;
+    if (!digest.hex[0] && !fw_json_string(target->digests, key.text) &&
+        !fw_asset_hash(target->github, asset, &digest, err))
+        return false;
+    if (digest.hex[0])
+        json_object_set_new(target->digests, key.text, json_string(digest.hex));
+    *same = fw_equal(fw_json_string(target->digests, key.text), sha256);
+    return true;
 }
 
 static void forget_asset(fw_target *target, int64_t id)
@@ -75,34 +107,64 @@ static bool find_release(fw_target *target, fw_error *err)
     target->any_published = latest != NULL;
     target->latest_immutable = latest && latest->immutable;
     adopt_release(target, &releases);
+    target->knows_half_made = false;
     return true;
 }
 
-/* The assets that come with a release may lack the half-made ones. Forgets a release that has
- * been deleted. */
-static bool list_assets(fw_target *target, fw_error *err)
+bool fw_target_list(fw_target *target, fw_assets *assets, fw_reply *reply, fw_error *err)
 {
     FW_AUTO_FREE char *base = release_url(target, target->release.id);
     FW_AUTO_FREE char *url = fw_format("%s/assets?per_page=100", base);
-    FW_AUTO_REPLY fw_reply reply = {0};
-    FW_AUTO_JSON json_t *array = fw_github_list(target->github, url, &reply, err);
-    if (!array && reply.status == 404) {
-        fw_error_clear(err);
-        fw_release_clear(&target->release);
-        return true;
+    FW_AUTO_JSON json_t *array = fw_github_list(target->github, url, reply, err);
+    return array && fw_assets_parse(array, assets, err);
+}
+
+/* The assets that come with a release may lack the half-made ones. Those come from the paged list,
+ * which takes a request for 100 assets, and stay until they are seen whole. */
+static bool read_release(fw_target *target, fw_reply *reply, fw_error *err)
+{
+    if (!target->knows_half_made) {
+        fw_assets_clear(&target->release.assets);
+        if (!fw_target_list(target, &target->release.assets, reply, err))
+            return false;
     }
-    fw_assets_clear(&target->release.assets);
-    return (array && fw_assets_parse(array, &target->release.assets, err)) ||
-           fw_error_wrap(err, "listing the assets of %s", target->tag);
+    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    FW_AUTO_RELEASES fw_releases read = {0};
+    if (!fw_github_call(target->github, &(fw_github_request){.url = url}, reply, err) ||
+        !fw_release_parse(reply->json, &read, err))
+        return false;
+    FW_AUTO(fw_release_clear) fw_release before = target->release;
+    target->release = read.items[0];
+    read.items[0] = (fw_release){0};
+    FW_EACH (asset, before.assets) {
+        if (asset->half_made && !fw_target_find_id(target, asset->id) &&
+            !fw_target_find(target, asset->name)) {
+            *FW_APPEND(target->release.assets) = *asset;
+            *asset = (fw_asset){0};
+        }
+    }
+    target->knows_half_made = true;
+    return true;
+}
+
+/* Forgets a release that has been deleted. */
+static bool read_if_there(fw_target *target, fw_error *err)
+{
+    FW_AUTO_REPLY fw_reply reply = {0};
+    if (!fw_target_exists(target) || read_release(target, &reply, err))
+        return true;
+    if (reply.status != 404)
+        return fw_error_wrap(err, "listing the assets of %s", target->tag);
+    fw_error_clear(err);
+    fw_release_clear(&target->release);
+    return true;
 }
 
 bool fw_target_reread(fw_target *target, fw_error *err)
 {
     target->listed_at = 0;
-    if (fw_target_exists(target) && !list_assets(target, err))
-        return false;
-    if (!fw_target_exists(target) &&
-        (!find_release(target, err) || (fw_target_exists(target) && !list_assets(target, err))))
+    if (!read_if_there(target, err) ||
+        (!fw_target_exists(target) && !(find_release(target, err) && read_if_there(target, err))))
         return false;
     target->listed_at = fw_now();
     return true;
@@ -120,6 +182,8 @@ static bool change(fw_target *target, const fw_github_request *call, fw_error *e
     if (fw_github_call(target->github, call, &target->reply, err))
         return true;
     target->listed_at = 0;
+    if (reply->status != 404)
+        target->knows_half_made = false;
     target->may_recover = reply->transient || reply->status == 404 || reply->status == 409 ||
                           fw_reply_has_code(reply, "already_exists");
     return false;
@@ -132,17 +196,6 @@ static bool change_unless_gone(fw_target *target, const fw_github_request *call,
         return false;
     target->may_recover = false;
     fw_error_clear(err);
-    return true;
-}
-
-bool fw_target_reread_notes(fw_target *target, fw_error *err)
-{
-    FW_AUTO_FREE char *url = release_url(target, target->release.id);
-    FW_AUTO_REPLY fw_reply reply = {0};
-    if (!fw_github_call(target->github, &(fw_github_request){.url = url}, &reply, err))
-        return fw_error_wrap(err, "reading the notes");
-    free(target->release.notes);
-    target->release.notes = fw_copy(fw_json_string(reply.json, "body"));
     return true;
 }
 
@@ -211,9 +264,9 @@ bool fw_target_create(fw_target *target, fw_error *err)
 /* Gitea, which gives its assets no URL, keeps them under the release. */
 static char *asset_url(const fw_target *target, int64_t id)
 {
-    FW_EACH (asset, target->release.assets)
-        if (asset->id == id && asset->api_url)
-            return fw_copy(asset->api_url);
+    const fw_asset *asset = fw_target_find_id(target, id);
+    if (asset && asset->api_url)
+        return fw_copy(asset->api_url);
     FW_AUTO_FREE char *base = release_url(target, target->release.id);
     return fw_format("%s/assets/%" PRId64, base, id);
 }
@@ -304,6 +357,22 @@ static bool yield_to_earlier(fw_target *target, int64_t id, const char *name, fw
     return false;
 }
 
+/* A copy that cannot be read is left to the next look: another writer may have moved it. */
+static bool read_back(fw_target *target, const fw_payload *payload, int64_t id, fw_error *err)
+{
+    bool same = false;
+    if (!fw_target_has_digest(target, fw_target_find_id(target, id), payload->sha256.hex, &same,
+                              err)) {
+        target->listed_at = 0;
+        target->may_recover = err->kind != FW_ERROR_CANCELLED;
+        return false;
+    }
+    if (same)
+        return true;
+    fw_fail(err, FW_ERROR_FAILED, "the server's copy differs from the file");
+    return withdraw(target, id, err);
+}
+
 static void report_progress(void *context, int64_t sent)
 {
     const fw_payload *payload = context;
@@ -311,7 +380,8 @@ static void report_progress(void *context, int64_t sent)
         payload->progress(payload->context, sent, payload->size);
 }
 
-bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *name, fw_error *err)
+bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *name, int64_t *id,
+                      fw_error *err)
 {
     if (!fw_target_exists(target)) {
         target->may_recover = true;
@@ -331,7 +401,12 @@ bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *
     const fw_asset *asset = change(target, &call, err) ? note_asset(target, err) : NULL;
     if (!asset)
         return fw_error_wrap(err, "uploading");
+    int64_t own = asset->id;
     if (!check_arrival(asset, payload, name, err))
-        return withdraw(target, asset->id, err);
-    return asset->api_url || yield_to_earlier(target, asset->id, name, err);
+        return withdraw(target, own, err);
+    if ((!asset->api_url && !yield_to_earlier(target, own, name, err)) ||
+        !read_back(target, payload, own, err))
+        return false;
+    *id = own;
+    return true;
 }

@@ -1,7 +1,11 @@
 #include "task.h"
 
+#include <stdio.h>
+
 #include "attempt.h"
+#include "fawheel/base/files.h"
 #include "fawheel/run/record.h"
+#include "fawheel/wheel/name.h"
 #include "staging.h"
 
 static bool deliver(json_t *record, const fw_job *job, const char *staging,
@@ -38,25 +42,30 @@ static void show_upload(void *context, int64_t sent, int64_t total)
 
 static void publish(fw_outcome *outcome, const fw_task_context *context, fw_progress_row *row)
 {
-    outcome->uploads = json_array();
-    if (json_object_get(outcome->record, "format"))
-        fw_publisher_add_record(context->publisher, outcome->record);
+    FW_AUTO_BUILD_FILES fw_build_files files = {.record = outcome->record,
+                                                .same_cell = fw_wheel_same_build,
+                                                .progress = show_upload,
+                                                .context = row};
     size_t index;
     const json_t *wheel;
     json_array_foreach (json_object_get(outcome->record, "wheels"), index, wheel) {
-        const char *name = fw_json_string(wheel, "name");
-        FW_AUTO_FREE char *path = fw_format("%s/%s", context->options->out, name);
-        FW_AUTO_PUBLISHED fw_published published = {0};
-        fw_progress_stage(row, "upload", index ? "manylinux" : NULL);
-        if (!fw_publish(context->publisher, path, show_upload, row, &published, &outcome->error)) {
-            fw_error_wrap(&outcome->error, "the wheel is kept, but its upload failed");
-            return;
-        }
-        json_array_append_new(outcome->uploads,
-                              json_pack("{ssssss?}", "name", name, "outcome",
-                                        fw_publish_outcome_name(published.outcome), "url",
-                                        published.download_url));
+        fw_build_file *file = FW_APPEND(files.files);
+        file->path = fw_format("%s/%s", context->options->out, fw_json_string(wheel, "name"));
+        snprintf(file->sha256.hex, sizeof file->sha256.hex, "%s", fw_json_string(wheel, "sha256"));
     }
+    outcome->uploads = json_array();
+    fw_progress_stage(row, "upload", NULL);
+    if (!fw_publish_build(context->publisher, &files, &outcome->error)) {
+        fw_error_wrap(&outcome->error, "the wheel is kept, but its upload failed");
+        return;
+    }
+    FW_EACH (file, files.files)
+        json_array_append_new(outcome->uploads,
+                              json_pack("{ssssss?}", "name", fw_base_name(file->path), "outcome",
+                                        fw_publish_outcome_name(file->published.outcome), "url",
+                                        file->published.download_url));
+    FW_EACH (name, files.removed)
+        fw_progress_warn(context->options->progress, FW_TWIN_REMOVED, *name);
 }
 
 fw_mishap fw_task_run(const fw_task *task, fw_post *post, const fw_task_context *context)

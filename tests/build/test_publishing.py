@@ -47,7 +47,7 @@ def test_a_wheel_outlives_a_failed_upload_and_is_never_built_twice(sample, githu
 
     rerun = job("v1")
     assert (rerun["status"], rerun["log"]) == ("present", None)
-    assert [upload["outcome"] for upload in rerun["uploads"]] == ["skipped", "uploaded"]
+    assert [upload["outcome"] for upload in rerun["uploads"]] == ["uploaded", "uploaded"]
     assert github.files("v1").items() >= local_wheels(sample).items()
 
     elsewhere = job("v2", "--out", "other")
@@ -60,8 +60,21 @@ def test_a_wheel_outlives_a_failed_upload_and_is_never_built_twice(sample, githu
     different = job("v1", "--out", "other", "--env", "A=1")
     assert (different["status"], different["difference"]) == ("published", "env")
 
-    # Without its record a wheel is taken if it is valid, and only then.
+    # A twin that is missing is made up, although the release has the cell's wheel.
+    assets = github.release("v1").assets
+    assets[:] = [asset for asset in assets if "manylinux" not in asset.name]
+    assert [upload["outcome"] for upload in job("v1")["uploads"]] == ["skipped", "uploaded"]
+
+    # Another run replaces the wheel after its check.
     github.releases.clear()
+    plain = sample.dist / rerun["wheel"]
+    verified = plain.read_bytes()
+    github.inject("generate_notes", github_faults.before(lambda: plain.write_bytes(b"other")))
+    assert "has changed since it was checked" in job("v1", code=1)["error"]["message"]
+    assert not github.releases
+    plain.write_bytes(verified)
+
+    # Without its record a wheel is taken if it is valid, and only then.
     next(sample.dist.glob("*.json")).unlink()
     assert [upload["outcome"] for upload in job("v1")["uploads"]] == ["uploaded"] * 2
     github.releases.clear()

@@ -25,6 +25,12 @@ class Upload:
         env = {**self._github.env, **(env or {})}
         return self._fawheel.start(*self._arguments("v1"), *arguments, env=env)
 
+    def together(self, commands):
+        """Runs one for each list of arguments, all at once."""
+        for process in [self.start(*arguments) for arguments in commands]:
+            result = process.finish()
+            assert result.returncode == 0, result.stderr
+
     def signal_at(self, arguments, operation, skip, moment, number=signal.SIGKILL):
         """Runs it, and signals it `moment` (before or after) the chosen request is served."""
         started = queue.Queue()

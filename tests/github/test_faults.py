@@ -9,7 +9,7 @@ import threading
 import pytest
 from support import github_faults as faults
 from support.github_server import Reply
-from support.wheels import contents, make_wheels
+from support.wheels import contents, make_wheel, make_wheels
 
 TRANSIENT = [faults.cut_request, faults.bad_gateway, faults.lose_answer, faults.cut_answer]
 
@@ -89,6 +89,53 @@ def test_without_a_digest_the_new_copy_is_read_before_the_swap(upload, github, w
     github.inject("upload", faults.store_altered(spoil))
     assert "differs" in upload("--clobber", wheel, code=1).stderr
     assert github.files("v1") == {wheel.name: old.data}
+
+
+@pytest.mark.parametrize("digests", [True, False])
+@pytest.mark.parametrize("spoil", [faults.cut_short, faults.flip_a_bit])
+def test_a_bad_copy_whose_answer_is_lost_is_withdrawn(upload, github, wheel, spoil, digests):
+    github.gives_digests = digests
+    bad = faults.unanswered(faults.store_altered(spoil))
+    github.inject("upload", bad, times=6)
+    assert "gave up" in upload(wheel, code=1).stderr
+    assert github.files("v1") == {}
+    github.inject("upload", bad)
+    assert upload.statuses(wheel) == ["uploaded"]
+    assert github.files("v1") == contents(wheel)
+
+
+def test_a_cut_copy_that_a_killed_run_left_is_withdrawn(upload, github, wheel):
+    faults.cut_short(github.add_release("v1").add_asset(wheel.name, wheel.read_bytes()))
+    assert upload.statuses(wheel) == ["uploaded"]
+    assert github.files("v1") == contents(wheel)
+
+
+def test_after_a_lost_answer_another_writers_wheel_stays(upload, github, wheel, old):
+    release = github.release("v1")
+    release.assets.clear()
+    github.inject("upload", faults.unanswered(faults.before(lambda: release.assets.append(old))))
+    assert "other bytes" in upload(wheel, code=1).stderr
+    assert github.files("v1") == {wheel.name: old.data}
+
+
+def test_without_a_digest_every_upload_is_read_back(upload, github, wheel):
+    github.gives_digests = False
+    github.inject("upload", faults.store_altered(faults.flip_a_bit))
+    assert "differs" in upload(wheel, code=1).stderr
+    assert github.files("v1") == {}
+
+
+@pytest.mark.parametrize("how", ["renamed", "in place"])
+def test_only_the_bytes_that_were_verified_are_published(upload, github, wheel, tmp_path, how):
+    verified, other = contents(wheel), make_wheel(tmp_path / "other", seed=1)
+    if how == "renamed":
+        github.inject("create_release", faults.before(lambda: other.replace(wheel)))
+    else:
+        github.inject(
+            "create_release", faults.before(lambda: wheel.write_bytes(other.read_bytes()))
+        )
+    upload(wheel, code=0 if how == "renamed" else 1)
+    assert github.files("v1") == (verified if how == "renamed" else {})
 
 
 DATE = "Thu, 01 Jan 2015 00:00:00 GMT"  # Far from this machine's clock.

@@ -47,8 +47,9 @@ def test_the_notes_stay_under_the_limit(upload, github, wheel, own, rows):
 
 def test_writers_that_race_leave_every_wheel_listed(upload, github, tmp_path):
     wheels = make_wheels(tmp_path, 3)
-    together = threading.Barrier(len(wheels), timeout=60)
-    github.inject("update_release", faults.before(together.wait), times=len(wheels))
+    # The first writer stalls here until the second has taken over.
+    together = threading.Barrier(2, timeout=60)
+    github.inject("update_release", faults.before(together.wait), times=2)
     for process in [upload.start(wheel) for wheel in wheels]:
         assert process.finish().returncode == 0
     body = github.release("v1").body

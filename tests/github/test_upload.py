@@ -47,8 +47,8 @@ def test_a_folder_gives_its_wheels_and_nothing_else(upload, github, tmp_path):
     make_wheel(tmp_path / "below")
     upload(f"{tmp_path}/", wheels[1])
     assert github.files("v1") == contents(*wheels)
-    # One at the start, and two for the checksums at the end: none for each wheel.
-    assert len(github.seen("list_releases", "list_assets")) == 3
+    # One at the start, and the rest for the checksums and notes: none for each wheel.
+    assert len(github.seen("list_releases", "list_assets", "get_release")) == 6
 
 
 def test_the_same_bytes_on_the_third_page_are_skipped(upload, github, wheel):

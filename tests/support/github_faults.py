@@ -44,7 +44,10 @@ def store_altered(change):
 
     def action(server, request):
         with server.lock:
-            uploaded = server.serve(request).body["id"]
+            reply = server.serve(request)
+            if reply.status != 201:
+                return reply
+            uploaded = reply.body["id"]
             for release in server.releases:
                 for asset in release.assets:
                     if asset.id == uploaded:
@@ -53,6 +56,25 @@ def store_altered(change):
         raise AssertionError("the upload was not stored")
 
     return action
+
+
+def cut_short(asset):
+    asset.data = asset.data[: len(asset.data) // 2]
+
+
+def flip_a_bit(asset):
+    middle = len(asset.data) // 2
+    asset.data = asset.data[:middle] + bytes([asset.data[middle] ^ 1]) + asset.data[middle + 1 :]
+
+
+def unanswered(action):
+    """The action takes effect, and the client never hears of it."""
+
+    def silent(server, request):
+        action(server, request)
+        return Reply(0)
+
+    return silent
 
 
 def before(event):

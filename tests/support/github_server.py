@@ -209,6 +209,7 @@ class GitHubServer:
         self.private = False
         self.archived = False
         self.immutable_releases = False
+        self.gives_digests = True
         self.releases = []
         self.requests = []
         self.violations = []
@@ -368,7 +369,7 @@ class GitHubServer:
     def asset_json(self, release, asset):
         folder = f"untagged-{release.id:x}" if release.draft else quote(release.tag)
         downloads = f"{self.url}/{self.repository}/releases/download"
-        hashed = asset.has_digest and asset.state == "uploaded"
+        hashed = self.gives_digests and asset.has_digest and asset.state == "uploaded"
         return {
             "id": asset.id,
             "url": f"{self.api_url}/repos/{self.repository}/releases/assets/{asset.id}",

@@ -47,6 +47,15 @@ def make_wheels(folder, count, **details):
     ]
 
 
+def make_cell(folder, version="1.0", seed=0, twin="manylinux_2_28_x86_64"):
+    """A plain wheel and, unless `twin` is None, its twin; with their record."""
+    members = {"demo/filler.bin": random.Random(seed).randbytes(2000)}
+    platforms = filter(None, ["linux_x86_64", twin])
+    wheels = [pack_wheel(folder / f"demo-{version}-py3-none-{p}.whl", members) for p in platforms]
+    write_record(*wheels)
+    return wheels
+
+
 def contents(*paths):
     """What a release that has just these files looks like."""
     return {path.name: path.read_bytes() for path in paths}
@@ -58,9 +67,12 @@ def checksums(*paths):
     return "".join(lines).encode()
 
 
-def write_record(wheel):
+def write_record(wheel, *twins, **members):
     """Puts a record beside the wheel, with the wheel's name for its id."""
-    files = [{"name": wheel.name, "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest()}]
-    record = {"format": 1, "id": wheel.name, "seconds": 0.1, "wheels": files}
+    files = [
+        {"name": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+        for path in (wheel, *twins)
+    ]
+    record = {"format": 1, "id": wheel.name, "seconds": 0.1, "wheels": files, **members}
     wheel.with_name(wheel.name + ".json").write_text(json.dumps(record))
     return wheel

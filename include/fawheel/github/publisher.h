@@ -72,11 +72,41 @@ FW_MUST_USE bool fw_publish(fw_publisher *publisher, const char *path,
                             fw_publish_progress *progress, void *context, fw_published *published,
                             fw_error *err);
 
+typedef struct {
+    char *path;
+    fw_digest sha256; /* What its bytes were when they were checked; empty for any. */
+    fw_published published;
+} fw_build_file;
+
+/* A plain wheel and its twins. It owns `files` and `removed`, and borrows the rest. */
+typedef struct {
+    FW_ARRAY(fw_build_file) files; /* At least one; the plain wheel comes first. */
+    /* Lists all the build's wheels, and goes into the release's records if it has a format.
+     * May be NULL. */
+    const json_t *record;
+    bool (*same_cell)(const char *name, const char *other); /* NULL: there are no twins. */
+    fw_publish_progress *progress;                          /* May be NULL. */
+    void *context;
+    fw_strings removed; /* The names of an earlier build's twins that this one lacks. */
+} fw_build_files;
+
+/* What to tell the user of each name in `removed`. */
+#define FW_TWIN_REMOVED "%s is of an earlier build, so --clobber removes it from the release"
+
+#define FW_AUTO_BUILD_FILES FW_AUTO(fw_build_files_clear)
+void fw_build_files_clear(fw_build_files *build);
+
+/* Like fw_publish(), for files that are added, replaced or refused together. Fills each
+ * `published`, and `removed`. */
+FW_MUST_USE bool fw_publish_build(fw_publisher *publisher, fw_build_files *build, fw_error *err);
+
+/* The SHA-256 that a record (which may be NULL) gives for this wheel, borrowed; or NULL. */
+const char *fw_recorded_digest(const json_t *record, const char *name);
+
+/* Whether the release had such an asset when it was last read. */
+bool fw_publisher_has(fw_publisher *publisher, const char *name);
 /* Deletes an asset of the release; one that is gone already is no failure. */
 FW_MUST_USE bool fw_publisher_delete(fw_publisher *publisher, int64_t asset_id, fw_error *err);
-
-/* Copies a build's record, for the release's file of records. Threads may call this at once. */
-void fw_publisher_add_record(fw_publisher *publisher, const json_t *record);
 
 /* Once all files have gone: brings the notes and the files of github/ledger.h up to date from a
  * fresh listing, together with what other writers have put there. Makes no release. */
