@@ -33,7 +33,7 @@ static void note_image_needs(fw_draft *draft)
     const char *image = draft->job.module ? draft->job.image : NULL;
     const char *needs =
         image ? fw_json_string(fw_facts_table(draft->facts, "images"), image) : NULL;
-    if (needs)
+    if (needs && *needs)
         fw_notice(draft,
                   "a wheel built in %s needs %s; for older systems, set image to PyTorch's builder",
                   image, needs);

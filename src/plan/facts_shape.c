@@ -172,7 +172,10 @@ static json_t *read_word(const field *shape, const fw_node *node, fw_error *err)
     }
     if (shape->type != NUMBER)
         return json_string(node->text);
-    if (fw_parse_integer(node->text, 0, MAX_NUMBER, &number))
+    /* Some tools write every number with a point. */
+    FW_AUTO_FREE char *whole =
+        fw_copy_n(node->text, strlen(node->text) - (fw_ends_with(node->text, ".0") ? 2 : 0));
+    if (fw_parse_integer(whole, 0, MAX_NUMBER, &number))
         return json_integer(number);
     fw_fail_at(err, node->place, "\"%.80s\" is not a whole number up to %d", node->text,
                MAX_NUMBER);
@@ -244,9 +247,10 @@ static json_t *read_field(const field *shape, const fw_node *node, fw_error *err
 json_t *fw_facts_shape_read(const fw_node *root, fw_error *err)
 {
     FW_EACH (member, root->children) {
-        if (fw_equal(member->key, "schema") && !fw_equal(member->text, "1")) {
+        if (fw_equal(member->key, "schema") && !fw_equal(member->text, "1") &&
+            !fw_equal(member->text, "1.0")) {
             fw_fail_at(err, member->place, "this fawheel reads only facts of schema 1");
-            fw_error_hint(err, "upgrade fawheel");
+            fw_error_hint(err, "write \"schema\": 1, or upgrade fawheel for a later one");
             return NULL;
         }
     }

@@ -139,3 +139,8 @@ def test_yaml_is_named_with_the_way_to_convert_it(fawheel, text):
     said = fawheel("plan", "--matrix", "-", stdin=text, code=2).stderr
     assert "this is YAML" in said
     assert "yq -o=json" in said
+
+
+def test_facts_may_write_whole_numbers_with_a_point(job, facts):
+    content = {"schema": 1.0, "flash-attn": {"2.8.3": {"cuda": {"units": 60.0}}}}
+    assert job(*facts(content))["units"] == 60
