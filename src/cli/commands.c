@@ -6,12 +6,25 @@
 #include "fawheel/matrix/keys.h"
 
 const fw_command *const fw_commands[] = {
-    &fw_doctor_command,       &fw_init_command,         &fw_plan_command,
-    &fw_build_command,        &fw_upload_command,       &fw_verify_command,
-    &fw_pages_command,        &fw_which_command,        &fw_bundle_command,
-    &fw_cache_size_command,   &fw_cache_prune_command,  &fw_cache_clean_command,
-    &fw_cache_export_command, &fw_cache_import_command, &fw_cache_audit_command,
-    &fw_completion_command,   &fw_man_command,          NULL,
+    &fw_doctor_command,
+    &fw_init_command,
+    &fw_plan_command,
+    &fw_build_command,
+    &fw_upload_command,
+    &fw_release_command,
+    &fw_verify_command,
+    &fw_pages_command,
+    &fw_which_command,
+    &fw_bundle_command,
+    &fw_cache_size_command,
+    &fw_cache_prune_command,
+    &fw_cache_clean_command,
+    &fw_cache_export_command,
+    &fw_cache_import_command,
+    &fw_cache_audit_command,
+    &fw_completion_command,
+    &fw_man_command,
+    NULL,
 };
 
 const fw_option_group fw_matrix_options = {

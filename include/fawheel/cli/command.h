@@ -67,6 +67,7 @@ extern const fw_command fw_init_command;
 extern const fw_command fw_plan_command;
 extern const fw_command fw_build_command;
 extern const fw_command fw_upload_command;
+extern const fw_command fw_release_command;
 extern const fw_command fw_verify_command;
 extern const fw_command fw_pages_command;
 extern const fw_command fw_which_command;

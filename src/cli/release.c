@@ -1,0 +1,172 @@
+/* `fawheel release`: drafts a release, and publishes it once it has its wheels. */
+#include <stdio.h>
+
+#include "fawheel/base/units.h"
+#include "fawheel/cli/cli.h"
+#include "fawheel/cli/planning.h"
+#include "fawheel/run/published.h"
+#include "repository.h"
+
+static bool check_options(const fw_args *args, fw_error *err)
+{
+    static const char *const need_matrix[] = {"partial", "only", "skip", "section", "facts"};
+    for (size_t i = 0; i < FW_COUNT(need_matrix); i++)
+        if (fw_args_flag(args, need_matrix[i]) && !fw_args_require(args, "matrix", err))
+            return false;
+    if (!fw_args_flag(args, "draft") || !fw_args_flag(args, "matrix"))
+        return fw_args_require(args, "tag", err);
+    fw_fail(err, FW_ERROR_USAGE, "--matrix says when to publish, and --draft publishes nothing");
+    return fw_error_hint(err, "keep one of them");
+}
+
+/* Appends the ids of the matrix's jobs whose wheels no release has. */
+static bool find_missing(const fw_call *call, fw_github *github, fw_strings *missing, fw_error *err)
+{
+    FW_AUTO_PLANNING fw_planning planning = {.reads_sources = true};
+    if (!fw_args_flag(call->args, "matrix"))
+        return true;
+    if (!fw_planning_read(&planning, call->args, err))
+        return false;
+    FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
+    if (!plan)
+        return false;
+    FW_AUTO_JSON json_t *found =
+        fw_published_find(github, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
+    if (!found)
+        return false;
+    FW_EACH (job, plan->jobs)
+        if (!json_object_get(found, job->id))
+            fw_strings_add(missing, job->id);
+    return true;
+}
+
+static bool has_wheel(const fw_release *release)
+{
+    for (size_t i = 0; release && i < release->assets.count; i++)
+        if (!release->assets.items[i].half_made &&
+            fw_ends_with(release->assets.items[i].name, ".whl"))
+            return true;
+    return false;
+}
+
+/* Only an administrator can read the setting, but the newest published release shows it. */
+static bool may_become_immutable(const fw_releases *releases)
+{
+    FW_EACH (release, *releases)
+        if (!release->draft)
+            return release->immutable;
+    return true;
+}
+
+static bool check_whole(const fw_call *call, const fw_releases *releases, const fw_strings *missing,
+                        fw_error *err)
+{
+    if (!missing->count || fw_args_flag(call->args, "partial") || !may_become_immutable(releases))
+        return true;
+    fw_fail(err, FW_ERROR_FAILED,
+            "%s stays a draft: it lacks %zu wheel%s, and may be immutable once published",
+            fw_args_string(call->args, "tag"), missing->count, fw_plural(missing->count));
+    return fw_error_hint(err, "build the rest, or add --partial and give the rest a new tag");
+}
+
+static bool draft(const fw_call *call, fw_github *github, const fw_release *release,
+                  const char **outcome, fw_error *err)
+{
+    fw_publisher_options options = fw_cli_publishing(call->args);
+    if (release && release->immutable) {
+        fw_fail(err, FW_ERROR_FAILED, "the release %s is immutable, and takes no more files",
+                options.tag);
+        return fw_error_hint(err, "choose a new tag");
+    }
+    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
+    *outcome = !release ? "drafted" : "unchanged";
+    return publisher && fw_publisher_create(publisher, err);
+}
+
+static bool publish(const fw_call *call, fw_github *github, const fw_releases *releases,
+                    const fw_strings *missing, const char **outcome, fw_error *err)
+{
+    fw_publisher_options options = fw_cli_publishing(call->args);
+    const fw_release *release = fw_releases_find(releases, options.tag);
+    if (!has_wheel(release)) {
+        *outcome = "empty";
+        if (fw_args_flag(call->args, "matrix") && !missing->count)
+            return true;
+        fw_fail(err, FW_ERROR_FAILED, "%s has no wheel to publish", options.tag);
+        return fw_error_hint(err,
+                             "upload some with --draft; only a token that may write sees a draft");
+    }
+    if (release->draft && !check_whole(call, releases, missing, err))
+        return false;
+    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
+    FW_AUTO_FREE char *url = NULL;
+    *outcome = release->draft ? "published" : "unchanged";
+    return publisher && fw_publisher_release(publisher, &url, err);
+}
+
+static bool run(const fw_call *call, fw_error *err)
+{
+    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    FW_AUTO_STRINGS fw_strings missing = {0};
+    FW_AUTO_RELEASES fw_releases releases = {0};
+    if (!check_options(call->args, err) || !fw_cli_repository(call, &github, err) ||
+        !find_missing(call, github, &missing, err) || !fw_releases_fetch(github, &releases, err))
+        return false;
+    FW_EACH (id, missing)
+        fw_cli_warn(call, "no release has the wheel of %s", *id);
+
+    const char *tag = fw_args_string(call->args, "tag");
+    const char *outcome = NULL;
+    bool done = fw_args_flag(call->args, "draft")
+                    ? draft(call, github, fw_releases_find(&releases, tag), &outcome, err)
+                    : publish(call, github, &releases, &missing, &outcome, err);
+    if (call->document)
+        json_object_update_new(call->document, json_pack("{so ss so}", "tag", fw_json_text(tag),
+                                                         "status", done ? outcome : "failed",
+                                                         "missing", fw_json_strings(&missing)));
+    else if (done && fw_equal(outcome, "empty"))
+        puts("Other releases have every wheel, so there is nothing to publish.");
+    else if (done)
+        printf("The release %s is %s.\n", tag, outcome);
+    return done;
+}
+
+static const fw_option_group release_options = {
+    "Release",
+    (const fw_option[]){
+        {"repo", "OWNER/NAME", .help = "The repository (default: $GITHUB_REPOSITORY)"},
+        {"tag", "TAG", .help = "The release"},
+        {"draft", .help = "Only make it, as a draft, and check that it can take files"},
+        {"no-notes", .help = "Leave the release's notes as they are"},
+        {0},
+    },
+};
+
+static const fw_option_group wanted_options = {
+    "The wheels to wait for",
+    (const fw_option[]){
+        {"matrix", "FILE",
+         .help = "Keep the draft while these are missing, if it may become immutable"},
+        {"only", "GLOB", .help = "Take only the jobs whose id matches", .repeatable = true},
+        {"skip", "GLOB", .help = "Leave out the jobs whose id matches", .repeatable = true},
+        {"section", "NAME", .help = "Take only this section of the matrix", .repeatable = true},
+        {"facts", "FILE", .help = "Use these facts about torch builds, images and tags"},
+        {"partial", .help = "Publish it even then"},
+        {0},
+    },
+};
+
+const fw_command fw_release_command = {
+    .name = "release",
+    .summary = "Draft a release, or publish a draft that has its wheels",
+    .description = "A published release may be immutable, so fill a draft and publish it last. Its "
+                   "checksums, records and notes are completed first. A release with no wheel is "
+                   "never published, and the command can safely be repeated.",
+    .groups = {&release_options, &wanted_options},
+    .examples =
+        {
+            {"Before the builds", "release --repo me/wheels --tag v1 --draft"},
+            {"After them", "release --repo me/wheels --tag v1 --matrix matrix.json"},
+        },
+    .run = run,
+};
