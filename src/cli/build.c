@@ -1,5 +1,6 @@
 /* `fawheel build`: from a matrix to tested wheels, and into a release. */
 #include "building.h"
+#include "pinning.h"
 
 static bool run(const fw_call *call, fw_error *err)
 {
@@ -16,6 +17,8 @@ static const fw_option_group build_options = {
         {"time-budget", "TIME", .help = "Stop in good order after this long, e.g. 5h30m"},
         {"shard", "I/N", .help = "Only compile this share of the kernels into the cache"},
         {"cache-release", "TAG", .help = "Read and write kernels as assets of this release"},
+        {"containers", "N", .help = "Run at most this many at a time on each engine"},
+        FW_PIN_OPTION,
         {"emulate", .help = "Run cells for another CPU under the engine's emulation"},
         {"gpu-test", .help = "Give each job a GPU, and compare attention with a reference"},
         {"no-cache", .help = "Compile every kernel, and store none"},

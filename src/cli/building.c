@@ -9,6 +9,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/cli/planning.h"
 #include "fawheel/run/summary.h"
+#include "pinning.h"
 #include "repository.h"
 
 bool fw_building_summary(const fw_plan *plan, const fw_outcomes *outcomes,
@@ -108,6 +109,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
         return false;
     options->deadline = budget < 0 ? 0 : fw_now() + (double)budget;
     return fw_args_size(args, "cache-limit", &options->cache_limit, err) &&
+           fw_args_integer(args, "containers", 1, INT16_MAX, &options->containers, err) &&
            read_shard(args, &options->shard, err) && check_cache_options(options, err) &&
            open_repositories(args, options, err);
 }
@@ -117,6 +119,7 @@ static void release_services(fw_run_options *options)
     fw_github_free(&options->github);
     fw_github_free(&options->cache_github);
     fw_sites_clear(&options->sites);
+    json_decref(options->pins);
 }
 
 bool fw_building_run(const fw_call *call, fw_run_options options, fw_building_report *report,
@@ -129,7 +132,8 @@ bool fw_building_run(const fw_call *call, fw_run_options options, fw_building_re
         return false;
     planning.cap = run.sites.items->cap;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, &run.sites.items->size, call, err);
-    if (!plan)
+    run.pins = plan ? fw_pinning_read(call, plan, err) : NULL;
+    if (!run.pins)
         return false;
     run.slots_forced = planning.options.forced.max_jobs > 0;
 

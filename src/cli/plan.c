@@ -6,6 +6,7 @@
 #include "fawheel/cli/planning.h"
 #include "fawheel/plan/render.h"
 #include "fawheel/run/published.h"
+#include "pinning.h"
 #include "repository.h"
 
 static bool check_format(const fw_call *call, int64_t *shards, fw_error *err)
@@ -39,13 +40,14 @@ static bool leave_out_published(fw_plan *plan, fw_github *github, const fw_call 
     return true;
 }
 
-static bool show_workflow(const fw_plan *plan, int shards, const fw_call *call, fw_error *err)
+static bool show_workflow(const fw_plan *plan, fw_workflow_options options, const fw_call *call,
+                          fw_error *err)
 {
     FW_AUTO_TEXT fw_text text = {0};
-    if (!fw_plan_render_workflow(plan, shards, &text, err))
+    if (!fw_plan_render_workflow(plan, options, &text, err))
         return false;
     fputs(text.data, stdout);
-    if (shards)
+    if (options.shards)
         return true;
     /* A workflow's matrix has no place for refusals, and they must not vanish. */
     FW_EACH (refusal, plan->refused)
@@ -54,20 +56,20 @@ static bool show_workflow(const fw_plan *plan, int shards, const fw_call *call, 
     return true;
 }
 
-static bool show(const fw_plan *plan, int shards, const fw_call *call, fw_error *err)
+static bool show(const fw_plan *plan, fw_workflow_options options, const fw_call *call,
+                 fw_error *err)
 {
     const char *format = fw_args_string(call->args, "format");
     if (fw_equal(format, "github"))
-        return show_workflow(plan, shards, call, err);
+        return show_workflow(plan, options, call, err);
     if (call->document) {
-        json_object_update_new(call->document, fw_plan_document(plan));
+        json_object_update_new(call->document, fw_plan_document(plan, options.pins));
     } else if (fw_equal(format, "json")) {
-        FW_AUTO_JSON json_t *document = fw_plan_document(plan);
-        FW_AUTO_FREE char *text = fw_json_pretty(document);
-        fputs(text, stdout);
+        FW_AUTO_JSON json_t *document = fw_plan_document(plan, options.pins);
+        fw_json_print(document, stdout);
     } else {
         FW_AUTO_TEXT fw_text text = {0};
-        fw_plan_render_table(plan, &text);
+        fw_plan_render_table(plan, options.pins, &text);
         fputs(text.data, stdout);
     }
     return true;
@@ -81,9 +83,12 @@ static bool run(const fw_call *call, fw_error *err)
     if (!check_format(call, &shards, err) || !fw_planning_read(&planning, call->args, err) ||
         !fw_cli_repository(call, &github, err))
         return false;
+    planning.reads_sources = github != NULL;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
-    if (!plan || !leave_out_published(plan, github, call, err) ||
-        !show(plan, (int)shards, call, err))
+    FW_AUTO_JSON json_t *pins = plan ? fw_pinning_read(call, plan, err) : NULL;
+    if (!pins || !leave_out_published(plan, github, call, err) ||
+        (fw_args_flag(call->args, "pin-images") && !fw_pinning_resolve(call, plan, pins, err)) ||
+        !show(plan, (fw_workflow_options){(int)shards, pins}, call, err))
         return false;
     if (plan->refused.count == 0 || !fw_args_flag(call->args, "strict"))
         return true;
@@ -96,6 +101,8 @@ static const fw_option_group plan_options = {
     (const fw_option[]){
         {"format", "table|json|github", .help = "github is a matrix for an Actions workflow"},
         {"shards", "N", .help = "With github: N entries for each group, for `build --shard`"},
+        {"pin-images", .help = "Ask the registries for each image's digest, for `build --pin`"},
+        FW_PIN_OPTION,
         {"strict", .help = "Exit with 1 if any cell is refused"},
         {"repo", "OWNER/NAME", .help = "Leave out the wheels that any of its releases has"},
         {"tag", "TAG", .help = "Count this release too, even if it is a draft"},

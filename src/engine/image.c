@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api.h"
+#include "fawheel/http/url.h"
 #include "image_check.h"
 #include "platform.h"
 #include "reference.h"
@@ -56,6 +57,32 @@ void fw_image_clear(fw_image *image)
     free(image->architecture);
     free(image->platform);
     *image = (fw_image){0};
+}
+
+char *fw_image_at(const char *reference, const char *digest)
+{
+    FW_AUTO(fw_reference_clear) fw_reference parts = {0};
+    FW_AUTO_ERROR fw_error told_later = {0};
+    return digest && fw_reference_parse(reference, &parts, &told_later)
+               ? fw_format("%s@%s", parts.repository, digest)
+               : fw_copy(reference);
+}
+
+bool fw_image_offer_name(fw_engine *engine, const char *id, const char *name,
+                         const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO(fw_reference_clear) fw_reference parts = {0};
+    FW_AUTO(fw_image_clear) fw_image holder = {0};
+    if (!fw_reference_parse(name, &parts, err) ||
+        !fw_image_inspect(engine, name, &holder, cancel, err))
+        return false;
+    FW_AUTO_TEXT fw_text path = {0};
+    fw_text_printf(&path, "/images/%s/tag", id);
+    fw_url_add_query(&path, "repo", parts.repository);
+    fw_url_add_query(&path, "tag", parts.version);
+    fw_api_request call = {.method = "POST", .path = path.data, .cancel = cancel};
+    return holder.id || fw_api_call(engine, &call, NULL, err) ||
+           fw_error_wrap(err, "naming the image %s", name);
 }
 
 bool fw_image_check(fw_engine *engine, const char *reference, const char *platform,

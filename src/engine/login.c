@@ -54,8 +54,8 @@ static bool add_stored_entry(json_t *login, const json_t *entry, fw_error *err)
     return true;
 }
 
-bool fw_login_header(const json_t *config, const char *registry, char **header,
-                     const fw_cancel *cancel, fw_error *err)
+json_t *fw_login_find(const json_t *config, const char *registry, const fw_cancel *cancel,
+                      fw_error *err)
 {
     const char *server =
         fw_equal(registry, FW_DOCKER_HUB) ? "https://index.docker.io/v1/" : registry;
@@ -68,16 +68,23 @@ bool fw_login_header(const json_t *config, const char *registry, char **header,
     if (helper && *helper) {
         FW_AUTO_JSON json_t *answer = fw_credential_helper_get(helper, server, cancel, err);
         if (!answer)
-            return false;
+            return NULL;
         add_helper_answer(login, answer);
     }
     if (json_object_size(login) == 0 &&
         !add_stored_entry(login, entry_for(json_object_get(config, "auths"), registry), err))
-        return false;
-    if (json_object_size(login) == 0)
-        return true;
+        return NULL;
+    if (json_object_size(login))
+        set_if_given(login, "serveraddress", server);
+    return FW_STEAL(login);
+}
 
-    set_if_given(login, "serveraddress", server);
+bool fw_login_header(const json_t *config, const char *registry, char **header,
+                     const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO_JSON json_t *login = fw_login_find(config, registry, cancel, err);
+    if (json_object_size(login) == 0)
+        return login != NULL;
     FW_AUTO_FREE char *text = fw_json_pretty(login);
     /* Docker ignores a login in any other form, and says nothing. */
     FW_AUTO_FREE char *encoded = fw_base64url_encode(text, strlen(text));

@@ -106,7 +106,10 @@ static void add_hint(const char *registry, const fw_error *login_problem, fw_err
     static const char *const missing[] = {"manifest unknown", "not found", "no matching", NULL};
     static const char *const limited[] = {"toomanyrequests", "rate limit", NULL};
     bool needs_login = mentions_any(err->message, refused) || mentions_any(err->message, limited);
-    if (needs_login && login_problem->kind)
+    if (strcasestr(err->message, "no space left"))
+        fw_error_hint(err, "the engine's disk cannot hold this image; free some with `docker image "
+                           "prune --all` or `fawheel cache prune`, or choose a smaller `image`");
+    else if (needs_login && login_problem->kind)
         fw_error_hint(err, "the login for %s could not be read (%s); mend that, or log in again",
                       registry, login_problem->message);
     else if (needs_login)

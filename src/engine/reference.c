@@ -37,6 +37,18 @@ char *fw_registry_name(const char *server)
     return fw_copy(hub ? FW_DOCKER_HUB : host);
 }
 
+static bool names_registry(const char *repository)
+{
+    return strchr(repository, '/') && (strcspn(repository, ".:") < strcspn(repository, "/") ||
+                                       fw_starts_with(repository, "localhost/"));
+}
+
+const char *fw_reference_path(const fw_reference *reference)
+{
+    const char *repository = reference->repository;
+    return names_registry(repository) ? strchr(repository, '/') + 1 : repository;
+}
+
 bool fw_reference_parse(const char *text, fw_reference *reference, fw_error *err)
 {
     if (!is_valid(text)) {
@@ -51,10 +63,7 @@ bool fw_reference_parse(const char *text, fw_reference *reference, fw_error *err
         *tag++ = '\0';
     const char *at = strchr(text, '@');
     reference->version = fw_copy(at ? at + 1 : tag ? tag : "latest");
-
-    bool names_registry = slash && (strcspn(repository, ".:") < strcspn(repository, "/") ||
-                                    fw_starts_with(repository, "localhost/"));
-    reference->registry = fw_registry_name(names_registry ? repository : FW_DOCKER_HUB);
+    reference->registry = fw_registry_name(names_registry(repository) ? repository : FW_DOCKER_HUB);
     return true;
 }
 

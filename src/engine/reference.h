@@ -15,6 +15,8 @@ typedef struct {
 /* Fills the zeroed `reference`. Text that parses is safe in the path of a URL. */
 FW_MUST_USE bool fw_reference_parse(const char *text, fw_reference *reference, fw_error *err);
 void fw_reference_clear(fw_reference *reference);
+/* The repository without its registry, borrowed. */
+const char *fw_reference_path(const fw_reference *reference);
 
 /* The registry that a host name or URL means. The caller frees it. */
 FW_MUST_USE char *fw_registry_name(const char *server);

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "fawheel/base/redact.h"
 #include "fawheel/base/terminal.h"
 #include "fawheel/base/units.h"
-#include "fawheel/http/url.h"
+#include "fawheel/plan/pins.h"
 #include "grouping.h"
 #include "runner.h"
 
@@ -13,35 +14,33 @@
 
 static json_t *public_text(const char *text)
 {
-    FW_AUTO_FREE char *shown = text ? fw_url_without_credentials(text) : NULL;
+    FW_AUTO_FREE char *shown = text ? fw_redact(text) : NULL;
     return fw_json_text(shown);
 }
 
-static json_t *job_entry(const fw_job *job)
+static json_t *job_entry(const fw_job *job, const json_t *pins)
 {
     json_t *entry = fw_job_document(job);
-    const char *name;
-    json_t *value;
-    json_object_foreach (job->env, name, value)
-        json_object_set_new(json_object_get(entry, "env"), name,
-                            public_text(json_string_value(value)));
+    json_object_set_new(entry, "env", fw_redact_json(job->env));
+    json_object_set_new(entry, "patches", fw_redact_json(job->patches));
     json_object_update_new(
-        entry, json_pack("{so ss sI ss so ss ss? ss? sO so so ss si}", "torch_index",
+        entry, json_pack("{so ss sI ss so ss ss? ss? ss? sO so so ss si}", "torch_index",
                          public_text(job->index ? job->index : "pypi"), "torch_index_kind",
                          fw_index_kind_name(job->index_kind), "cells", (json_int_t)job->cells,
                          "section", job->section, "source", public_text(job->source), "ref",
-                         job->ref, "image", job->image, "base_image", job->base_image, "runner",
-                         job->runner, "runner_labels", fw_runner_labels(job), "timeout",
+                         job->ref, "image", job->image, "base_image", job->base_image,
+                         "image_digest", fw_pins_digest(pins, job), "runner", job->runner,
+                         "runner_labels", fw_runner_labels(job), "timeout",
                          job->timeout ? json_integer(job->timeout) : json_null(), "kernel_group",
                          job->kernel_group, "units", job->units));
     return entry;
 }
 
-json_t *fw_plan_document(const fw_plan *plan)
+json_t *fw_plan_document(const fw_plan *plan, const json_t *pins)
 {
     json_t *jobs = json_array();
     FW_EACH (job, plan->jobs)
-        json_array_append_new(jobs, job_entry(job));
+        json_array_append_new(jobs, job_entry(job, pins));
     json_t *refused = json_array();
     FW_EACH (refusal, plan->refused)
         json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
@@ -66,18 +65,20 @@ static void add_paragraph(fw_text *out, const char *heading, const char *text)
     fw_text_add_prose(out, text, strlen(heading), PAGE_WIDTH);
 }
 
-static void add_group_heading(const fw_job *job, fw_text *out)
+static void add_group_heading(const fw_job *job, const json_t *pins, fw_text *out)
 {
     if (job->backend == FW_BACKEND_TRITON)
         fw_text_add(out, "Triton wheels, which compile nothing\n");
     else
         fw_text_printf(out, "Kernel group %s\n", job->kernel_group);
-    FW_AUTO_FREE char *source = fw_url_without_credentials(job->source);
+    FW_AUTO_FREE char *source = fw_redact(job->source);
     add_paragraph(out, "  source   ", source);
     FW_AUTO_FREE char *image =
         job->base_image ? fw_format("%s, built on %s", job->image, job->base_image)
                         : fw_copy(job->image ? job->image : "none: it runs from `fawheel bundle`");
     add_paragraph(out, "  image    ", image);
+    if (fw_pins_digest(pins, job))
+        add_paragraph(out, "  digest   ", fw_pins_digest(pins, job));
     FW_AUTO_FREE char *archs = fw_strings_join(&job->archs, " ");
     if (*archs)
         add_paragraph(out, "  targets  ", archs);
@@ -100,12 +101,12 @@ static void add_job(const fw_job *job, fw_text *out)
 }
 
 /* Maps each set of jobs with one heading to their indexes. */
-static json_t *group_for_table(const fw_plan *plan)
+static json_t *group_for_table(const fw_plan *plan, const json_t *pins)
 {
     json_t *groups = json_object();
     for (size_t i = 0; i < plan->jobs.count; i++) {
         FW_AUTO_TEXT fw_text heading = {0};
-        add_group_heading(&plan->jobs.items[i], &heading);
+        add_group_heading(&plan->jobs.items[i], pins, &heading);
         file_under(groups, heading.data, json_integer((json_int_t)i));
     }
     return groups;
@@ -116,7 +117,7 @@ static void add_group(const fw_plan *plan, const json_t *indexes, fw_text *out)
     FW_AUTO_JSON json_t *by_index = json_object();
     for (size_t i = 0; i < json_array_size(indexes); i++) {
         const fw_job *job = job_at(plan, indexes, i);
-        FW_AUTO_FREE char *index = fw_url_without_credentials(job->index ? job->index : "pypi");
+        FW_AUTO_FREE char *index = fw_redact(job->index ? job->index : "pypi");
         file_under(by_index, index, json_incref(json_array_get(indexes, i)));
     }
     const char *index;
@@ -156,9 +157,9 @@ static void add_summary(const fw_plan *plan, fw_text *out)
                    fw_plural((uint64_t)plan->budget.cpus), fw_size_label(plan->budget.memory).text);
 }
 
-void fw_plan_render_table(const fw_plan *plan, fw_text *out)
+void fw_plan_render_table(const fw_plan *plan, const json_t *pins, fw_text *out)
 {
-    FW_AUTO_JSON json_t *groups = group_for_table(plan);
+    FW_AUTO_JSON json_t *groups = group_for_table(plan, pins);
     const char *heading;
     json_t *indexes;
     json_object_foreach (groups, heading, indexes) {

@@ -1,10 +1,22 @@
 #include "images.h"
 
 #include "fawheel/base/embedded.h"
+#include "fawheel/plan/pins.h"
 
 const char *fw_images_platform(const fw_job *job)
 {
     return fw_equal(job->platform, "windows_x86_64") ? "win_amd64" : job->platform;
+}
+
+fw_image_wish fw_images_wish(const fw_job *job, const json_t *pins)
+{
+    return (fw_image_wish){job->image, job->base_image, fw_images_platform(job),
+                           fw_pins_digest(pins, job)};
+}
+
+char *fw_images_reference(fw_image_wish wish)
+{
+    return fw_image_at(wish.name, wish.base ? NULL : wish.digest);
 }
 
 static void show_pull(void *context, const fw_pull_progress *pull)
@@ -36,11 +48,12 @@ static bool build(const fw_site *site, fw_image_wish wish, fw_progress_row *row,
 {
     /* Pulled here, because the builder would use no login and show no progress. */
     FW_AUTO(fw_image_clear) fw_image base = {0};
-    if (!fw_image_inspect(site->engine, wish.base, &base, cancel, err) ||
-        (!base.id && !pull(site->engine, wish.base, wish.platform, row, cancel, err)))
+    FW_AUTO_FREE char *from = fw_image_at(wish.base, wish.digest);
+    if (!fw_image_inspect(site->engine, from, &base, cancel, err) ||
+        (!base.id && !pull(site->engine, from, wish.platform, row, cancel, err)))
         return false;
     FW_AUTO_STRINGS fw_strings arguments = {0};
-    fw_strings_take(&arguments, fw_format("BASE=%s", wish.base));
+    fw_strings_take(&arguments, fw_format("BASE=%s", from));
     fw_engine_proxy_variables(site->engine, &arguments);
     return fw_image_build(site->engine,
                           &(fw_build_spec){
@@ -60,8 +73,9 @@ static bool fetch(const fw_site *site, fw_image_wish wish, fw_progress *progress
 {
     FW_AUTO_FREE char *title = fw_format("image %s", wish.name);
     fw_progress_row *row = fw_progress_add(progress, title);
+    FW_AUTO_FREE char *reference = fw_images_reference(wish);
     bool fetched = wish.base ? build(site, wish, row, cancel, err)
-                             : pull(site->engine, wish.name, wish.platform, row, cancel, err);
+                             : pull(site->engine, reference, wish.platform, row, cancel, err);
     fw_progress_finish(row, fetched ? FW_ROW_OK : FW_ROW_FAILED, NULL);
     return fetched;
 }
@@ -69,15 +83,17 @@ static bool fetch(const fw_site *site, fw_image_wish wish, fw_progress *progress
 bool fw_images_provide(const fw_site *site, fw_image_wish wish, fw_image *image,
                        fw_progress *progress, const fw_cancel *cancel, fw_error *err)
 {
-    if (!fw_image_inspect(site->engine, wish.name, image, cancel, err))
+    FW_AUTO_FREE char *reference = fw_images_reference(wish);
+    if (!fw_image_inspect(site->engine, reference, image, cancel, err))
         return false;
     if (!image->id && !(fetch(site, wish, progress, cancel, err) &&
-                        fw_image_inspect(site->engine, wish.name, image, cancel, err)))
+                        fw_image_inspect(site->engine, reference, image, cancel, err)))
         return false;
     if (!image->id)
         return fw_fail(err, FW_ERROR_FAILED, "the image %s was removed meanwhile", wish.name);
+    /* Without its name, a later run with no pin would pull again, and perhaps get another. */
     if (!wish.platform || fw_equal(image->platform, wish.platform))
-        return true;
+        return !wish.digest || fw_image_offer_name(site->engine, image->id, wish.name, cancel, err);
     fw_fail(err, FW_ERROR_FAILED, "the image %s is for %s, and the cell for %s", wish.name,
             image->platform, wish.platform);
     return fw_error_hint(err, "set `image` in that section to one for %s", wish.platform);

@@ -6,6 +6,7 @@
 #include "placement.h"
 #include "provision.h"
 #include "roster.h"
+#include "shared_images.h"
 #include "staging.h"
 #include "triage.h"
 
@@ -128,10 +129,15 @@ static void run_tasks(fw_outcomes *outcomes, fw_supplies *sources, const fw_task
         items[i].outcome = &outcomes->items[i];
         items[i].sites = fw_place(outcomes->items[i].job, options, &told_before);
     }
-    if (!options->publishing.dry_run)
+    if (!options->publishing.dry_run) {
+        fw_shared_images_pin(&jobs, options);
         fw_provision(&jobs, sources, context);
+    }
     FW_AUTO(fw_roster_clear) fw_roster roster = {0};
     fw_roster_fill(&roster, &jobs, outcomes, context);
+    FW_EACH (machine, roster.queue.machines)
+        if (options->containers && (size_t)options->containers < machine->width)
+            machine->width = (size_t)options->containers;
     fw_crew_run(&roster, context);
     if (context->depot && !fw_cancelled(options->cancel))
         save_packs(outcomes, context);

@@ -38,11 +38,11 @@ const fw_image *fw_supplies_image(fw_supplies *supplies, const fw_site *site, co
     fw_supply *supply = find_or_add(supplies, fw_format("image %s %s", job->platform, job->image));
     if (!supply->image) {
         supply->image = fw_alloc(sizeof *supply->image);
+        fw_image_wish wish = fw_images_wish(job, options->pins);
         if (site->cluster) {
-            supply->image->id = fw_copy(job->image);
+            supply->image->id = fw_images_reference(wish);
             return supply->image;
         }
-        fw_image_wish wish = {job->image, job->base_image, fw_images_platform(job)};
         if (fw_images_provide(site, wish, supply->image, options->progress, options->cancel,
                               &supply->error) &&
             fw_site_ensure_cache(site, job->image, options->cancel, &supply->error))

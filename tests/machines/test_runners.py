@@ -1,6 +1,7 @@
-"""Which runner `plan` names for a job."""
+"""Which runner `plan` names for a job, and keeping within a small one."""
 
 import json
+import re
 
 import pytest
 
@@ -46,3 +47,10 @@ def test_the_flag_replaces_a_list(fawheel):
 def test_a_bad_runner_is_refused_at_its_place(fawheel, written):
     (fawheel.cwd / "m.json").write_text(json.dumps({**CELL, "runner": written}))
     assert "m.json:1:" in fawheel("plan", "--matrix=m.json", code=2).stderr
+
+
+def test_containers_run_one_at_a_time_on_request(sample):
+    sample.files["setup.py"] = "raise SystemExit(1)"
+    result = sample.run("--torch", "2.11.0,2.12.1", "--containers=1", "--progress=plain", code=1)
+    events = re.findall(r"linux_x86_64: (start|failed)", result.stderr)
+    assert events == ["start", "failed"] * 2

@@ -19,6 +19,13 @@ FW_MUST_USE bool fw_image_inspect(fw_engine *engine, const char *reference, fw_i
                                   const fw_cancel *cancel, fw_error *err);
 void fw_image_clear(fw_image *image);
 
+/* The reference with `digest` in place of its tag, for the caller to free. A copy if `digest` is
+ * NULL, or `reference` is not valid. */
+FW_MUST_USE char *fw_image_at(const char *reference, const char *digest);
+/* Gives the image `id` this name too, unless the engine has an image of that name. */
+FW_MUST_USE bool fw_image_offer_name(fw_engine *engine, const char *id, const char *name,
+                                     const fw_cancel *cancel, fw_error *err);
+
 typedef struct {
     int64_t bytes_done;
     int64_t bytes_total; /* Grows as downloads begin, since only then is a size known. */

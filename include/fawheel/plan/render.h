@@ -1,4 +1,5 @@
-/* A plan as people and programs read it. Passwords in URLs are hidden. */
+/* A plan as people and programs read it. Passwords in URLs are hidden. For `pins`, which may
+ * be NULL, see plan/pins.h. */
 #ifndef FAWHEEL_PLAN_RENDER_H
 #define FAWHEEL_PLAN_RENDER_H
 
@@ -8,14 +9,18 @@
 
 /* Appends the jobs, the refusals and the forecast; not the warnings and notices, which belong on
  * standard error. */
-void fw_plan_render_table(const fw_plan *plan, fw_text *out);
+void fw_plan_render_table(const fw_plan *plan, const json_t *pins, fw_text *out);
 
 /* All of the plan. */
-FW_MUST_USE json_t *fw_plan_document(const fw_plan *plan);
+FW_MUST_USE json_t *fw_plan_document(const fw_plan *plan, const json_t *pins);
 
-/* Appends one line of JSON. With `shards`, each entry is one share of its jobs' kernels. Fails
- * only if a GitHub matrix has too few entries for that. */
-FW_MUST_USE bool fw_plan_render_workflow(const fw_plan *plan, int shards, fw_text *out,
-                                         fw_error *err);
+typedef struct {
+    int shards; /* If set, each entry is one share of its jobs' kernels. */
+    const json_t *pins;
+} fw_workflow_options;
+
+/* Appends one line of JSON. Fails only if a GitHub matrix has too few entries. */
+FW_MUST_USE bool fw_plan_render_workflow(const fw_plan *plan, fw_workflow_options options,
+                                         fw_text *out, fw_error *err);
 
 #endif

@@ -11,10 +11,12 @@
 /* All of it is borrowed. */
 typedef struct {
     fw_sites sites; /* Connected; at least one. */
+    json_t *pins;   /* See plan/pins.h. A run on several machines adds to them. */
     const char *out;
     const char *cache; /* Names the depot; NULL for the default one. */
     int64_t cache_limit;
-    bool slots_forced; /* The user set MAX_JOBS, so memory does not limit the compilers. */
+    int64_t containers; /* The most at a time on one engine; 0 leaves that to its budget. */
+    bool slots_forced;  /* The user set MAX_JOBS, so memory does not limit the compilers. */
     bool no_cache;
     bool force;
     bool fail_fast;
