@@ -6,69 +6,96 @@ on:
   workflow_call:
     inputs:
       matrix: { type: string, required: true }
-      only: { type: string, default: "*" }
+      facts: { type: string }
+      only: { type: string }
       tag: { type: string }
+      keep-draft: { type: boolean }
   workflow_dispatch:
     inputs:
       matrix:
         description: The matrix file
         default: matrix/examples/windows.json
       only:
-        description: A glob of job ids
-        default: "*"
+        description: Globs of job ids
       tag:
         description: The release to upload to; leave it empty to upload nothing
 
+# Only a token that may write sees a draft, so even planning needs it.
 permissions:
-  contents: read
+  contents: write
 
-env:
-  MATRIX: ${{ inputs.matrix }}
-
+# `$/` is the repository and commit of this file, whoever calls it.
 jobs:
   plan:
     runs-on: ubuntu-24.04
     outputs:
       groups: ${{ steps.plan.outputs.groups }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: ./.github/actions/fawheel
-      - name: Plan
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - name: List the missing wheels
+        id: missing
+        uses: $/.github/actions/fawheel
+        with:
+          args: |
+            plan
+            --matrix=${{ inputs.matrix }}
+            --facts=${{ inputs.facts }}
+            --only=${{ inputs.only }}
+            --repo=${{ (inputs.tag || !inputs.only) && github.repository || '' }}
+            --tag=${{ inputs.tag }}
+            --format=github
+      # The jobs of a group share their kernels, so they run on one machine.
+      - name: Take those for Windows
         id: plan
         shell: bash
         env:
-          ONLY: ${{ inputs.only }}
-          GH_TOKEN: ${{ github.token }}
-        # The jobs of a group share their kernels, so they run on one machine.
+          ENTRIES: ${{ steps.missing.outputs.stdout }}
         run: |
-          fawheel plan --matrix "$MATRIX" --only "$ONLY" --repo "$GITHUB_REPOSITORY" --format github |
-            jq -r '[.include[] | select(.platform == "windows_x86_64")
-              | .cuda = (.only | capture("-cu(?<version>[0-9.]+)-").version)
-              | .name = (.only | split(" ")[0] | sub("-cp[0-9]+t?-"; "-"))] | "groups=\(.)"' \
-              >>"$GITHUB_OUTPUT"
+          jq -r '[.include[] | select(.platform == "windows_x86_64")
+            | .cuda = (.only | capture("-cu(?<version>[0-9.]+)-").version)
+            | .name = (.only | split(" ")[0] | sub("-cp[0-9]+t?-"; "-"))
+            | .codebuild_labels = (.runner_labels[1:] + ["buildspec-override:true"] | tojson[1:-1])]
+            | "groups=\(.)"' <<<"$ENTRIES" >>"$GITHUB_OUTPUT"
+      - name: Draft the release
+        if: inputs.tag && steps.plan.outputs.groups != '[]'
+        uses: $/.github/actions/fawheel
+        with:
+          args: |
+            release
+            --tag=${{ inputs.tag }}
+            --draft
 
   bundle:
     needs: plan
     if: needs.plan.outputs.groups != '[]'
     runs-on: ubuntu-24.04
+    permissions:
+      contents: read
     strategy:
       fail-fast: false
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.groups) }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: ./.github/actions/fawheel
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - uses: $/.github/actions/fawheel
       - name: Write the bundles
+        shell: bash
         env:
           IDS: ${{ matrix.only }}
+          MATRIX: ${{ inputs.matrix }}
+          FACTS: ${{ inputs.facts }}
         run: |
-          for id in $IDS; do
-            fawheel bundle --matrix "$MATRIX" --only "$id" --out "bundles/$id"
+          read -ra ids <<<"$IDS"
+          for id in "${ids[@]}"; do
+            fawheel bundle --matrix="$MATRIX" ${FACTS:+"--facts=$FACTS"} --only="$id" --out="bundles/$id"
           done
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v5
         with:
           name: bundles-${{ strategy.job-index }}
           path: bundles
+          overwrite: true
           retention-days: 3
 
   build:
@@ -80,21 +107,22 @@ jobs:
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.groups) }}
     runs-on: >-
-      ${{ startsWith(matrix.runner, 'codebuild')
-      && fromJSON(format('["{0}-{1}-{2}", "buildspec-override:true"]', matrix.runner, github.run_id, github.run_attempt))
-      || matrix.runner == 'self-hosted' && fromJSON('["self-hosted", "windows"]')
-      || matrix.runner }}
+      ${{ startsWith(matrix.runner_labels[0], 'codebuild')
+      && fromJSON(format('["{0}-{1}-{2}", {3}]', matrix.runner_labels[0], github.run_id, github.run_attempt, matrix.codebuild_labels))
+      || matrix.runner_labels }}
+    permissions:
+      contents: read
     timeout-minutes: 2160
     defaults:
       run:
         shell: powershell
     env:
       # A machine of your own keeps its toolkits and its cache.
-      FRESH: ${{ startsWith(matrix.runner, 'windows-') || startsWith(matrix.runner, 'codebuild') }}
+      FRESH: ${{ startsWith(matrix.runner_labels[0], 'windows-') || startsWith(matrix.runner_labels[0], 'codebuild') }}
     steps:
       - name: Remove what an earlier run left
         run: "'bundles', 'dist' | Where-Object { Test-Path $_ } | Remove-Item -Recurse -Force"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v5
         with:
           name: bundles-${{ strategy.job-index }}
           path: bundles
@@ -112,7 +140,7 @@ jobs:
       - name: Build
         id: build
         # A hosted job ends at 360 minutes. Run it again, and it goes on from the packs.
-        timeout-minutes: ${{ startsWith(matrix.runner, 'windows-') && 325 || 2130 }}
+        timeout-minutes: ${{ startsWith(matrix.runner_labels[0], 'windows-') && 325 || 2130 }}
         run: |
           $started = Get-Date
           $failed = 0
@@ -134,7 +162,7 @@ jobs:
         with:
           path: packs
           key: packs-${{ matrix.name }}-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v5
         if: always()
         with:
           name: wheels-${{ strategy.job-index }}
@@ -146,15 +174,25 @@ jobs:
     needs: build
     if: ${{ !cancelled() && needs.build.result != 'skipped' && inputs.tag != '' }}
     runs-on: ubuntu-24.04
-    permissions:
-      contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - uses: actions/download-artifact@v5
         with: { pattern: wheels-*, merge-multiple: true, path: dist }
-      - uses: ./.github/actions/fawheel
+      - uses: $/.github/actions/fawheel
         with:
           args: |
             upload
             --tag=${{ inputs.tag }}
+            --draft
             dist
+      - name: Publish the release
+        if: ${{ !inputs.keep-draft }}
+        uses: $/.github/actions/fawheel
+        with:
+          args: |
+            release
+            --matrix=${{ inputs.matrix }}
+            --facts=${{ inputs.facts }}
+            --only=${{ inputs.only }}
+            --tag=${{ inputs.tag }}

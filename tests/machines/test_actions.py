@@ -1,69 +1,58 @@
-"""The example workflow, and what fawheel tells a runner."""
+"""The action's scripts, and what fawheel tells a runner."""
 
-import json
 import shutil
 import subprocess
 
-from support import conda
-from support.workflow import ROOT, Runner
+import pytest
+from support.workflow import ROOT, load
 
-WORKFLOWS = ROOT / ".github" / "workflows"
-
-
-def test_the_workflows_pass_actionlint():
-    actionlint = conda.install("actionlint", "actionlint") / "actionlint"
-    subprocess.run([actionlint, *WORKFLOWS.glob("*.yml")], cwd=ROOT, check=True)
+ACTION = ROOT / ".github/actions/fawheel"
 
 
-def test_the_example_workflow_fills_a_release(sample, gitea, new_cache, tmp_path):
-    repository = gitea.make_repository()
-    cell = sample.cell()
-    settings = {name[2:]: value for name, value in zip(cell[::2], cell[1::2])}
-    axes = {
-        f"{name}-version": [settings.pop(name)]
-        for name in ("flash-attn", "python", "torch", "cuda")
-    }
-    matrix = {**settings, "archs": ["90"], "linux": axes}
-    (sample.fawheel.cwd / "my matrix.json").write_text(json.dumps(matrix))
-    wrapper = tmp_path / "fawheel"
+def stub(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
 
-    def new_machine():
-        shutil.rmtree(sample.fawheel.cache / "fawheel", ignore_errors=True)
-        shutil.rmtree(sample.dist, ignore_errors=True)
-        own_cache = f'[ "$1" != build ] || set -- "$@" --cache={new_cache()}'
-        wrapper.write_text(f'#!/bin/sh\n{own_cache}\nexec {sample.fawheel.path} "$@"\n')
-        wrapper.chmod(0o755)
-        env = {
-            **sample.fawheel.env,
-            "GITHUB_API_URL": gitea.api_url,
-            "GITHUB_REPOSITORY": repository,
-        }
-        return sample.fawheel.cwd, {**env, "PATH": f"{tmp_path}:{env['PATH']}"}
 
-    runner = Runner(new_machine, gitea.token)
-    inputs = {"tag": "v1", "matrix": "my matrix.json", "shards": "2"}
-    runner.run(WORKFLOWS / "wheels.yml", **inputs)
-    assert sorted(log.count("\nmiss flash_") for log in runner.logs["kernels"]) == [1, 2]
-    (log,), (summary,) = runner.logs["wheels"], runner.summaries["wheels"]
-    assert "Kernels: 3 from the cache, 0 compiled" in log
-    assert "::group::fa2.8.3-cp311-" in log
-    assert "/releases/download/v1/flash_attn-2.8.3" in summary and "| built | 3/3 |" in summary
-    subprocess.run(
-        [
-            "git",
-            "clone",
-            "-q",
-            "-b",
-            "gh-pages",
-            f"{gitea.url}/{repository}.git",
-            tmp_path / "site",
-        ],
-        check=True,
-    )
-    assert "/releases/download/v1/flash_attn-2.8.3" in (tmp_path / "site/packages.md").read_text()
+def path_with(folder, *programs):
+    """A PATH that has only these programs, and the folder's stubs."""
+    folder.mkdir(exist_ok=True)
+    for name in ("bash", *programs):
+        (folder / name).symlink_to(shutil.which(name))
+    return str(folder)
 
-    again = runner.run(WORKFLOWS / "wheels.yml", **inputs)
-    assert again["kernels"]["result"] == again["wheels"]["result"] == "skipped"
+
+@pytest.mark.parametrize(
+    ("mnt", "swap", "moves"),
+    [("/mnt 66", "/mnt/swapfile", True), ("/mnt 13", "", False), ("/ 90", "", False)],
+)
+def test_making_room(tmp_path, mnt, swap, moves):
+    calls = tmp_path / "calls"
+    stub(tmp_path / "sudo", f'echo "$@" >>{calls}; [ "$2" != --show ] || echo {swap}')
+    stub(tmp_path / "docker", f'echo docker "$@" >>{calls}')
+    stub(tmp_path / "df", f"echo Mounted Avail; echo {mnt}")
+    subprocess.run([ACTION / "make-room.sh"], env={"PATH": path_with(tmp_path, "tail")}, check=True)
+    assert "/usr/local/lib/android" in calls.read_text()
+    assert ("docker volume create" in calls.read_text()) == moves
+    assert ("swapon /mnt" in calls.read_text()) == (not swap)
+
+
+@pytest.mark.parametrize("found", [None, "older", "same"])
+def test_the_action_compiles_its_own_version(fawheel, tmp_path, found):
+    action = tmp_path / "tree/.github/actions/fawheel"
+    action.mkdir(parents=True)
+    shutil.copy(ROOT / "CMakeLists.txt", tmp_path / "tree")
+    stub(tmp_path / "tree/scripts/install", 'echo "installed $*"')
+    if found:
+        version = fawheel("--version").stdout.strip() if found == "same" else "fawheel 0.0.1"
+        stub(tmp_path / "bin/fawheel", f"echo {version}")
+    steps = load((ACTION / "action.yml").read_text())["runs"]["steps"]
+    (script,) = (step["run"] for step in steps if step["name"] == "Install fawheel")
+    env = {"GITHUB_ACTION_PATH": action, "GITHUB_PATH": tmp_path / "path", "RUNNER_TEMP": "/t"}
+    env["PATH"] = path_with(tmp_path / "bin", "sed")
+    said = subprocess.check_output(["bash", "-ec", script], env=env, text=True)
+    assert said == ("" if found == "same" else "installed --prefix /t/fawheel\n")
 
 
 def test_a_failure_is_annotated_and_its_log_stays_text(sample, tmp_path):

@@ -10,8 +10,17 @@ inputs:
   token:
     description: For reading and writing releases. No container gets it.
     default: ${{ github.token }}
+  registry:
+    description: The registry to log in to, for this command alone. By default Docker Hub
+    default: ""
+  registry-user:
+    description: The user there. By default whoever started the run
+    default: ""
+  registry-password:
+    description: That user's password or token. Without one, there is no login
+    default: ""
   free-disk:
-    description: On a GitHub-hosted runner, delete the SDKs that a build does not need
+    description: On a GitHub-hosted runner, delete the SDKs that a build does not need, and add swap
     default: "false"
 
 outputs:
@@ -25,15 +34,15 @@ runs:
     - name: Free disk
       if: inputs.free-disk == 'true' && runner.environment == 'github-hosted'
       shell: bash
-      run: |
-        sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/share/swift /usr/local/.ghcup \
-          /opt/ghc /opt/hostedtoolcache/CodeQL
-        docker image prune --all --force
+      run: exec "$GITHUB_ACTION_PATH/make-room.sh"
     - name: Install fawheel
       shell: bash
+      # One of another version may lack the options that the workflows use.
       run: |
-        if ! command -v fawheel >/dev/null; then
-          "$GITHUB_ACTION_PATH/../../../scripts/install" --prefix "$RUNNER_TEMP/fawheel"
+        top=$GITHUB_ACTION_PATH/../../..
+        version=$(sed -n 's/^project(fawheel VERSION \([0-9.]*\).*/\1/p' "$top/CMakeLists.txt")
+        if [[ $(fawheel --version 2>/dev/null) != "fawheel $version" ]]; then
+          "$top/scripts/install" --prefix "$RUNNER_TEMP/fawheel"
           echo "$RUNNER_TEMP/fawheel/bin" >>"$GITHUB_PATH"
         fi
     - name: Run fawheel
@@ -43,4 +52,7 @@ runs:
       env:
         ARGS: ${{ inputs.args }}
         GH_TOKEN: ${{ inputs.token }}
+        REGISTRY: ${{ inputs.registry || 'docker.io' }}
+        REGISTRY_USER: ${{ inputs.registry-user || github.actor }}
+        REGISTRY_PASSWORD: ${{ inputs.registry-password }}
       run: exec "$GITHUB_ACTION_PATH/run.sh"

@@ -7,6 +7,13 @@ while IFS=$' \t\r' read -r line; do
     [[ -z $line || $line =~ ^--[a-z-]+=$ ]] || words+=("$line")
 done <<<"$ARGS"
 
+# The runner empties that folder when the job ends.
+if [[ -n ${REGISTRY_PASSWORD-} ]]; then
+    DOCKER_CONFIG=$(mktemp -d "$RUNNER_TEMP/docker.XXXXXX")
+    export DOCKER_CONFIG
+    docker login --username="$REGISTRY_USER" --password-stdin -- "$REGISTRY" <<<"$REGISTRY_PASSWORD"
+fi
+
 # In this process, so that the runner's signal on cancelling reaches it.
 [[ ${words[0]-} == @(plan|which) ]] || exec fawheel "${words[@]}"
 
