@@ -244,8 +244,8 @@ static void set_counts(fw_progress_row *row, fw_row_counts counts)
 void fw_progress_kernels(fw_progress_row *row, fw_kernel_counts counts)
 {
     double ends = counts.seconds_left > 0 ? fw_now() + counts.seconds_left : 0;
-    set_counts(
-        row, (fw_row_counts){FW_COUNTING_KERNELS, counts.done, counts.total, counts.cached, ends});
+    set_counts(row, (fw_row_counts){FW_COUNTING_KERNELS, counts.done, counts.total, counts.cached,
+                                    ends, counts.uncached});
 }
 
 void fw_progress_bytes(fw_progress_row *row, int64_t done, int64_t total)

@@ -119,16 +119,25 @@ static char *time_left_label(const fw_row_counts *counts, double now)
     return fw_format("%s left", fw_duration_label(counts->ends - now).text);
 }
 
+static char *cache_label(const fw_row_counts *counts)
+{
+    if (counts->cached > 0 && counts->uncached > 0)
+        return fw_format("(%d cached, %d uncached)", counts->cached, counts->uncached);
+    if (counts->uncached > 0)
+        return fw_format("(%d uncached)", counts->uncached);
+    return counts->cached > 0 ? fw_format("(%d cached)", counts->cached) : fw_copy("");
+}
+
 static void put_counts(line *self, const fw_row_counts *counts, int bar, double now)
 {
     FW_AUTO_FREE char *count = count_label(counts);
     FW_AUTO_FREE char *left = time_left_label(counts, now);
-    FW_AUTO_FREE char *cached = fw_format("(%d cached)", counts->cached);
+    FW_AUTO_FREE char *cached = cache_label(counts);
     if (bar > 0 && counts->total > 0)
         put_bar(self, counts, bar);
     put_whole(self, FW_STYLE_PLAIN, count);
     put_whole(self, FW_STYLE_PLAIN, left);
-    if (counts->cached > 0)
+    if (*cached)
         put_whole(self, FW_STYLE_DIM, cached);
 }
 
@@ -201,8 +210,9 @@ void fw_view_plain(const fw_row_view *row, double now, fw_text *out)
         FW_AUTO_FREE char *count = count_label(counts);
         FW_AUTO_FREE char *left = time_left_label(counts, now);
         fw_text_printf(out, ", %s%s", count, counts->unit == FW_COUNTING_KERNELS ? " kernels" : "");
-        if (counts->cached > 0)
-            fw_text_printf(out, " (%d cached)", counts->cached);
+        FW_AUTO_FREE char *cached = cache_label(counts);
+        if (*cached)
+            fw_text_printf(out, " %s", cached);
         if (*left)
             fw_text_printf(out, ", %s", left);
     }

@@ -16,6 +16,7 @@ typedef struct {
     int64_t total; /* 0 if unknown. */
     int cached;
     double ends; /* The forecast; 0 if there is none. */
+    int uncached;
 } fw_row_counts;
 
 /* Each text is one printable line, never NULL. Times are on one clock, in seconds. */

@@ -105,40 +105,59 @@ static void add_wheels(const fw_outcome *outcome, const char *out, fw_text *line
         fw_text_add(lines, "  works only with " FW_TRITON_VARIABLE " at run time\n");
 }
 
-/* Counts each reason in `counts`, and returns the number of misses. */
-static int64_t count_misses(const fw_outcome *outcome, json_t *counts)
+typedef struct {
+    int64_t hits;
+    int64_t compiled;
+    json_t *misses; /* The number of units for each reason. */
+    json_t *uncached;
+} kernel_totals;
+
+static void count_reasons(json_t *by_unit, json_t *counts)
 {
-    json_t *kernels = kernels_of(outcome);
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(kernels, "misses"), name, value) {
+    json_object_foreach (by_unit, name, value) {
         const char *reason = json_is_string(value) ? json_string_value(value) : "unknown";
         json_object_set_new(counts, reason, json_integer(fw_json_integer(counts, reason) + 1));
     }
-    return fw_json_integer(kernels, "total") - fw_json_integer(kernels, "hits");
 }
 
-static void add_misses(const fw_outcomes *outcomes, fw_text *lines)
+static void count_kernels(const fw_outcome *outcome, kernel_totals *totals)
 {
-    FW_AUTO_JSON json_t *counts = json_object();
-    int64_t hits = 0;
-    int64_t misses = 0;
-    FW_EACH (shard, outcomes->shards)
-        misses += count_misses(shard, counts);
-    FW_EACH (outcome, *outcomes) {
-        hits += fw_json_integer(kernels_of(outcome), "hits");
-        misses += count_misses(outcome, counts);
-    }
-    if (hits || misses)
-        fw_text_printf(lines, "Kernels: %d from the cache, %d compiled\n", (int)hits, (int)misses);
+    json_t *kernels = kernels_of(outcome);
+    totals->compiled += fw_json_integer(kernels, "total") - fw_json_integer(kernels, "hits");
+    count_reasons(json_object_get(kernels, "misses"), totals->misses);
+    count_reasons(json_object_get(kernels, "uncached"), totals->uncached);
+}
+
+static void add_reasons(json_t *counts, const char *qualifier, fw_text *lines)
+{
     const char *name;
     json_t *value;
     size_t shown = 0;
     json_object_foreach (counts, name, value)
         if (shown++ < MOST_REASONS)
-            fw_text_printf(lines, "  %d: %s\n", (int)json_integer_value(value), name);
+            fw_text_printf(lines, "  %d%s: %s\n", (int)json_integer_value(value), qualifier, name);
     if (shown > MOST_REASONS)
         fw_text_add(lines, "  and for other reasons, which the logs give\n");
+}
+
+static void add_misses(const fw_outcomes *outcomes, fw_text *lines)
+{
+    FW_AUTO_JSON json_t *misses = json_object();
+    FW_AUTO_JSON json_t *uncached = json_object();
+    kernel_totals totals = {.misses = misses, .uncached = uncached};
+    FW_EACH (shard, outcomes->shards)
+        count_kernels(shard, &totals);
+    FW_EACH (outcome, *outcomes) {
+        totals.hits += fw_json_integer(kernels_of(outcome), "hits");
+        count_kernels(outcome, &totals);
+    }
+    if (totals.hits || totals.compiled || json_object_size(uncached))
+        fw_text_printf(lines, "Kernels: %d from the cache, %d compiled\n", (int)totals.hits,
+                       (int)totals.compiled);
+    add_reasons(misses, "", lines);
+    add_reasons(uncached, " uncached", lines);
 }
 
 static void add_paragraph(fw_text *text, const fw_terminal *terminal, fw_text *lines)

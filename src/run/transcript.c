@@ -48,7 +48,8 @@ static bool take_event(fw_transcript *transcript, const char *line, size_t lengt
                             (fw_kernel_counts){(int)fw_json_integer(event, "done"),
                                                (int)fw_json_integer(event, "total"),
                                                (int)fw_json_integer(event, "hits"),
-                                               fw_json_number(event, "seconds_left")});
+                                               fw_json_number(event, "seconds_left"),
+                                               (int)fw_json_integer(event, "uncached")});
     } else if (fw_equal(kind, "warning") && text) {
         transcript->survived_oom |= fw_starts_with(text, FW_OUT_OF_MEMORY);
         fw_progress_warn(transcript->progress, "%s: %s", transcript->title, text);

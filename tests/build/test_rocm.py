@@ -135,7 +135,12 @@ def test_ck_kernels_are_reproducible_and_shared_by_all_torches(hip):
     stored = hip.job(*GFX90A, "--force")
     assert cold["record"]["wheels"] == stored["record"]["wheels"]
     other = hip.job(*GFX90A, "--torch", "2.9.1")
-    assert other["record"]["kernels"] == {"total": 2, "hits": 2, "misses": {}}
+    assert other["record"]["kernels"] == {
+        "total": 2,
+        "hits": 2,
+        "misses": {},
+        "uncached": {"flash_api.cu": "it is a binding, as it includes torch/python.h"},
+    }
 
     line = next(line for line in hip.log(other).splitlines() if line.startswith("kernel group "))
     group, command = line.removeprefix("kernel group ").split(": ")

@@ -72,5 +72,6 @@ def test_a_shell_command_is_never_cached(tail):
     ],
 )
 def test_flags_that_no_key_can_describe(flags):
-    assert units.is_predictable(["-I/x", "-O3"])
-    assert not units.is_predictable(flags.split())
+    paths = (*units.INCLUDE_FLAGS, *units.FORCED_INCLUDE_FLAGS)
+    assert not units.unpredictable(["-I/x", "-O3"], paths)
+    assert units.unpredictable(flags.split(), paths)

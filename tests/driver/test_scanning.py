@@ -2,7 +2,7 @@
 
 import pytest
 from driver.kernels.includes import Scanner
-from driver.kernels.torch_names import TorchNames
+from driver.kernels.torch_names import TorchNames, unshown_state
 
 TORCH = """# 1 "/usr/include/stdio.h"
 #define EOF -1
@@ -54,7 +54,7 @@ def reach(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text)
-    found = Scanner(str(root), [str(root / "a"), str(root / "b")]).reach(str(root / "src/k.cu"))
+    found = Scanner([str(root / "a"), str(root / "b")]).reach(str(root / "src/k.cu"))
     return {path.removeprefix(f"{root}/") for path in found.files}, found.outside
 
 
@@ -70,6 +70,24 @@ def test_every_include_counts_in_every_folder_and_branch(tmp_path):
     assert reach(tmp_path, files) == ({"a/x.h", "b/x.h", "b/z.h", "src/other.cu"}, {"ATen/y.h"})
 
 
-def test_a_computed_include_reaches_everything(tmp_path):
-    files = {"src/k.cu": "#include NAME", "far/away.txt": ""}
-    assert reach(tmp_path, files)[0] == set(files)
+def test_a_computed_include_is_left_to_the_compiler(tmp_path):
+    assert reach(tmp_path, {"src/k.cu": "#include NAME", "far/away.txt": ""}) == (set(), set())
+
+
+STATE = """struct PhiloxCudaState {
+  PhiloxCudaState() = default;
+  PhiloxCudaState(long first) : held_(true) { long local = first; seed_.val = local; }
+  union Payload { long val; long *ptr; };
+  Payload seed_{};
+  bool held_ = false; %s
+};
+long unpack(PhiloxCudaState s) { if (s.held_) { return *s.seed_.ptr; } return s.seed_.val; }"""
+
+
+@pytest.mark.parametrize(
+    "more", ["int a, b;", "char pad[2];", "int bit : 1;", "int get() const { }"]
+)
+def test_the_witness_shows_only_the_members_that_unpack_reads(more):
+    assert unshown_state(STATE % "", unpacked=True) == ""
+    assert "seed_" in unshown_state(STATE % "", unpacked=False)
+    assert "seed_" in unshown_state(STATE % more, unpacked=True)

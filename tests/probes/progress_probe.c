@@ -22,7 +22,7 @@ static void update(fw_progress_row *row, const fw_strings *words)
         fw_progress_stage(row, words->items[2], text);
     else if (fw_equal(verb, "kernels"))
         fw_progress_kernels(row, (fw_kernel_counts){number(words, 2), number(words, 3),
-                                                    number(words, 4), number(words, 5)});
+                                                    number(words, 4), number(words, 5), 0});
     else if (fw_equal(verb, "bytes"))
         fw_progress_bytes(row, number(words, 2), number(words, 3));
     else

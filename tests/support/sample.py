@@ -47,16 +47,19 @@ def write_torch(
     cuda="13.0",
     hip=None,
     header="",
+    members="",
     on_import="",
     claims=None,
     like=None,
     requires=(),
 ):
-    """`header` and `on_import` are added to it. Once installed, it `claims` another version, or
-    has the class of the version that it is `like`."""
+    """`header`, `on_import` and the `members` of its state are added to it. Once installed, it
+    `claims` another version, or has the class of the version that it is `like`."""
     files = {f"torch/{name}": text for name, text in read_tree(SAMPLE / "torch").items()}
     files["torch/version.py"] = f"__version__ = {claims or version!r}\n{cuda = }\n{hip = }\n"
     files["torch/__init__.py"] += on_import
+    state = "torch/include/ATen/cuda/CUDAGeneratorImpl.h"
+    files[state] = files[state].replace("offset_;", f"offset_;{members}")
     offset = "unsigned long long" if int((like or version).split(".")[1]) >= 10 else "unsigned"
     files["torch/include/c10/version.h"] = (
         f"#pragma once\n// {version}\nnamespace c10 {{ using offset_type = {offset}; }}\n{header}\n"

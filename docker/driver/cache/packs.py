@@ -1,7 +1,8 @@
 """Packs: the kernels of one group as a file, for moving them between caches.
 
 A pack is a gzipped tar of pack.json, which has the format, the group, its ingredients and the
-number of entries, and then the entries under their names in the cache.
+number of entries, and then the entries under their names in the cache. Format 2 adds, before each
+entry, the files that say what the compiler read for it.
 """
 
 from __future__ import annotations
@@ -19,9 +20,9 @@ from pathlib import Path
 from .. import hashing, report
 from ..report import JobError
 from .folder import KERNELS, Cache, replacing, write_atomically
-from .store import Entry, Store, entries_in, read_manifest
+from .store import CHECK_NAME, INPUTS_NAME, Entry, Store, entries_in, read_manifest
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".fawpack"
 LARGEST_MEMBER = 1 << 30
 # tarfile lets the last four out when it parses extended headers.
@@ -71,12 +72,14 @@ def write(group: Path, entries: list[Entry], path: Path) -> None:
         "entries": len(entries),
         "ingredients": read_manifest(group),
     }
+    store = Store(group, "")
+    names = dict.fromkeys(name for entry in entries for name in store.files(entry))
     with replacing(path) as partial, partial.open("wb") as file:
         stream = gzip.GzipFile("", "wb", 3, file, mtime=0)
         with stream, tarfile.open(fileobj=stream, mode="w|") as tar:
             _add(tar, "pack.json", json.dumps(header, sort_keys=True).encode())
-            for entry in entries:
-                _add(tar, entry.name, (group / entry.name).read_bytes())
+            for name in names:
+                _add(tar, name, (group / name).read_bytes())
 
 
 def import_all(cache: Cache, paths: Iterable[Path]) -> list[dict[str, object]]:
@@ -110,7 +113,7 @@ def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str]]:
         raise JobError("it is no pack: it does not begin with pack.json")
     try:
         header = json.loads(_read(tar, first))
-        if header["format"] != FORMAT:
+        if header["format"] not in (1, FORMAT):
             raise JobError(f"it has format {header['format']}; a newer fawheel can read it")
         if not re.fullmatch(r"[0-9a-f]{32}", header["group"]):
             raise ValueError("the group's name is not valid")
@@ -127,6 +130,15 @@ def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str]]:
         raise JobError(f"its pack.json is damaged ({error})") from error
 
 
+def _is_sound(name: str, content: bytes) -> bool:
+    digest = hashlib.sha256(content).hexdigest()
+    if entry := Entry.parse(name):
+        return entry.digest == digest
+    if inputs := INPUTS_NAME.fullmatch(name):
+        return inputs[1] == digest
+    return bool(CHECK_NAME.fullmatch(name)) and not content
+
+
 def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
     with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
         group, expected, ingredients = _read_header(tar)
@@ -134,12 +146,12 @@ def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
         if not read_manifest(folder):
             Store(folder, "").describe(ingredients)
         while member := tar.next():
-            entry, content = Entry.parse(member.name), _read(tar, member)
-            if not entry or hashlib.sha256(content).hexdigest() != entry.digest:
+            content = _read(tar, member)
+            if not _is_sound(member.name, content):
                 raise JobError(f"its member '{member.name[:44]}' is damaged")
-            known = (folder / entry.name).exists()
-            write_atomically(folder / entry.name, content)
-            counts["present" if known else "added"] += 1
+            known = (folder / member.name).exists()
+            write_atomically(folder / member.name, content)
+            counts["present" if known else "added"] += member.name.endswith(".o")
             cache.grew = True
     if sum(counts.values()) != expected:
         raise JobError(f"it is cut short: {sum(counts.values())} of {expected} kernels are there")

@@ -48,8 +48,13 @@ def gather(cache: Cache, known: Mapping[str, Iterable[str]], folder: Path) -> di
         for group in cache.items(KERNELS):
             with cache.guard(group, shared=True):
                 if _mark(group, forecast).exists():
-                    here = {f"{group.name}/{entry.name}": entry for entry in entries_in(group)}
-                    news = [here[name] for name in here.keys() - set(known[forecast])]
+                    store = Store(group, "")
+                    here = {
+                        f"{group.name}/{name}": entry
+                        for entry in entries_in(group)
+                        for name in store.files(entry)
+                    }
+                    news = {here[name] for name in here.keys() - set(known[forecast])}
                     ship(group, news, folder / forecast)
                     has.update(dict.fromkeys(here, True))
     return {"has": has}

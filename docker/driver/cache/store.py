@@ -4,6 +4,9 @@ An entry is the file KEY.MAKER.SHA256.o. The maker names the torch headers that 
 with. Whether two makers may share is never recorded, only read off their entries: they may if
 they compiled one key to the same bytes, and none to different bytes. So caches merge by copying
 files, and if the entries of a comparison are lost, it is made again.
+
+SHA256.inputs is a list of what a compiler read, and the empty KEY.SHA256.checked says that the key
+covers that list. An entry without one is from release 0.1.0, and is checked before it is used.
 """
 
 from __future__ import annotations
@@ -21,6 +24,9 @@ from .folder import write_atomically
 from .locks import Lock
 
 MANIFEST = "group.json"
+NAME_PART = 12  # A key begins with this many digits that depend only on the unit's path.
+INPUTS_NAME = re.compile(r"([0-9a-f]{64})\.inputs")
+CHECK_NAME = re.compile(r"([0-9a-f]{44})\.([0-9a-f]{64})\.checked")
 _ENTRY_NAME = re.compile(r"([0-9a-f]{44})\.([0-9a-f]{32})\.([0-9a-f]{64})\.o")
 
 
@@ -78,12 +84,16 @@ class Store:
         self.entries: dict[str, list[Entry]] = {}
         self.alike, self.different = relate({}, maker)
         self._listed: set[str] = set()
+        self._checks: dict[str, set[tuple[str, ...]]] = {}  # Key and list, by NAME_PART.
+        self._inputs: dict[str, bytes] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Reads only what has changed, since a group may have thousands of entries."""
         listed = set(os.listdir(self.folder))
         changed = list(filter(None, map(Entry.parse, listed ^ self._listed)))
+        for match in filter(None, map(CHECK_NAME.fullmatch, listed - self._listed)):
+            self._checks.setdefault(match[1][:NAME_PART], set()).add(match.groups())
         self._listed = listed
         for entry in changed:
             if same_key := sorted({entry}.symmetric_difference(self.entries.pop(entry.key, ()))):
@@ -96,6 +106,34 @@ class Store:
         if read_manifest(self.folder) != ingredients:
             document = json.dumps({"ingredients": ingredients}, sort_keys=True)
             write_atomically(self.folder / MANIFEST, document.encode())
+
+    def checks(self, key: str) -> list[tuple[str, bytes]]:
+        """Every checked key of this key's unit, with the list that it covers."""
+        found = sorted(self._checks.get(key[:NAME_PART], ()))
+        return [(one, inputs) for one, digest in found if (inputs := self._read_inputs(digest))]
+
+    def is_checked(self, key: str) -> bool:
+        return any(one == key for one, _ in self.checks(key))
+
+    def note_check(self, key: str, inputs: bytes) -> None:
+        """Comes before add(), so that no new entry is ever without its check."""
+        digest = hashlib.sha256(inputs).hexdigest()
+        if self._read_inputs(digest) is None:
+            write_atomically(self.folder / f"{digest}.inputs", inputs)
+        (self.folder / f"{key}.{digest}.checked").touch()
+
+    def files(self, entry: Entry) -> list[str]:
+        """The names of all that belongs to the entry; its own comes last."""
+        names = []
+        for key, digest in sorted(self._checks.get(entry.key[:NAME_PART], ())):
+            if key == entry.key and self._read_inputs(digest):
+                names += [f"{digest}.inputs", f"{key}.{digest}.checked"]
+        return [*names, entry.name]
+
+    def _read_inputs(self, digest: str) -> bytes | None:
+        if digest not in self._inputs and (content := self._read(f"{digest}.inputs", digest)):
+            self._inputs[digest] = content
+        return self._inputs.get(digest)
 
     def usable(self, key: str) -> Entry | None:
         return next((one for one in self.entries.get(key, ()) if one.maker in self.alike), None)
@@ -110,21 +148,24 @@ class Store:
 
     def read(self, entry: Entry) -> bytes | None:
         """The object; or None if it is gone or damaged, after removing it."""
+        if (content := self._read(entry.name, entry.digest)) is None:
+            self.remove(entry)
+        return content
+
+    def _read(self, name: str, digest: str) -> bytes | None:
         try:
-            content = (self.folder / entry.name).read_bytes()
-            if hashlib.sha256(content).hexdigest() == entry.digest:
-                return content
+            content = (self.folder / name).read_bytes()
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.EIO):
                 raise
-        self.remove(entry)
-        return None
+            return None
+        return content if hashlib.sha256(content).hexdigest() == digest else None
 
     def remove(self, entry: Entry) -> None:
         (self.folder / entry.name).unlink(missing_ok=True)
         self.refresh()
 
-    def add(self, key: str, content: bytes) -> Entry:
-        entry = Entry(key, self.maker, hashlib.sha256(content).hexdigest())
+    def add(self, key: str, content: bytes, maker: str = "") -> Entry:
+        entry = Entry(key, maker or self.maker, hashlib.sha256(content).hexdigest())
         write_atomically(self.folder / entry.name, content)
         return entry

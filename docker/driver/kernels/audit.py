@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import random
 from concurrent.futures import ThreadPoolExecutor
 
 from .. import process, report
+from ..cache.store import Entry
 from ..context import Context
 from .compiling import Compilers
-from .scheduler import Kernel
+from .inputs import UncacheableError
+from .kernel import Kernel
+from .recipe import Compiled
+
+
+def _entry(kernel: Kernel) -> Entry | None:
+    unchecked = kernel.shelf.store.usable(kernel.forecast) if kernel.awaits_check() else None
+    return kernel.entry() or unchecked
 
 
 def audit(context: Context, kernels: list[Kernel]) -> dict[str, object]:
     """A wrong entry is replaced. The result names the checked and the wrong units."""
     compilers = Compilers(context)
-    cached = [kernel for kernel in kernels if kernel.shelf.store.usable(kernel.key)]
+    cached = list(filter(_entry, kernels))
     sample = random.sample(cached, min(context.audit, len(cached)))
-    fresh: dict[Kernel, bytes] = {}
+    fresh: dict[Kernel, Compiled] = {}
 
     def recompile(kernel: Kernel) -> None:
         def attempt(threads: int) -> process.Outcome:
-            outcome, fresh[kernel] = kernel.shelf.group.recipe.compile(kernel.unit.source, threads)
-            return outcome
+            fresh[kernel] = kernel.shelf.group.recipe.compile(kernel.unit.source, threads)
+            return fresh[kernel].outcome
 
         compilers.run(kernel.unit, attempt)
         report.event("kernels", done=len(fresh), total=len(sample), hits=0, seconds_left=0)
@@ -34,14 +43,15 @@ def audit(context: Context, kernels: list[Kernel]) -> dict[str, object]:
         pool.shutdown(wait=False, cancel_futures=True)
 
     wrong = []
-    for kernel, entry in [(kernel, kernel.shelf.store.usable(kernel.key)) for kernel in sample]:
+    for kernel, entry in [(kernel, _entry(kernel)) for kernel in sample]:
         store = kernel.shelf.store
-        digest = hashlib.sha256(fresh[kernel]).hexdigest()
+        digest = hashlib.sha256(fresh[kernel].content).hexdigest()
         if entry and (entry.digest != digest or store.read(entry) is None):
             wrong.append(kernel.unit.name)
             # Another torch's entry stays: beside ours, it is the proof that ends the sharing.
             if entry.maker == store.maker:
                 store.remove(entry)
-            store.add(kernel.key, fresh[kernel])
+            with contextlib.suppress(UncacheableError):
+                kernel.store(fresh[kernel])
     checked = sorted(kernel.unit.name for kernel in sample)
     return {"cached": len(cached), "checked": checked, "wrong": sorted(wrong)}

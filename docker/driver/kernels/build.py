@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .. import process, report, system
@@ -12,14 +13,18 @@ from ..report import JobError
 from ..stages.python import Python
 from . import ninja_file, shards, subset, units
 from .audit import audit
+from .inputs import Project
+from .kernel import Kernel, Shelf
 from .keys import Family
-from .scheduler import Kernel, Scheduler, Shelf, Tally
+from .scheduler import Scheduler
+from .tally import Tally
 from .units import Unit
 
 
 class NinjaBuild:
     def __init__(self, context: Context, python: Python, cwd: Path, env: Mapping[str, str]) -> None:
         self._context = context
+        self._python = python
         self._cwd, self._env = cwd, env
         edges = ninja_file.parse((cwd / "build.ninja").read_text(encoding="utf-8"))
         made = {output for edge in edges for output in edge.outputs}
@@ -29,26 +34,29 @@ class NinjaBuild:
             for edge in edges
             if not made.intersection(edge.inputs)
         ]
+        self._project = Project(os.path.realpath(context.source), os.path.realpath(cwd))
         self._families: dict[tuple[str, tuple[str, ...]], Family] = {}
+        self._bindings: list[Unit] = []  # With all other host code.
+        self._uncached: dict[Unit, str] = {}  # GPU code that bypasses the cache, and why.
         with context.budget.step():
-            self._uncached = [unit for unit in self._units if not self._adopt(python, unit)]
+            for unit in self._units:
+                self._sort(unit)
 
     def run(self, tally: Tally) -> None:
         job = self._context.job
         kept = [unit for unit in self._units if subset.is_wanted(job, unit)]
         left_out = [unit for unit in self._units if not subset.is_wanted(job, unit)]
-        if left_out and not any(unit.is_gpu_code for unit in kept):
+        if left_out and not any(map(subset.selector, kept)):
             raise JobError(
                 "this source has no kernel for the chosen head dimensions and dtypes",
                 f"choose others, as in the name {left_out[0].name}",
             )
         scheduler = Scheduler(self._context, self._cwd, self._env, tally)
-        for unit in self._wanted(self._uncached):
-            scheduler.start_uncached(unit)  # While the keys are computed.
-        kernels, unkeyed = self._kernels()
-        for unit in unkeyed:
-            scheduler.start_uncached(unit)
-        scheduler.finish(kernels)
+        for unit in self._wanted(self._bindings):
+            scheduler.start_binding(unit)  # While the keys are computed.
+        kernels = self._kernels()
+        uncached = set(self._report_uncached(tally)).difference(self._bindings)
+        scheduler.finish(kernels, list(uncached))
 
         with self._context.budget.step():
             if left_out:
@@ -58,47 +66,54 @@ class NinjaBuild:
                 process.check("device linking failed", command, env=self._env, cwd=self._cwd)
 
     def run_shard(self, shard: shards.Shard, tally: Tally) -> None:
-        kernels = {Path(kernel.unit.source).as_posix(): kernel for kernel in self._kernels()[0]}
+        kernels = {Path(kernel.unit.source).as_posix(): kernel for kernel in self._kernels()}
+        self._report_uncached(tally)
         names = shards.divide(kernels, shard.total, self._context.job.kernel_group)
         own = [kernels[name] for name in names[shard.number - 1]]
-        # What another torch has cached is compared once, by a wheel's job, and not in each shard.
-        cold = [kernel for kernel in own if not kernel.shelf.store.awaits_comparison(kernel.key)]
-        tally.total = tally.hits = len(own) - len(cold)
-        Scheduler(self._context, self._cwd, self._env, tally).finish(cold)
+        Scheduler(self._context, self._cwd, self._env, tally).finish(own, [])
 
     def audit(self) -> dict[str, object]:
-        return audit(self._context, self._kernels()[0])
+        return audit(self._context, self._kernels())
 
-    def _adopt(self, python: Python, unit: Unit) -> bool:
+    def _sort(self, unit: Unit) -> None:
         if not unit.is_gpu_code:
-            return False
-        command = (unit.compiler, unit.flags)
-        if command not in self._families:
-            self._families[command] = Family(self._context, python, self._env, unit)
-        return self._families[command].adopt(unit)
+            self._bindings.append(unit)
+        elif not unit.compiler:
+            self._uncached[unit] = "its command is more than one call of a compiler"
+        else:
+            command = (unit.compiler, unit.flags)
+            if command not in self._families:
+                family = Family(self._context, self._python, self._project, self._env, unit)
+                self._families[command] = family
+            if header := self._families[command].adopt(unit):
+                self._bindings.append(unit)
+                self._uncached[unit] = f"it is a binding, as it includes {header}"
 
-    def _wanted(self, candidates: list[Unit]) -> list[Unit]:
+    def _wanted(self, candidates: Iterable[Unit]) -> list[Unit]:
         job, shard = self._context.job, self._context.shard
         selections: list[Job | shards.Selection] = [job, *(shard.selections if shard else ())]
         return [u for u in candidates if any(subset.is_wanted(one, u) for one in selections)]
 
-    def _kernels(self) -> tuple[list[Kernel], list[Unit]]:
-        """The wanted kernels with their keys, and those that cannot have one."""
+    def _kernels(self) -> list[Kernel]:
+        """The wanted kernels that can have a key."""
         kernels: list[Kernel] = []
-        unkeyed: list[Unit] = []
         for family in self._families.values():
-            if not (wanted := self._wanted(list(family.kernels))):
+            if not self._wanted(family.kernels):
                 continue
             with self._context.budget.step():
-                group = family.group()
-            if group:
+                groups = family.groups()
+            if family.problem:
+                self._uncached.update(dict.fromkeys(family.kernels, family.problem))
+            for group in groups:
                 report.log(f"kernel group {group.name}: {' '.join(group.recipe.command)}")
                 shelf = Shelf(self._context, group)
-                kernels += [Kernel(unit, group.keys[unit.source], shelf) for unit in wanted]
-            else:
-                report.warn(
-                    f"{wanted[0].compiler} does not tell what it runs, so nothing is cached"
-                )
-                unkeyed += wanted
+                kernels += [Kernel(unit, shelf) for unit in self._wanted(group.keys)]
         report.detail("")
-        return kernels, unkeyed
+        return kernels
+
+    def _report_uncached(self, tally: Tally) -> list[Unit]:
+        tally.gpu_units += sum(unit.is_gpu_code for unit in self._wanted(self._units))
+        uncached = self._wanted(self._uncached)
+        for unit in uncached:
+            tally.bypass(unit.name, self._uncached[unit])
+        return uncached

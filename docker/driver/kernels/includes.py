@@ -1,4 +1,4 @@
-"""Which files a unit could include, whatever its macros: every #include counts, in every folder."""
+"""A forecast of what a unit includes: every #include that spells a name counts, in every folder."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .. import hashing
-
 _SPLICE = re.compile(r"\\\r?\n")
 _COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'""", re.DOTALL
+    r"""//[^\n]*|/\*.*?\*/|R"([^\s()"]{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*\""""
+    r"|'(?:\\.|[^'\\\n]){1,4}'",
+    re.DOTALL,
 )
 _INCLUDE = re.compile(
     r"(?:#[ \t]*(?:include(?:_next)?|import|embed)\b|__has_include(?:_next)?\s*\()"
-    r"[ \t]*(?:<([^>\n]+)>|\"([^\"\n]+)\"|(\w))"
+    r"[ \t]*(?:<([^>\n]+)>|\"([^\"\n]+)\")"
 )
 
 
@@ -32,9 +32,8 @@ def read_code(path: str) -> str:
 
 
 class Scanner:
-    def __init__(self, root: str, folders: Sequence[str]) -> None:
-        """`folders` are the include folders inside the project at `root`."""
-        self._root = root
+    def __init__(self, folders: Sequence[str]) -> None:
+        """`folders` are the include folders inside the project."""
         self._folders = folders
         self._direct: dict[str, Reach] = {}
         self._found: dict[tuple[str, str], list[str]] = {}
@@ -60,10 +59,8 @@ class Scanner:
         if path not in self._direct:
             files: set[str] = set()
             outside = set()
-            for angled, quoted, computed in _INCLUDE.findall(read_code(path)):
-                if computed:
-                    files.update(hashing.files_under(self._root))  # A macro could name any file.
-                elif found := self._find(angled or quoted, os.path.dirname(path) if quoted else ""):
+            for angled, quoted in _INCLUDE.findall(read_code(path)):
+                if found := self._find(angled or quoted, os.path.dirname(path) if quoted else ""):
                     files.update(found)
                 else:
                     outside.add(angled or quoted)

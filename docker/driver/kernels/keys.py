@@ -1,7 +1,8 @@
-"""Cache keys, computed from content before anything is compiled. In doubt, a key holds more.
+"""The forecast of cache keys, from content, before anything is compiled.
 
-Kernels with one command form a group, named by all that they have in common: the toolchain, the
-flags, the project's headers, and what they need of torch. A kernel's key adds its own source.
+Kernels with one command and one need of torch form a group, named by all that they have in common:
+the toolchain, the flags, the project's headers, and that need. A kernel's key adds its own source.
+inputs.py then adds whatever else the compiler read.
 """
 
 from __future__ import annotations
@@ -11,22 +12,23 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .. import hashing, report, system
-from ..cache.folder import NOTES, write_atomically
+from ..cache.folder import KERNELS, NOTES, write_atomically
 from ..cache.locks import Lock
+from ..cache.store import NAME_PART
 from ..context import Context
 from ..stages.python import Python
 from . import recipe, witness
 from .includes import Reach, Scanner
+from .inputs import Coverage, Project, Torch, is_inside
 from .msvc import MsvcToolchain
 from .recipe import Recipe
 from .toolchain import Toolchain
-from .units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, is_predictable, values_of
+from .units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, unpredictable, values_of
 
-NAME_PART = 12  # A key begins with this many digits that depend only on the unit's path.
 _NO_TORCH = "0" * 32
 _HEADER_SUFFIXES = {"", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def"}
 _PYTHON_HEADERS = re.compile(r"Python\.h|pybind11/|torch/(extension|python)\.h")
@@ -38,6 +40,7 @@ _ACTS_AS_FLAG = re.compile(
     r"(NVCC|CUDAFE|PTXAS|NVVM|CICC|HIP|HIPCC|ROCM|GCC|CCC)_\w+|CPATH|\w+_INCLUDE_PATH"
     r"|INCLUDES|SYSTEM_INCLUDES|COMPILER_PATH|DEVICE_LIB_PATH|SOURCE_DATE_EPOCH"
 )
+_HOLDS_FOLDERS = re.compile(r"CPATH|(C|CPLUS)_INCLUDE_PATH")
 _FINDS_PROGRAMS = system.SEARCH_VARIABLES
 _READ_BY_SETUP_ALONE = re.compile(
     r"FLASH_ATT(N|ENTION)_\w+|MAX_JOBS|NVCC_THREADS|BUILD_TARGET|OPT_DIM|GPU_ARCHS"
@@ -51,16 +54,20 @@ class Group:
     ingredients: dict[str, str]
     maker: str
     recipe: Recipe
-    keys: dict[str, str]  # By source.
+    coverage: Coverage
+    keys: dict[Unit, str]  # As forecast.
+    foreseen: dict[Unit, frozenset[str]]  # The files that each forecast holds.
 
 
 class Family:
     """The GPU units of one build.ninja that have the same compiler and flags."""
 
-    def __init__(self, context: Context, python: Python, env: Mapping[str, str], unit: Unit):
+    def __init__(
+        self, context: Context, python: Python, project: Project, env: Mapping[str, str], unit: Unit
+    ) -> None:
         self._context = context
         self._python = python
-        self._root = os.path.realpath(context.source)
+        self._project = project
         self._compiler = unit.compiler
         self._flags = unit.flags
         self._variables = {
@@ -71,102 +78,159 @@ class Family:
             and name not in _FINDS_PROGRAMS
         }
         self._env = {**self._variables, **{n: env[n] for n in _FINDS_PROGRAMS if n in env}}
-        flags = list(unit.flags)
+        flags, searched = list(unit.flags), []
         for name, value in self._variables.items():
             if name in ("CL", "_CL_") or ("FLAGS" in name and _ACTS_AS_FLAG.fullmatch(name)):
                 flags += system.split(value)
-        self._predictable = is_predictable(flags)
-        if not self._predictable:
-            report.warn("nothing is cached: a flag has a relative path, a response file or native")
+            elif _HOLDS_FOLDERS.fullmatch(name):
+                searched += [f"-I{path}" for path in value.split(os.pathsep) if path]
+        # Why none of its kernels can be cached, if that is so.
+        self.problem = unpredictable(flags + searched, (*INCLUDE_FLAGS, *FORCED_INCLUDE_FLAGS))
         folders = [os.path.realpath(path) for path in values_of(flags, INCLUDE_FLAGS)]
-        self._folders = [path for path in folders if _is_inside(path, [self._root])]
+        self._folders = [path for path in folders if is_inside(path, [project.root])]
         self._forced = list(filter(os.path.isfile, values_of(flags, FORCED_INCLUDE_FLAGS)))
-        self._scanner = Scanner(self._root, self._folders)
-        self._digest = functools.cache(hashing.of_file)
+        self._scanner = Scanner(self._folders)
+        self._torch_folders = self._include_folders([python.torch_folder])
+        self._in_torch = functools.cache(self._headers_of_torch)
         self.kernels: dict[Unit, Reach] = {}
 
-    def adopt(self, unit: Unit) -> bool:
-        """Takes the unit as a kernel, unless it binds to Python or no key could describe it."""
+    def adopt(self, unit: Unit) -> str:
+        """Takes the unit as a kernel; or, if it is a binding, gives the header that shows it."""
         reach = self._scanner.reach(unit.source, self._forced)
-        if self._predictable and not _binds_to_python(reach.outside):
+        if not (header := _python_header(reach.outside)):
             self.kernels[unit] = reach
-        return unit in self.kernels
+        return header
 
-    def group(self) -> Group | None:
-        """None if the compiler does not tell what it uses, so that nothing can be cached."""
-        command = self._command(torch=False, python=False)
+    def groups(self) -> list[Group]:
+        """None if there is a `problem`."""
+        if self.problem:
+            return []
         kind = MsvcToolchain if system.MSVC else Toolchain
-        toolchain = kind(command, next(iter(self.kernels)).source, self._env)
-        if not toolchain.understood:
-            return None
-        default_abi = f"-D_GLIBCXX_USE_CXX11_ABI={toolchain.default_cxx11_abi}"
+        command = self._command(torch=False, python=False)
+        self._toolchain = kind(command, next(iter(self.kernels)).source, self._env)
+        if problem := self._toolchain.problem:
+            self.problem = problem
+            return []
+        self._name_common_parts()
+        groups = list(self._divide())
+        return self._prefer_undivided(groups) if len(groups) > 1 else groups
+
+    def _name_common_parts(self) -> None:
+        project = self._project
+        default_abi = f"-D_GLIBCXX_USE_CXX11_ABI={self._toolchain.default_cxx11_abi}"
         if sum("_GLIBCXX_USE_CXX11_ABI" in flag for flag in set(self._flags)) == 1:
             self._flags = tuple(flag for flag in self._flags if flag != default_abi)
-        headers = self._project_headers()
-        ingredients = {
-            "recipe": str(recipe.VERSION),
-            "folder": self._root,
-            "flags": shlex.join(self._command(torch=False, python=False)),
-            **{f"variable {name}": hashing.of_value(v) for name, v in self._variables.items()},
-            **toolchain.ingredients(self._root),
-            **{f"header {self._relative(path)}": self._digest(path) for path in headers},
-        }
-        keys = self._unit_keys(headers)
-        maker, how = self._add_torch(ingredients, keys)
-        return Group(hashing.of_value(ingredients)[:32], ingredients, maker, how, keys)
-
-    def _project_headers(self) -> set[str]:
         # Those that no unit names count too: one could stand in for a system header.
         folders = hashing.outermost(set(self._folders))
         paths = (path for folder in folders for path in hashing.files_under(folder))
-        return {path for path in paths if os.path.splitext(path)[1] in _HEADER_SUFFIXES}
+        self._headers = {path for path in paths if os.path.splitext(path)[1] in _HEADER_SUFFIXES}
+        self._ingredients = {
+            "recipe": str(recipe.VERSION),
+            "folder": project.root,
+            "flags": shlex.join(self._command(torch=False, python=False)),
+            **{f"variable {name}": hashing.of_value(v) for name, v in self._variables.items()},
+            **self._toolchain.ingredients(project.root),
+            **{f"header {project.relative(path)}": project.digest(path) for path in self._headers},
+        }
 
-    def _unit_keys(self, headers: set[str]) -> dict[str, str]:
         @functools.cache
         def beyond_headers(files: frozenset[str]) -> str:
-            return hashing.of_value({path: self._digest(path) for path in files - headers})
+            return hashing.of_value({path: project.digest(path) for path in files - self._headers})
 
-        return {
-            unit.source: hashing.of_value(self._relative(unit.source))[:NAME_PART]
-            + hashing.of_value([unit.source, self._digest(unit.source), beyond_headers(files)])[:32]
-            for unit, (files, _) in self.kernels.items()
-        }
+        def key(source: str, files: frozenset[str]) -> str:
+            content = hashing.of_value([source, project.digest(source), beyond_headers(files)])
+            return hashing.of_value(project.relative(source))[:NAME_PART] + content[:32]
 
-    def _add_torch(self, ingredients: dict[str, str], keys: dict[str, str]) -> tuple[str, Recipe]:
-        """Adds what the kernels need of torch; gives the maker, and the recipe to compile with."""
-        reaches = set(self.kernels.values())
-        torch_folders = self._include_folders([self._python.torch_folder])
-        wanted = {
-            name
-            for name in set().union(*(reach.outside for reach in reaches))
-            if any(os.path.isfile(os.path.join(folder, name)) for folder in torch_folders)
-        }
-        if not wanted:
-            return _NO_TORCH, self._recipe(torch=False, python=False)
+        self._keys = {unit: key(unit.source, reach.files) for unit, reach in self.kernels.items()}
 
-        torch = _digest_of_folders(torch_folders)
-        files = {unit.source for unit in self.kernels}.union(*(reach.files for reach in reaches))
-        notes = self._context.cache.use(NOTES, "torch")
-        note = notes / hashing.of_value([ingredients, keys, torch, witness.USES, witness.HEADERS])
-        with Lock(note.with_suffix(".lock")):
-            try:
-                finding = witness.Finding(*json.loads(note.read_bytes()))
-            except (OSError, ValueError, TypeError):
-                report.detail("measuring torch")
-                how = self._recipe(torch=True, python=False)
-                finding = witness.measure(how, wanted, sorted(files), torch_folders)
-                if finding.certain:
-                    write_atomically(note, json.dumps(finding).encode())
+    def _divide(self) -> Iterator[Group]:
+        """By what each unit needs of torch, so that one unit's need costs the others nothing."""
+        rest = [unit for unit, reach in self.kernels.items() if self._in_torch(reach.outside)]
+        if len(rest) < len(self.kernels):
+            yield self._group(
+                [u for u, r in self.kernels.items() if not self._in_torch(r.outside)], None
+            )
+        while rest:
+            finding = self._measure(rest)
+            blamed = set(finding.blamed) or {unit.source for unit in rest}
+            yield self._group([unit for unit in rest if unit.source in blamed], finding)
+            rest = [unit for unit in rest if unit.source not in blamed]
 
-        if finding.witness:
+    def _prefer_undivided(self, groups: list[Group]) -> list[Group]:
+        """Release 0.1.0 kept all in one group. What it cached there stays there."""
+        whole = self._group(list(self.kernels), self._measure(list(self.kernels)))
+        folder = self._context.kernel_cache.root / KERNELS / whole.name
+        cached = {path.name.partition(".")[0] for path in folder.glob("*.o")}
+        for group in groups:
+            for unit, key in list(group.keys.items()):
+                del (group if key in cached and group.name != whole.name else whole).keys[unit]
+        return [group for group in (*groups, whole) if group.keys]
+
+    def _group(self, units: list[Unit], finding: witness.Finding | None) -> Group:
+        """Without a finding, the units name nothing of torch."""
+        ingredients = dict(self._ingredients)
+        folders = self._toolchain.folders(self._project.root, inside=False)
+        if finding and finding.witness:
             ingredients["torch"] = f"witness {finding.witness}"
-        else:
-            report.log(f"these kernels are not shared with other torch versions: {finding.reason}")
-            ingredients["torch"] = f"headers {torch}"
-        if finding.needs_python:
+        elif finding:
+            report.log(
+                f"{len(units)} kernels are not shared with other torch versions: {finding.reason}"
+            )
+            ingredients["torch"] = f"headers {self._torch}"
+        python = bool(finding and finding.needs_python)
+        if python:
             python_folders = self._include_folders(self._python.include_folders)
             ingredients["Python"] = _digest_of_folders(python_folders)
-        return torch[:32], self._recipe(torch=True, python=finding.needs_python)
+            folders.update(python_folders)
+
+        def covers(of_torch: set[str], unforeseen: set[str]) -> bool:
+            if not finding or not finding.witness:
+                return bool(finding) or not of_torch
+            return finding.covers(witness.paths_in(self._torch_folders, of_torch), unforeseen)
+
+        coverage = Coverage(
+            self._project,
+            self._headers | self._toolchain.files,
+            folders,
+            self._toolchain.folders(self._project.root, inside=True),
+            Torch(self._torch_folders, lambda: self._torch, bool(finding), covers),
+        )
+        return Group(
+            hashing.of_value(ingredients)[:32],
+            ingredients,
+            self._torch[:32] if finding else _NO_TORCH,
+            self._recipe(torch=bool(finding), python=python),
+            coverage,
+            {unit: self._keys[unit] for unit in units},
+            {unit: self.kernels[unit].files for unit in units},
+        )
+
+    def _measure(self, units: list[Unit]) -> witness.Finding:
+        keys = sorted(self._keys[unit] for unit in units)
+        subject = [self._ingredients, keys, self._torch, witness.USES, witness.HEADERS]
+        note = self._context.cache.use(NOTES, "torch") / hashing.of_value(subject)
+        with Lock(note.with_suffix(".lock")):
+            try:
+                return witness.Finding(*json.loads(note.read_bytes()))
+            except (OSError, ValueError, TypeError):
+                report.detail("measuring torch")
+            reaches = {unit.source: self.kernels[unit] for unit in units}
+            needs = {
+                s: witness.Need(self._in_torch(r.outside), r.files) for s, r in reaches.items()
+            }
+            how = self._recipe(torch=True, python=False)
+            finding = witness.measure(how, needs, self._torch_folders)
+            if finding.certain:
+                write_atomically(note, json.dumps(finding).encode())
+            return finding
+
+    @functools.cached_property
+    def _torch(self) -> str:
+        return _digest_of_folders(self._torch_folders)
+
+    def _headers_of_torch(self, names: frozenset[str]) -> frozenset[str]:
+        paths = ((name, os.path.join(top, name)) for name in names for top in self._torch_folders)
+        return frozenset(name for name, path in paths if os.path.isfile(path))
 
     def _include_folders(self, parents: Sequence[str]) -> list[str]:
         return [flag[2:] for flag in self._flags if _adds_folder_in(flag, parents)]
@@ -181,22 +245,14 @@ class Family:
     def _recipe(self, *, torch: bool, python: bool) -> Recipe:
         return Recipe(self._command(torch=torch, python=python), self._env, self._context.work)
 
-    def _relative(self, path: str) -> str:
-        return path.removeprefix(self._root + os.sep)
-
 
 @functools.cache
-def _binds_to_python(headers: frozenset[str]) -> bool:
-    return any(map(_PYTHON_HEADERS.match, headers))
-
-
-def _is_inside(path: str, folders: Sequence[str]) -> bool:
-    inside = tuple(os.path.normcase(folder + os.sep) for folder in folders)
-    return os.path.normcase(path + os.sep).startswith(inside)
+def _python_header(headers: frozenset[str]) -> str:
+    return min(filter(_PYTHON_HEADERS.match, headers), default="")
 
 
 def _adds_folder_in(flag: str, folders: Sequence[str]) -> bool:
-    return flag.startswith("-I") and _is_inside(os.path.normpath(flag[2:]), folders)
+    return flag.startswith("-I") and is_inside(os.path.normpath(flag[2:]), folders)
 
 
 def _digest_of_folders(folders: Sequence[str]) -> str:

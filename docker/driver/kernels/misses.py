@@ -5,13 +5,14 @@ from __future__ import annotations
 import shlex
 
 from ..cache.folder import KERNELS, Cache
-from ..cache.store import Store, read_manifest
-from .keys import NAME_PART, Group
+from ..cache.store import NAME_PART, Store, read_manifest
+from .keys import Group
 
 FIRST_TIME = "not compiled before"
 DAMAGED = "its cache entry was damaged"
 COMPARISON = "compared with another torch's"
 TORCH_DIFFERS = "this torch compiles it differently"
+UNCOVERED = "its cache entry did not cover {}"
 _GROUPS_TO_CONSIDER = 40
 
 
@@ -20,11 +21,18 @@ class Explainer:
 
     def __init__(self, cache: Cache, group: Group, store: Store) -> None:
         self._store = store
+        self._group = group
         self._cached = set(store.entries)
         self._names = {key[:NAME_PART] for key in store.entries}
         self._of_group = FIRST_TIME if store.entries else _against_nearest_group(cache, group)
 
-    def why(self, key: str) -> str:
+    def why(self, key: str | None, forecast: str) -> str:
+        """`key` is None if no checked key of the unit holds now."""
+        if key is None:
+            for _, inputs in self._store.checks(forecast):
+                if change := self._group.coverage.beyond_forecast(inputs):
+                    return f"its source or {change} changed"
+            key = forecast
         if any(entry.maker in self._store.different for entry in self._store.entries.get(key, ())):
             return TORCH_DIFFERS
         if key in self._cached:

@@ -32,7 +32,9 @@ class MsvcToolchain(Toolchain):
         if device_libraries := self._env.get("NVVMIR_LIBRARY_DIR"):
             self._add_inputs(list(hashing.files_under(device_libraries)))
         self._files.discard(os.path.realpath(source))
-        self.understood = any(Path(path).name.lower() == "cl.exe" for path in self._programs)
+
+    def _understood(self) -> bool:
+        return any(Path(path).name.lower() == "cl.exe" for path in self._programs)
 
     def _libraries(self) -> set[str]:
         return {str(dll) for path in self._programs for dll in Path(path).parent.glob("*.dll")}

@@ -8,9 +8,11 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import hashing, process, system
 from ..context import FIXED_TIME
+from .inputs import is_inside
 from .toolchain import is_nvcc
 
 # Part of every key. Raise it when this file changes what comes out of a compiler.
@@ -19,6 +21,18 @@ VERSION = 1
 # /Brepro keeps the time of day out of cl's objects. There, symbols are hidden anyway.
 _REPEATABLE = ["-Xcompiler", "/Brepro"] if system.MSVC else []
 _HIDDEN = "" if system.MSVC else '__attribute__((visibility("hidden"))) '
+
+
+class Compiled(NamedTuple):
+    outcome: process.Outcome
+    content: bytes
+    listed: list[str]  # What the compiler says it read, in all its passes. Empty if it does not.
+
+
+def parse_dependencies(text: str) -> list[str]:
+    """Reads what nvcc writes for make: a file on each line, in which only spaces are escaped."""
+    lines = (line.removesuffix("\\").strip() for line in text.partition(" : ")[2].split("\n"))
+    return [line.strip('"').replace("\\ ", " ") for line in lines if line]
 
 
 @dataclass(frozen=True)
@@ -31,22 +45,36 @@ class Recipe:
     def uses_nvcc(self) -> bool:
         return is_nvcc(self.command[0])
 
-    def compile(self, source: str, threads: int = 1) -> tuple[process.Outcome, bytes]:
-        """The outcome and the object. Every path is fixed, because paths get into objects."""
+    def compile(self, source: str, threads: int = 1, *, list_only: bool = False) -> Compiled:
+        """Every path is fixed, because paths get into objects. `list_only` makes no object."""
         stem = re.sub(r"\W", "_", Path(source).stem, flags=re.ASCII)[:64]
         name = f"{stem}_{hashing.of_value(source)[:8]}"
         folder = self.work / "obj" / name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         command = [*self.command, *self._nvcc_flags(folder, name, threads)]
-        output = folder / "unit.o"
-        outcome = self.run([*command, "-c", source, "-o", str(output)], folder)
-        content = b"" if outcome.code else output.read_bytes()
-        shutil.rmtree(folder)
-        return outcome, content
+        output, listing = folder / "unit.o", folder / "unit.d"
+        variables = {}
+        if not self.uses_nvcc:
+            # clang's -MD would list only the host's pass, and change the object's symbols.
+            variables = {"CC_PRINT_HEADERS": "1", "CC_PRINT_HEADERS_FILE": str(listing)}
+            command += ["-E" if list_only else "-c", source, "-o", str(output)]
+        elif list_only:
+            command += ["-M", source, "-o", str(listing)]
+        else:
+            command += ["-MD", "-MF", str(listing), "-c", source, "-o", str(output)]
+        outcome = self.run(command, folder, **variables)
 
-    def run(self, command: Sequence[str], folder: Path) -> process.Outcome:
-        env = {**self.env, **dict.fromkeys(system.TEMP_VARIABLES, str(folder))}
+        content = b"" if outcome.code or list_only else output.read_bytes()
+        text = os.fsdecode(listing.read_bytes()) if listing.exists() else ""
+        names = parse_dependencies(text.replace("\r", "")) if self.uses_nvcc else text.splitlines()
+        paths = (os.path.join(folder, name) for name in names)
+        listed = [path for path in paths if not is_inside(os.path.normpath(path), [str(folder)])]
+        shutil.rmtree(folder)
+        return Compiled(outcome, content, listed)
+
+    def run(self, command: Sequence[str], folder: Path, **variables: str) -> process.Outcome:
+        env = {**self.env, **dict.fromkeys(system.TEMP_VARIABLES, str(folder)), **variables}
         return process.run(command, env=env, cwd=folder)
 
     def _nvcc_flags(self, folder: Path, name: str, threads: int) -> list[str]:

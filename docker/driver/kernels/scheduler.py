@@ -3,88 +3,66 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import math
 import queue
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import process, report, system
-from ..cache import shipping
-from ..cache.folder import KERNELS
+from ..cache.budget import GIB, Amount
 from ..cache.locks import Lock
-from ..cache.store import Store
 from ..context import Context
 from . import misses
 from .compiling import Compilers
-from .keys import Group
+from .inputs import UncacheableError
+from .kernel import Kernel, Shelf
+from .recipe import Compiled
+from .tally import Tally
 from .units import Unit
 
 POLL_SECONDS = 0.25
+_LISTING = Amount(1, GIB // 2)
+# As gcc, clang and cl say it.
+_MISSING_HEADER = re.compile(
+    r"error: (.+): No such file|error: '(.+)' file not found|Cannot open include file: '(.+)'"
+)
 
-
-@dataclass(eq=False)
-class Kernel:
-    unit: Unit
-    key: str
-    shelf: Shelf
-
-
-class Shelf:
-    """A group with its place in the cache."""
-
-    def __init__(self, context: Context, group: Group) -> None:
-        self.group = group
-        self.store = Store(context.kernel_cache.use(KERNELS, group.name), group.maker)
-        self.explainer = misses.Explainer(context.kernel_cache, group, self.store)
-        self.store.describe(group.ingredients)
-        if context.job.kernel_group:
-            shipping.note_forecast(self.store.folder, context.job.kernel_group)
-
-
-@dataclass
-class Tally:
-    total: int = 0
-    hits: int = 0
-    misses: dict[str, str] = field(default_factory=dict)  # The reason, by unit name.
+Sequel = Callable[[], None]  # What the deciding thread does once a compiler has ended.
 
 
 class Scheduler:
-    """The calling thread decides; each compiler runs on a thread of its own."""
+    """The calling thread decides, and alone uses the stores; each compiler has a thread."""
 
     def __init__(self, context: Context, cwd: Path, env: Mapping[str, str], tally: Tally) -> None:
         self._context = context
         self._cwd, self._env = cwd, env
         self._tally = tally
         self.compilers = Compilers(context)
-        self._finished: queue.Queue[tuple[Unit, BaseException | None]] = queue.Queue()
-        self._in_flight: dict[Unit, Kernel | None] = {}
+        self._finished: queue.Queue[tuple[Unit, Sequel | Exception]] = queue.Queue()
+        self._in_flight: dict[Unit, bool] = {}  # Whether it is a kernel.
         self._pending: list[Kernel] = []
+        self._uncached: list[Unit] = []  # Kernels that wait for a compiler.
         self._reported = (-1, 0.0)
 
-    def start_uncached(self, unit: Unit) -> None:
-        """Starts a binding, or any other unit that is compiled as torch asks."""
-        command = unit.command
-        # Python's own flags ask for debug information, which is much of a binding's time and size.
-        if "-g" in unit.flags and not {"CFLAGS", "CXXFLAGS"} & self._context.job.env.keys():
-            command += "" if unit.is_gpu_code else " -g0"
+    def start_binding(self, unit: Unit) -> None:
+        self._start_as_asked(unit, is_kernel=False)
 
-        def attempt(_threads: int) -> process.Outcome:
-            unit.output.parent.mkdir(parents=True, exist_ok=True)
-            return process.run(system.shell(command), env=self._env, cwd=self._cwd)
-
-        self._start(unit, None, lambda: self.compilers.run(unit, attempt, urgent=True))
-
-    def finish(self, kernels: list[Kernel]) -> None:
+    def finish(self, kernels: list[Kernel], uncached: list[Unit]) -> None:
         """Returns when these kernels and all started units have their objects."""
-        self._tally.total += len(kernels)
+        self._tally.total += len(kernels) + len(uncached)
         self._pending = sorted(kernels, key=lambda one: -self.compilers.cost(one.unit).seconds)
+        self._uncached = sorted(uncached, key=lambda one: self.compilers.cost(one).seconds)
         shelves = {kernel.shelf for kernel in kernels}
-        while self._pending or self._in_flight:
+        while self._pending or self._uncached or self._in_flight:
             for shelf in shelves:
                 shelf.store.refresh()
             self._pending = [kernel for kernel in self._pending if not self._fetch(kernel)]
+            while self._uncached and self._room() > 0:
+                self._start_as_asked(self._uncached.pop(), is_kernel=True)
             self._start_misses()
             for shelf in shelves:
                 self._start_comparison(shelf)
@@ -101,34 +79,40 @@ class Scheduler:
             )
 
     def _fetch(self, kernel: Kernel) -> bool:
-        store = kernel.shelf.store
-        while entry := store.usable(kernel.key):
-            if (content := store.read(entry)) is not None:
+        while entry := kernel.entry():
+            if (content := kernel.shelf.store.read(entry)) is not None:
                 _write(kernel.unit.output, content)
                 self._tally.hits += 1
                 return True
-        return False
+        # What another torch has cached is compared once, by a wheel's job, and not in each shard.
+        done = bool(self._context.shard) and kernel.awaits_comparison()
+        self._tally.hits += done
+        return done
+
+    def _room(self) -> int:
+        """One more than can run, so that a unit already waits when a core comes free."""
+        return self._context.budget.limit.cpus + 1 - sum(self._in_flight.values())
 
     def _start_misses(self) -> None:
-        # One more than can run, so that a unit already waits when a core comes free.
-        room = self._context.budget.limit.cpus + 1 - sum(map(bool, self._in_flight.values()))
+        room = self._room()
         locks: dict[Kernel, Lock] = {}
         for kernel in self._pending:
             if len(locks) >= room:
                 break
-            store = kernel.shelf.store
-            if store.awaits_comparison(kernel.key):
+            if kernel.awaits_comparison():
                 continue
-            if (lock := store.lock(kernel.key)).acquire(wait=False):  # Else another job has it.
+            lock = kernel.shelf.store.lock(kernel.forecast)
+            if lock.acquire(wait=False):  # Else another job has it.
                 locks[kernel] = lock
         for shelf in {kernel.shelf for kernel in locks}:
             shelf.store.refresh()
         for kernel, lock in locks.items():
-            store = kernel.shelf.store
-            if store.usable(kernel.key) or store.awaits_comparison(kernel.key):
+            if kernel.entry() or kernel.awaits_comparison():
                 lock.release()
+            elif kernel.awaits_check():
+                self._start_check(kernel, lock)
             else:
-                self._start_kernel(kernel, lock, kernel.shelf.explainer.why(kernel.key))
+                self._start_kernel(kernel, lock, kernel.why_missed())
 
     def _start_comparison(self, shelf: Shelf) -> None:
         """Compiles one kernel that another torch has cached. It waits until all are there, so
@@ -137,9 +121,10 @@ class Scheduler:
         lock = shelf.store.lock("comparison")
 
         def all_await_it() -> bool:
-            return bool(waiting) and all(shelf.store.awaits_comparison(k.key) for k in waiting)
+            return bool(waiting) and all(kernel.awaits_comparison() for kernel in waiting)
 
-        if not all_await_it() or not lock.acquire(wait=False):
+        busy = any(unit in shelf.group.keys for unit in self._in_flight)
+        if busy or self._context.shard or not all_await_it() or not lock.acquire(wait=False):
             return
         shelf.store.refresh()
         if not all_await_it():
@@ -152,66 +137,124 @@ class Scheduler:
         )
         self._start_kernel(cheapest, lock, misses.COMPARISON)
 
-    def _start_kernel(self, kernel: Kernel, lock: Lock, reason: str) -> None:
-        def attempt(threads: int) -> process.Outcome:
-            outcome, content = kernel.shelf.group.recipe.compile(kernel.unit.source, threads)
-            if outcome.code == 0:
-                store = kernel.shelf.store
-                entry = store.add(kernel.key, content)
-                self._context.compiled.setdefault(store.folder, []).append(entry)
-                _write(kernel.unit.output, content)
-            return outcome
+    def _start_check(self, kernel: Kernel, lock: Lock) -> None:
+        def work() -> Sequel:
+            with self._context.budget.lease(_LISTING, math.inf):
+                listing = kernel.shelf.group.recipe.compile(kernel.unit.source, list_only=True)
+            return functools.partial(sequel, listing)
 
-        def work() -> None:
-            try:
-                self.compilers.run(kernel.unit, attempt, urgent=reason == misses.COMPARISON)
-            finally:
-                lock.release()
+        def sequel(listing: Compiled) -> None:
+            kernel.check(listing)
+            lock.release()
+            report.log(f"checked {kernel.unit.name} in {listing.outcome.cpu_seconds:.1f} s of CPU")
+            self._pending.insert(0, kernel)
 
-        report.log(f"miss {kernel.unit.name}: {reason}")
-        self._context.kernel_cache.grew = True
-        self._tally.misses[kernel.unit.name] = reason
         self._pending.remove(kernel)
-        self._start(kernel.unit, kernel, work)
+        self._start(kernel.unit, work, is_kernel=True)
 
-    def _start(self, unit: Unit, kernel: Kernel | None, work: Callable[[], None]) -> None:
+    def _start_kernel(self, kernel: Kernel, lock: Lock, reason: str) -> None:
+        unit, results = kernel.unit, []
+
+        def attempt(threads: int) -> process.Outcome:
+            compiled = kernel.shelf.group.recipe.compile(unit.source, threads)
+            results.append(compiled)
+            if compiled.outcome.code and (found := _MISSING_HEADER.search(compiled.outcome.output)):
+                name = next(filter(None, found.groups()))
+                raise UncacheableError(f"it needs {name}, which no plain #include names")
+            return compiled.outcome
+
+        def work() -> Sequel:
+            try:
+                self.compilers.run(unit, attempt, urgent=reason == misses.COMPARISON)
+            except UncacheableError as error:
+                return functools.partial(bypass, str(error), None)
+            return store
+
+        def store() -> None:
+            try:
+                kernel.store(results[-1])
+            except UncacheableError as error:
+                bypass(str(error), None if error.needs_own_command else results[-1].content)
+            else:
+                lock.release()
+                _write(unit.output, results[-1].content)
+
+        def bypass(why: str, content: bytes | None) -> None:
+            lock.release()
+            self._tally.misses.pop(unit.name, None)
+            self._tally.bypass(unit.name, why)
+            if content is not None:
+                _write(unit.output, content)
+            elif not self._context.shard:
+                self._uncached.append(unit)
+
+        report.log(f"miss {unit.name}: {reason}")
+        self._context.kernel_cache.grew = True
+        self._tally.misses[unit.name] = reason
+        self._pending.remove(kernel)
+        self._start(unit, work, is_kernel=True)
+
+    def _start_as_asked(self, unit: Unit, *, is_kernel: bool) -> None:
+        """With torch's own command."""
+        command = unit.command
+        # Python's own flags ask for debug information, which is much of a binding's time and size.
+        if "-g" in unit.flags and not {"CFLAGS", "CXXFLAGS"} & self._context.job.env.keys():
+            command += "" if unit.is_gpu_code else " -g0"
+
+        def attempt(_threads: int) -> process.Outcome:
+            unit.output.parent.mkdir(parents=True, exist_ok=True)
+            return process.run(system.shell(command), env=self._env, cwd=self._cwd)
+
+        def work() -> Sequel:
+            self.compilers.run(unit, attempt, urgent=not is_kernel)
+            return lambda: None
+
+        self._start(unit, work, is_kernel=is_kernel)
+
+    def _start(self, unit: Unit, work: Callable[[], Sequel], *, is_kernel: bool) -> None:
         def main() -> None:
             try:
-                work()
-                self._finished.put((unit, None))
+                self._finished.put((unit, work()))
             except Exception as error:
                 self._finished.put((unit, error))
 
-        self._in_flight[unit] = kernel
+        self._in_flight[unit] = is_kernel
         threading.Thread(target=main, daemon=True).start()
 
     def _collect(self) -> None:
         # With all our cores spoken for, only a finished unit can change anything.
         busy = len(self._in_flight) > self._context.budget.limit.cpus
+        errors = []
         with contextlib.suppress(queue.Empty):
             timeout = 5 if busy else POLL_SECONDS
             while True:  # All that have finished, since each round passes over every kernel.
-                unit, error = self._finished.get(timeout=timeout)
-                if error:
-                    raise error
+                unit, result = self._finished.get(timeout=timeout)
                 del self._in_flight[unit]
                 timeout = 0
+                if isinstance(result, Exception):
+                    errors.append(result)  # Kernels that finished beside it are still stored.
+                else:
+                    result()
+        if errors:
+            raise errors[0]
 
     def _report(self) -> None:
-        kernels = [*self._pending, *filter(None, self._in_flight.values())]
-        done = self._tally.total - len(kernels)
+        waiting = len(self._pending) + len(self._uncached) + sum(self._in_flight.values())
+        done = self._tally.total - waiting
         last_done, last_time = self._reported
         # The estimate passes over every kernel, so thousands of them are reported less often.
-        if time.monotonic() - last_time < (15 if done == last_done else len(kernels) // 1000):
+        if time.monotonic() - last_time < (15 if done == last_done else waiting // 1000):
             return
         self._reported = (done, time.monotonic())
-        expected = [k.unit for k in self._pending if not k.shelf.store.awaits_comparison(k.key)]
+        cold = [k.unit for k in self._pending if not (k.awaits_comparison() or k.awaits_check())]
+        unfinished = [*self._in_flight, *self._uncached, *cold]
         report.event(
             "kernels",
             done=done,
             total=self._tally.total,
             hits=self._tally.hits,
-            seconds_left=round(self.compilers.seconds_left([*self._in_flight, *expected])),
+            uncached=len(self._tally.uncached),
+            seconds_left=round(self.compilers.seconds_left(unfinished)),
         )
 
 

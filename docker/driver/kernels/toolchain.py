@@ -9,9 +9,11 @@ import shlex
 import shutil
 import string
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from .. import hashing, process
-from .units import INCLUDE_FLAGS, values_of
+from .inputs import is_inside
+from .units import INCLUDE_FLAGS, unpredictable, values_of
 
 _SYSTEM_INCLUDE_FLAGS = (*INCLUDE_FLAGS, "-internal-isystem", "-internal-externc-isystem")
 _HOST_COMPILER = re.compile(r"(^|-)(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?$")
@@ -32,7 +34,10 @@ class Toolchain:
         self._programs: set[str] = set()
         self._files: set[str] = set()
         self._folders: set[str] = set()
+        self._host_compilers: set[str] = set()
+        self._wrapped: dict[str, str] = {}
         self.default_cxx11_abi: str | None = None
+        self.problem = ""  # Why nothing that it compiles can be cached.
 
         compiler = self._add_program(command[0])
         nvcc = is_nvcc(command[0])
@@ -47,14 +52,29 @@ class Toolchain:
             self._files.update(
                 filter(os.path.isfile, [profile, f"{compiler}.pl", f"{compiler}.bin"])
             )
+        if nvcc and "_HERE_" in self._env:  # The real one, if a script stands before it.
+            self._add_program(os.path.join(self._env["_HERE_"], "nvcc"))
         self._files.discard(source)
-        self.understood = len(self._programs) > 1 and bool(self._folders)
+        if not self._understood():
+            self.problem = f"{command[0]} does not tell what it runs"
+
+    def _understood(self) -> bool:
+        return len(self._programs) > 1 and bool(self._folders)
+
+    @property
+    def files(self) -> set[str]:
+        return self._files
+
+    def folders(self, project: str, *, inside: bool) -> set[str]:
+        """Where the compiler looks for headers, in the project or outside it."""
+        return {path for path in self._folders if is_inside(path, [project]) == inside}
 
     def ingredients(self, project: str) -> dict[str, str]:
         """A digest of each part, but for what lies in the project."""
         files = self._programs | self._files | self._libraries()
-        folders = {p for p in self._folders if not (p + os.sep).startswith(project + os.sep)}
+        folders = self.folders(project, inside=False)
         return {
+            **self._wrapped,
             **{f"compiler {path}": _file_digest(path) for path in files},
             **{f"system headers {p}": _folder_digest(p) for p in hashing.outermost(folders)},
         }
@@ -74,6 +94,10 @@ class Toolchain:
         if not words or words[0] in ("rm", "--"):
             return
         self._add_program(words[0])
+        if "c++" in values_of(words, ["-x"]) and "-cc1" not in words:
+            self._add_host_compiler(words[0])
+            # Here the flags that -Xcompiler has carried stand by themselves.
+            self.problem = self.problem or unpredictable(words, INCLUDE_FLAGS)
         self._files.update(w for w in words[1:] if os.path.isabs(w) and os.path.isfile(w))
         self._add_folders(values_of(words, _SYSTEM_INCLUDE_FLAGS))
 
@@ -88,7 +112,12 @@ class Toolchain:
                 self._add_host_compiler(path)
         return path and os.path.realpath(path)
 
-    def _add_host_compiler(self, path: str) -> None:
+    def _add_host_compiler(self, name: str) -> None:
+        path = shutil.which(name, path=self._env.get("PATH")) or name
+        if os.path.realpath(path) in self._host_compilers:
+            return
+        self._host_compilers.add(os.path.realpath(path))
+        self._look_behind(path)
         for part in ("cc1plus", "as"):
             asked = process.run([path, f"-print-prog-name={part}"], env=self._env)
             self._add_program(asked.output.strip())
@@ -97,3 +126,15 @@ class Toolchain:
         self._add_folders(re.findall(r"^ (/\S+)$", output, re.MULTILINE))
         if abi := re.search(r"#define _GLIBCXX_USE_CXX11_ABI (\d)", output):
             self.default_cxx11_abi = abi[1]
+
+    def _look_behind(self, path: str) -> None:
+        """If the host compiler is a wrapper, adds the real one and the flags that it is given."""
+        dry_run = [path, "-###", "-E", "-x", "c++", os.devnull]
+        output = process.run(dry_run, env=self._env, cwd=Path(os.sep)).output
+        steps = re.findall(r"^ .*/.*", output, re.MULTILINE)
+        names = re.findall(r'^COLLECT_GCC=(.*)|^ "(/.*?)" "-cc1"', output, re.MULTILINE)
+        real = next((self._add_program(gcc or clang) for gcc, clang in names), None)
+        if not real or not steps:
+            self.problem = f"the host compiler {path} does not tell what it runs"
+        elif real != os.path.realpath(path):
+            self._wrapped[f"command of {path}"] = hashing.of_value(steps)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,49 @@ _NOT_NAMES = {
 ANYTHING = "using namespace"
 
 
+def torch_code(preprocessed: str, torch_folders: Sequence[str]) -> str:
+    """The part of a preprocessor's output that comes from torch's files."""
+    pieces = _LINE_MARKER.split(preprocessed)
+    inside = tuple(torch_folders)
+    return "".join(c for path, c in zip(pieces[1::2], pieces[2::2]) if path.startswith(inside))
+
+
+@functools.cache
+def _code_and_words(text: str) -> tuple[str, set[str]]:
+    code = _LITERAL.sub("", _INCLUDE_LINE.sub("", text))
+    return code, set(_WORD.findall(code))
+
+
+def _body(code: str, head: str) -> list[str]:
+    """The tokens between the braces of the definition whose beginning matches `head`."""
+    tokens: list[str] = []
+    depth = 1
+    start = re.search(head + r"[^;{]*\{", code)
+    for match in re.finditer(r"\w+|\S", code[start.end() :] if start else ""):
+        depth += {"{": 1, "}": -1}.get(match[0], 0)
+        if not depth:
+            break
+        tokens.append(match[0])
+    return tokens
+
+
+def unshown_state(code: str, *, unpacked: bool) -> str:
+    """The definition of PhiloxCudaState, if the witness does not show all of it. That shows only
+    the members which `unpack` reads, and a kernel can reach the others under any name."""
+    tokens = _body(code, r"\b(?:struct|class)\s+PhiloxCudaState\b")
+    shown = set(_body(code, r"\bunpack\s*\(")) if unpacked else set()
+    members, hidden = set(), 0
+    for before, token, after in zip([";", *tokens], tokens, [*tokens[1:], ";"]):
+        if token == "(" or (token == "{" and (hidden or before in (")", "const", "noexcept"))):
+            hidden += 1
+        elif hidden:
+            hidden -= token in (")", "}")
+        elif after in _AFTER_A_NAME and before not in ("=", "{", ":", "union", "struct"):
+            members.add(token)
+    members = set(filter(str.isidentifier, members)) - _NOT_NAMES - {"PhiloxCudaState", "public"}
+    return " ".join(tokens) if members - shown else ""
+
+
 @dataclass
 class TorchNames:
     """What torch's headers make visible: namespaces, and macros and names outside them."""
@@ -32,9 +76,7 @@ class TorchNames:
     @staticmethod
     def declared_in(preprocessed: str, torch_folders: Sequence[str]) -> TorchNames:
         """Reads the output of `-E -dD`."""
-        pieces = _LINE_MARKER.split(preprocessed)
-        inside = tuple(torch_folders)
-        text = "".join(c for path, c in zip(pieces[1::2], pieces[2::2]) if path.startswith(inside))
+        text = torch_code(preprocessed, torch_folders)
         names = TorchNames()
         for action, macro in re.findall(r"^#(define|undef) (\w+)", text, re.MULTILINE):
             (names.plain.add if action == "define" else names.plain.discard)(macro)
@@ -77,10 +119,9 @@ class TorchNames:
     def used_by(self, files: Iterable[str]) -> set[str]:
         """The names in the given code. A namespace alone means that any of its names may be."""
         used = self.plain & {ANYTHING}
-        codes = [_LITERAL.sub("", _INCLUDE_LINE.sub("", text)) for text in files]
-        words = [set(_WORD.findall(code)) for code in codes]
+        codes = list(map(_code_and_words, files))
         states = set()
-        for code, identifiers in zip(codes, words):
+        for code, identifiers in codes:
             used |= self.plain & identifiers
             for space in self.namespaces & identifiers:
                 paths = re.findall(rf"\b{space}\s*::(?:\s*\w+\s*::)*\s*\w*", code)
@@ -89,7 +130,7 @@ class TorchNames:
             if "PhiloxCudaState" in identifiers:
                 states.update(re.findall(r"\bPhiloxCudaState\b[\s&*]*(\w+)", code))
         # The witness shows the size of that struct, but not where each member lies.
-        for code, identifiers in zip(codes, words):
+        for code, identifiers in codes:
             for state in states & identifiers:
                 members = re.findall(rf"\b{state}\s*(?:\.|->)\s*(\w+)", code)
                 used.update(f"at::PhiloxCudaState::{member}" for member in members)

@@ -19,7 +19,10 @@ _DEPENDENCY_OPTIONS = {"-MF", "--dependency-output"}
 _THREAD_OPTIONS = {"--threads", "-t"}
 _SHELL_SYNTAX = re.compile(r"[`$;&|<>*?]")
 # Flags whose effect depends on something that no key holds.
-_UNPREDICTABLE = re.compile(r"^@|^--?(options-file|optf|specs|fplugin)|[=,]native\b|^native$")
+_UNPREDICTABLE = re.compile(
+    r"^@|^--?(options-file|optf|specs|fplugin|wrapper|fprofile-use|include-pch)|^-B"
+    r"|[=,]native\b|^native$"
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Unit:
 
     @property
     def is_gpu_code(self) -> bool:
-        return bool(self.compiler) and self.source.endswith((".cu", ".hip"))
+        return self.source.endswith((".cu", ".hip"))
 
 
 def values_of(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
@@ -51,9 +54,12 @@ def values_of(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
             yield flag[len(option) :].removeprefix("=")
 
 
-def is_predictable(flags: Sequence[str]) -> bool:
-    paths = values_of(flags, (*INCLUDE_FLAGS, *FORCED_INCLUDE_FLAGS))
-    return all(map(os.path.isabs, paths)) and not any(map(_UNPREDICTABLE.search, flags))
+def unpredictable(flags: Sequence[str], path_options: Sequence[str]) -> str:
+    """Why no key can describe these flags; empty if one can."""
+    reasons = [f"no key can describe the flag {f}" for f in flags if _UNPREDICTABLE.search(f)]
+    paths = values_of(flags, path_options)
+    reasons += [f"the include path {p} is relative" for p in paths if not os.path.isabs(p)]
+    return reasons[0] if reasons else ""
 
 
 @functools.cache

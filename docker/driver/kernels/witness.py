@@ -6,18 +6,20 @@ witnesses are the same bytes are expected to give the same kernels.
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import report, system
+from .. import hashing, report, system
 from ..context import FIXED_TIME
 from . import msvc
 from .includes import read_code
+from .inputs import is_inside
 from .recipe import Recipe
-from .torch_names import TorchNames
+from .torch_names import TorchNames, torch_code, unshown_state
 
 # In an order that compiles: UnpackRaw.cuh includes nothing itself.
 HEADERS = (
@@ -46,36 +48,63 @@ USES = {
 }
 
 
+class Need(NamedTuple):
+    """By the scan of one unit."""
+
+    headers: frozenset[str]  # Torch's.
+    files: frozenset[str]  # The project's, without the unit itself.
+
+
 class Finding(NamedTuple):
-    witness: str | None  # The object's digest; None if the kernels need more than it shows.
-    reason: str  # Why there is none.
+    witness: str | None  # What stands for torch in a key; None if the units need more.
+    reason: str = ""  # Why there is none.
+    blamed: Sequence[str] = ()  # The units for which that holds, if it is known.
     needs_python: bool = False
     certain: bool = True  # A compiler may fail for lack of memory or disk, and not next time.
+    # What the witness covers: files, by their paths in torch, and names.
+    read: Sequence[str] = ()
+    used: Sequence[str] = ()
+    declared: Sequence[Sequence[str]] = ()
+
+    def covers(self, of_torch: Iterable[str], unforeseen: Iterable[str]) -> bool:
+        """Whether that holds for these files of torch, and all that these of the project use."""
+        declared = TorchNames(*map(set, self.declared))
+        return set(of_torch) <= set(self.read) and (
+            declared.used_by(map(read_code, unforeseen)) <= set(self.used)
+        )
 
 
-def measure(
-    recipe: Recipe, headers: set[str], files: Iterable[str], torch_folders: Sequence[str]
-) -> Finding:
-    """`headers` are those of torch that the kernels' `files` include. The recipe has torch's
-    include folders and lacks Python's."""
+def measure(recipe: Recipe, needs: Mapping[str, Need], torch_folders: Sequence[str]) -> Finding:
+    """For the units in `needs` together. The recipe has torch's include folders and lacks
+    Python's."""
     folder = recipe.work / "witness"
     folder.mkdir(exist_ok=True)
     source = folder / "witness.cu"
+    headers = set().union(*(need.headers for need in needs.values()))
     others = sorted(headers.difference(HEADERS))
     ordered = [name for name in HEADERS if name in headers] + others
     text = "".join(f"#include <{name}>\n" for name in ordered)
     source.write_text(text)
 
     listing = _preprocess(recipe, source, torch_folders)
+    blamed = [unit for unit, need in needs.items() if need.headers.intersection(others)]
     if listing is None:
-        return Finding(None, "torch's headers do not compile without Python's", True, certain=False)
+        reason = "torch's headers do not compile without Python's"
+        return Finding(None, reason, blamed, needs_python=True, certain=False)
     if others:
-        return Finding(None, f"they include {others[0]}")
+        return Finding(None, f"they include {others[0]}", blamed)
 
     declared = TorchNames.declared_in(listing, torch_folders)
-    used = declared.used_by(map(read_code, files))
+    code = functools.cache(read_code)
+
+    def used_by(units: Collection[str]) -> set[str]:
+        files = set(units).union(*(needs[unit].files for unit in units))
+        return declared.used_by(map(code, files))
+
+    used = used_by(needs)
     if unknown := sorted(used.difference(USES)):
-        return Finding(None, f"they use {', '.join(unknown[:3])}")
+        blamed = [unit for unit in needs if used_by([unit]).difference(USES)]
+        return Finding(None, f"they use {', '.join(unknown[:3])}", blamed)
 
     uses = "\n".join(USES[name] for name in sorted(used))
     source.write_text(f"{text}namespace witness {{\n{uses}\n}}\n")
@@ -83,14 +112,29 @@ def measure(
     # A witness that varies would keep even one torch from sharing between machines.
     objects = set()
     for _ in range(2 if system.MSVC else 1):
-        outcome, content = recipe.compile(str(source))
+        outcome, content, listed = recipe.compile(str(source))
         if outcome.code:
             report.log(outcome.output.rstrip())
             return Finding(None, "the witness does not compile with this torch", certain=False)
         objects.add(content)
     if len(objects) > 1:
         return Finding(None, "this compiler does not make the same object twice")
-    return Finding(hashlib.sha256(content).hexdigest(), "")
+
+    witness = hashlib.sha256(content).hexdigest()
+    of_torch = torch_code(listing, torch_folders)
+    state = unshown_state(of_torch, unpacked="at::cuda::philox::unpack" in used)
+    if state and "at::PhiloxCudaState" in used:
+        witness += f" with state {hashing.of_value(state)}"
+    names = [sorted(declared.namespaces), sorted(declared.plain)]
+    read = sorted(paths_in(torch_folders, listed))
+    return Finding(witness, read=read, used=sorted(used), declared=names)
+
+
+def paths_in(folders: Sequence[str], files: Iterable[str]) -> set[str]:
+    """Those of the files that lie in the folders, by their paths from there."""
+    tops = hashing.outermost(set(map(os.path.normpath, folders)))
+    paths = (os.path.normcase(os.path.normpath(path)) for path in files)
+    return {path[len(top) :] for path in paths for top in tops if is_inside(path, [top])}
 
 
 def _preprocess(recipe: Recipe, source: Path, torch_folders: Sequence[str]) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import os
 import re
@@ -16,7 +15,7 @@ from ..context import FIXED_TIME, Context
 from ..job import Job
 from ..kernels import standin
 from ..kernels.build import NinjaBuild
-from ..kernels.scheduler import Tally
+from ..kernels.tally import Tally
 from ..report import JobError
 from .python import COMMAND_PACKAGE, Python
 from .toolkit import Toolkit
@@ -91,7 +90,7 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
             build.run_shard(context.shard, tally)
         else:
             build.run(tally)
-        context.result["kernels"] = dataclasses.asdict(tally)
+        context.result["kernels"] = tally.document()
         if context.shard:
             return None
 

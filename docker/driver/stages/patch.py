@@ -30,6 +30,20 @@ def apply(context: Context, toolkit: Toolkit) -> None:
         if patch["file"].startswith(IN_TOOLKIT) and toolkit.home and context.job.backend == "cuda":
             root = toolkit.home
         _edit(_inside(root, patch["file"].removeprefix(IN_TOOLKIT)), patch)
+    _apply_for_compiler(context, toolkit.versions.get("clang", ""))
+
+
+def _apply_for_compiler(context: Context, compiler: str) -> None:
+    """Such a patch whose text is gone has nothing to do: the user's own may have come first."""
+    applied = []
+    for patch in context.job.compiler_patches:
+        path = _inside(context.source, patch["file"])
+        has_text = path.is_file() and patch["find"].encode() in path.read_bytes()
+        if patch["compiler"] in compiler and has_text:
+            _edit(path, patch)
+            applied.append(patch)
+    if applied:
+        context.result["compiler_patches"] = applied
 
 
 def _inside(root: Path, name: str) -> Path:

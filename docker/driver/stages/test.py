@@ -12,6 +12,20 @@ from ..report import JobError
 from . import gpu, packages
 from .python import Python
 
+# By the namespace or prefix that a mangled or plain name begins with.
+_OWNERS = (
+    (r"(_Z[A-Z]*(2at|3c10|5torch|6caffe2|8pybind11)|aoti_torch_|torch_|THP)", "this torch"),
+    (r"_?Py", "this Python"),
+    (r"_*(cu|hip|nv|roc)", "this toolkit"),
+)
+
+
+def undefined_symbol_hint(symbol: str) -> str:
+    for pattern, owner in _OWNERS:
+        if re.match(pattern, symbol):
+            return f"this source may not support {owner}; a patch can mend that"
+    return "the file that defines it was not compiled; check that no patch or filter leaves it out"
+
 
 def test(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> None:
     job = context.job
@@ -29,10 +43,11 @@ def test(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> 
     report.log(outcome.output.rstrip())
     if symbol := re.search(r"undefined symbol: (\w+)", outcome.output):
         readable = process.run(["c++filt", symbol[1]])
+        name = symbol[1] if readable.code else readable.output.strip()
         raise JobError(
-            f"the extension needs {symbol[1] if readable.code else readable.output.strip()}, "
+            f"the extension needs {name}, "
             f"which neither it nor torch {python.torch_version} defines",
-            "this source may not support this torch; a patch can mend that",
+            undefined_symbol_hint(symbol[1]),
             outcome.excerpt(),
         )
     if outcome.code and "DLL load failed" in outcome.output:

@@ -28,6 +28,7 @@ typedef struct {
     int total;
     int cached;
     double seconds_left; /* 0 if unknown. The display counts down from it. */
+    int uncached;        /* Units that bypass the cache. */
 } fw_kernel_counts;
 
 typedef struct fw_progress fw_progress;

@@ -1,0 +1,33 @@
+"""What the cache did for a job: the record's `kernels`."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .. import report
+
+
+class Tally:
+    """`total` and `hits` leave out bindings. The reasons are by unit name."""
+
+    def __init__(self) -> None:
+        self.total = self.hits = 0
+        self.misses: dict[str, str] = {}
+        self.uncached: dict[str, str] = {}
+        self.gpu_units = 0  # With those that are bindings.
+        self._warned = False
+
+    def bypass(self, name: str, reason: str) -> None:
+        reason = self.uncached[name] = report.redact(reason)
+        report.log(f"uncached {name}: {reason}")
+        if not self._warned and 2 * len(self.uncached) > self.gpu_units:
+            self._warned = True
+            ((usual, _),) = Counter(self.uncached.values()).most_common(1)
+            report.warn(
+                "most kernels bypass the cache, so they are not reused, resumed or sharded: "
+                + usual
+            )
+
+    def document(self) -> dict[str, object]:
+        members = ("total", "hits", "misses", "uncached")
+        return {name: getattr(self, name) for name in members}
