@@ -361,18 +361,26 @@ static bool place(const fw_publication *work, fw_error *err)
     return fw_preflight_room(work->target, outgoing.count, err);
 }
 
-/* Leaves the picture beyond doubt, since the result is read from it. The staged twin of a plain
- * wheel that stays is kept, as it shows that the cell is unfinished. */
+/* A staged twin that the run does not bring stays if it may belong to the plain wheel, as it shows
+ * that the cell is unfinished. */
+static bool is_spare(const fw_publication *work, const char *name)
+{
+    const fw_publication_file *first = work->files.items;
+    const json_t *record = work->build->record;
+    if (own_file(work, name) || is_twin(first->payload.name))
+        return own_file(work, name);
+    return first->outcome != FW_PUBLISH_SKIPPED || (record && !fw_recorded_digest(record, name));
+}
+
+/* Leaves the picture beyond doubt, since the result is read from it. */
 static bool tidy_up(const fw_publication *work, fw_error *err)
 {
     fw_target *target = work->target;
     if (target->release.immutable)
         return true;
     FW_AUTO_STRINGS fw_strings names = cell_names(work);
-    bool new_build = work->files.items->outcome != FW_PUBLISH_SKIPPED &&
-                     !is_twin(work->files.items->payload.name);
     FW_EACH (name, names)
-        if ((new_build || own_file(work, *name)) && !delete_staged(target, *name, err))
+        if (is_spare(work, *name) && !delete_staged(target, *name, err))
             return false;
     return delete_retired(work, err) && (target->listed_at > 0 || fw_target_reread(target, err));
 }

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import github_faults as faults
-from support.wheels import checksums, contents, make_cell
+from support.wheels import checksums, contents, make_cell, write_record
 
 
 @pytest.fixture
@@ -72,6 +72,16 @@ def test_a_missing_twin_is_named_and_made_up(upload, github, tmp_path):
     assert upload.statuses(tmp_path) == ["skipped", "uploaded"]
     assert "lacks" not in upload("--clobber", plain).stderr
     assert github.files("v1") == contents(plain, twin)
+
+
+def test_a_waiting_twin_goes_once_the_record_has_none(upload, github, tmp_path):
+    plain, twin = make_cell(tmp_path)
+    upload(plain)
+    github.release("v1").add_asset(twin.name + ".fawheel-new", twin.read_bytes())
+    upload(plain)
+    assert len(github.files("v1")) == 2
+    upload(write_record(plain))
+    assert github.files("v1") == contents(plain)
 
 
 @pytest.mark.parametrize("failing", [0, 1])
