@@ -59,13 +59,14 @@ static char *apply(size_t rule, const char *text)
 char *fw_redact(const char *text)
 {
     compile_once();
-    FW_AUTO_FREE char *result = fw_copy(text);
-    for (size_t i = 0; i < FW_COUNT(rules); i++) {
-        FW_AUTO_FREE char *before = result;
-        result = apply(i, before);
-    }
+    char *result = fw_copy(text);
     /* A removal can join two parts into something that a rule matches. */
-    return fw_equal(result, text) ? FW_STEAL(result) : fw_redact(result);
+    for (size_t rule = 0, in_vain = 0; in_vain < FW_COUNT(rules); rule++) {
+        FW_AUTO_FREE char *before = result;
+        result = apply(rule % FW_COUNT(rules), before);
+        in_vain = fw_equal(result, before) ? in_vain + 1 : 0;
+    }
+    return result;
 }
 
 json_t *fw_redact_json(const json_t *value)

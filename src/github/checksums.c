@@ -27,7 +27,7 @@ static void add_lines(const char *copy, json_t *seen, fw_strings *lines)
     FW_AUTO_JSON json_t *earlier = json_copy(seen);
     FW_AUTO_FREE char *text = fw_replace(copy, "\r\n", "\n");
     for (char *rest = text; rest && *rest;) {
-        const char *line = strsep(&rest, "\n");
+        const char *line = strsep(&rest, "\r\n");
         const char *key = name_in(line) ? name_in(line) : line;
         if (!json_object_get(earlier, key))
             fw_strings_add(lines, line);

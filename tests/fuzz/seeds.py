@@ -76,6 +76,17 @@ def packs():
     return [stream.getvalue()[:3072]]
 
 
+def checksums():
+    digest = "0a" * 32
+    return [f"# a\r\n\n{digest} *a.whl\n{digest}  ./b.whl\f{digest}  c.whl\n{digest}  d\n".encode()]
+
+
+def manifest():
+    empty = hashlib.sha256().hexdigest()
+    texts = ["1\r\nwhl/a/index.html\r\nwhl/../a", f"2\n{empty}  notes/a.md\n{empty}  /a\n"]
+    return [f"fawheel pages, format {text}".encode() for text in texts]
+
+
 SEEDS = {
     "matrix": matrix,
     "metadata": metadata,
@@ -83,6 +94,9 @@ SEEDS = {
     "pe": lambda: [windows_library(fatbin("80"))],
     "elf": elf,
     "frames": frames,
+    "checksums": checksums,
+    "redact": lambda: [b"a:b@c:1 'https://a:b/c@d/?e=f' -DTOKEN=g Authorization: Basic h"],
+    "manifest": manifest,
     "packs": packs,
 }
 

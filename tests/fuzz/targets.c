@@ -6,7 +6,12 @@
 
 #include "engine/frames.h"
 #include "fawheel/base/files.h"
+#include "fawheel/base/redact.h"
+#include "fawheel/pages/site.h"
+#include "fawheel/pages/traits.h"
 #include "fawheel/plan/plan.h"
+#include "fawheel/wheel/label.h"
+#include "github/checksums.h"
 #include "wheel/checks.h"
 
 #define FEW_CELLS 16
@@ -40,6 +45,10 @@ static void fuzz_metadata(const char *bytes, size_t size)
     FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
     if (!fw_wheel_name_parse(fw_text_string(&file_name), &name, &err))
         return;
+    FW_AUTO(fw_traits_clear) fw_traits traits = {0};
+    if (!fw_traits_parse(fw_text_string(&file_name), &traits))
+        abort();
+    free(fw_label_torch_mark(name.version));
     fw_strings_add(&contents.info_folders, "a-1.dist-info");
     FW_APPEND(contents.files)->name = fw_copy("a-1.dist-info/RECORD");
     FW_APPEND(contents.files)->name = fw_copy("a.py");
@@ -105,13 +114,65 @@ static void fuzz_frames(const char *bytes, size_t size)
         abort();
 }
 
+static bool is_stale(void *context, const char *name)
+{
+    (void)context;
+    return fw_ends_with(name, ".whl");
+}
+
+/* The input is the copies, with a form feed after each. A writer must come to an end. */
+static void fuzz_checksums(const char *bytes, size_t size)
+{
+    FW_AUTO_FREE char *text = fw_copy_n(bytes, size);
+    FW_AUTO_JSON json_t *wheels = json_pack("{sssn}", "b.whl", fw_sha256("", 0).hex, "c.whl");
+    FW_AUTO_STRINGS fw_strings copies = {0}, merged = {0};
+    fw_strings_split(&copies, text, "\f");
+    fw_strings_take(&merged, fw_checksums_merge(&copies, wheels, is_stale, NULL));
+    FW_AUTO_FREE char *again = fw_checksums_merge(&merged, wheels, is_stale, NULL);
+    if (!fw_equal(again, merged.items[0]) || !strstr(again, fw_json_string(wheels, "b.whl")))
+        abort();
+}
+
+static void fuzz_redact(const char *bytes, size_t size)
+{
+    FW_AUTO_FREE char *text = fw_format("%.*s https://me:hush@a.test", (int)size, bytes);
+    FW_AUTO_FREE char *shown = fw_redact(text);
+    if (fw_ends_with(shown, "hush@a.test"))
+        abort();
+}
+
+static char *read_page(const void *manifest, const char *path)
+{
+    return fw_copy(fw_equal(path, FW_SITE_MANIFEST) ? manifest : "");
+}
+
+static void fuzz_manifest(const char *bytes, size_t size)
+{
+    FW_AUTO_FREE char *manifest = fw_copy_n(bytes, size);
+    FW_AUTO_ERROR fw_error err = {0};
+    FW_AUTO_JSON json_t *pages = json_object();
+    FW_AUTO_JSON json_t *removals = fw_pages_changes(pages, read_page, manifest, &err);
+    for (void *at = json_object_iter(removals); at; at = json_object_iter_next(removals, at))
+        if (json_object_iter_key(at)[0] == '/' || strstr(json_object_iter_key(at), "/../"))
+            abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
         const char *name;
         void (*run)(const char *bytes, size_t size);
-    } targets[] = {{"matrix", fuzz_matrix}, {"metadata", fuzz_metadata}, {"fatbin", fuzz_fatbin},
-                   {"pe", fuzz_pe},         {"elf", fuzz_elf},           {"frames", fuzz_frames}};
+    } targets[] = {
+        {"matrix", fuzz_matrix},
+        {"metadata", fuzz_metadata},
+        {"fatbin", fuzz_fatbin},
+        {"pe", fuzz_pe},
+        {"elf", fuzz_elf},
+        {"frames", fuzz_frames},
+        {"checksums", fuzz_checksums},
+        {"redact", fuzz_redact},
+        {"manifest", fuzz_manifest},
+    };
     for (size_t i = 0; i < FW_COUNT(targets); i++) {
         if (fw_equal(targets[i].name, fw_getenv("FUZZ_TARGET"))) {
             targets[i].run((const char *)data, size);
