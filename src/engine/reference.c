@@ -57,7 +57,7 @@ bool fw_reference_parse(const char *text, fw_reference *reference, fw_error *err
         return fw_error_hint(err, "write [REGISTRY/]NAME[:TAG], with NAME in lower case");
     }
     char *repository = reference->repository = fw_copy_n(text, strcspn(text, "@"));
-    const char *slash = strrchr(repository, '/');
+    char *slash = strrchr(repository, '/');
     char *tag = strchr(slash ? slash : repository, ':');
     if (tag)
         *tag++ = '\0';

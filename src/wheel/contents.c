@@ -6,6 +6,7 @@
 
 #include "fawheel/archive/reader.h"
 #include "fawheel/base/files.h"
+#include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
 #include "fawheel/wheel/verify.h"
 
@@ -126,7 +127,7 @@ static bool read_file(walk *self, const fw_member *member, fw_error *problem, fw
         if (library && !fw_write_all(self->spool, self->block, (size_t)got))
             return fw_fail_errno(err, "cannot write a temporary file");
     }
-    sha256_digest(&hash, sizeof file->sha256, file->sha256);
+    FW_NETTLE_DIGEST(sha256_digest, &hash, file->sha256);
     self->contents->unpacked_size += file->size;
     if (library)
         inspect_library(self, file);
