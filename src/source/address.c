@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/base/redact.h"
 #include "fawheel/http/url.h"
 
 static char *percent_decode(const char *text, size_t length)
@@ -85,6 +86,13 @@ fw_address fw_address_of_submodule(const fw_address *parent, const char *url)
     FW_AUTO_FREE char *path = fw_strings_join(&parts, "/");
     return (fw_address){fw_format("%.*s%s%s", (int)origin, parent->url, rooted ? "/" : "", path),
                         fw_copy(parent->login)};
+}
+
+bool fw_address_redact_error(fw_error *err)
+{
+    FW_AUTO_FREE char *message = err->message;
+    err->message = fw_redact(message);
+    return false;
 }
 
 char *fw_address_user(const fw_address *address)

@@ -2,10 +2,11 @@
 #ifndef FAWHEEL_SOURCE_ADDRESS_H
 #define FAWHEEL_SOURCE_ADDRESS_H
 
+#include "fawheel/base/error.h"
 #include "fawheel/base/text.h"
 
 typedef struct {
-    char *url;   /* A URL, scp-like "host:path" or local path; safe to show and to store. */
+    char *url;   /* A URL, scp-like "host:path" or local path; it has no login. */
     char *login; /* "user" or "user:password", still percent-encoded; or NULL. */
 } fw_address;
 
@@ -21,6 +22,9 @@ FW_MUST_USE char *fw_address_path(const fw_address *address);
 FW_MUST_USE fw_address fw_address_follow(const fw_address *from, const char *url);
 /* Where a submodule's `url` leads, by git's rules: "../x" is a sibling of `parent`. */
 FW_MUST_USE fw_address fw_address_of_submodule(const fw_address *parent, const char *url);
+
+/* Takes a URL's query, which may hold a token, out of the error's message. Returns false. */
+bool fw_address_redact_error(fw_error *err);
 
 /* The decoded parts of the login, for the caller to free; "" where there is none. */
 FW_MUST_USE char *fw_address_user(const fw_address *address);

@@ -221,5 +221,6 @@ bool fw_branch_push(const fw_branch_update *update, char **commit, fw_error *err
                   ensure_mirror(&mirror, err) &&
                   push(&(errand){mirror.path, &address, ref}, update, &request, commit, err);
     git_libgit2_shutdown();
-    return pushed || fw_error_wrap(err, "pushing to %s of %s", update->branch, address.url);
+    return pushed || fw_error_wrap(err, "pushing to %s of %s", update->branch, address.url) ||
+           fw_address_redact_error(err);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "fawheel/base/redact.h"
 #include "session.h"
 
 #define TAG_PREFIX "refs/tags/"
@@ -59,7 +60,8 @@ static bool fetch_in_child(fw_child *child, const void *context, fw_error *err)
 bool fw_git_fetch(const char *mirror, const fw_address *address, const char *ref,
                   const fw_source_request *request, fw_error *err)
 {
-    FW_AUTO_FREE char *step = fw_format("fetching %s", address->url);
+    FW_AUTO_FREE char *shown = fw_redact(address->url);
+    FW_AUTO_FREE char *step = fw_format("fetching %s", shown);
     fw_session_tidy(mirror);
     if (fw_child_run(fetch_in_child, &(fetch_order){mirror, address, ref}, step, request, err))
         return true;

@@ -91,7 +91,7 @@ static fw_source *get_git(const fw_source_request *request, const fw_address *ad
     return commit ? share_tar((origin){request, address, NULL, commit}, err) : NULL;
 }
 
-fw_source *fw_source_get(const fw_source_request *request, fw_error *err)
+static fw_source *get_source(const fw_source_request *request, fw_error *err)
 {
     fw_source_request complete = *request;
     if (complete.idle_seconds <= 0)
@@ -107,6 +107,14 @@ fw_source *fw_source_get(const fw_source_request *request, fw_error *err)
     fw_fail(err, FW_ERROR_FAILED, "%s is an archive, not a git repository", address.url);
     fw_error_hint(err, "download it, and give its path as the source");
     return NULL;
+}
+
+fw_source *fw_source_get(const fw_source_request *request, fw_error *err)
+{
+    fw_source *source = get_source(request, err);
+    if (!source)
+        fw_address_redact_error(err);
+    return source;
 }
 
 void fw_source_free(fw_source **source)

@@ -182,6 +182,12 @@ def test_credentials_in_the_url_work_and_are_kept_nowhere(sources, server, url):
     assert not sources.stores("s3cret")
 
 
+def test_a_token_in_the_query_is_not_shown(sources, closed_url):
+    result = sources.start(f"{closed_url}/main.git?token=s3cret").finish()
+    assert f"fetching {closed_url}/main.git" in result.json()["error"]
+    assert "s3cret" not in result.stdout + result.stderr
+
+
 def test_credentials_stay_with_their_server(sources, server, main, url, tmp_path):
     server.login = "me:s3cret"
     with GitServer(tmp_path / "other") as other:
