@@ -82,6 +82,7 @@ void fw_job_clear(fw_job *job)
     json_decref(job->env);
     json_decref(job->user_env);
     json_decref(job->patches);
+    json_decref(job->group_basis);
     json_decref(job->compiler_patches);
     *job = (fw_job){0};
 }

@@ -63,8 +63,9 @@ typedef struct {
     /* The same with `compiler`: the driver applies those that its compiler's version line holds. */
     json_t *compiler_patches;
 
-    char *kernel_group; /* Jobs with the same one are expected to share their kernels. */
-    int units;          /* The forecast number of kernel files; 0 if unknown or none. */
+    char *kernel_group;  /* Jobs with the same one are expected to share their kernels. */
+    json_t *group_basis; /* What else went into that name; NULL for Triton. */
+    int units;           /* The forecast number of kernel files; 0 if unknown or none. */
 } fw_job;
 
 const char *fw_backend_name(fw_backend backend);    /* "cuda", "ck", "triton" */
