@@ -27,6 +27,10 @@ static const char send_script[] = WITH_HEARTBEAT
 static const char fetch_script[] =
     WITH_HEARTBEAT "mkdir -p \"$1\"; tar -cf out.tar -C \"$1\" .; sha256sum <out.tar; cat out.tar";
 
+/* However it ends, what it has written is worth fetching. */
+static const char rescue_script[] = WITH_HEARTBEAT
+    "cd /; \"$@\" 2>&1 || echo \"saving the killed command's work failed with exit code $?\"";
+
 bool fw_kube_keep_text(void *context, const char *bytes, size_t length, fw_error *err)
 {
     fw_text *text = context;
@@ -49,6 +53,17 @@ bool fw_kube_send_parcel(fw_cluster *cluster, const char *pod, const fw_pod_task
     const fw_kube_command command = {pod,           "files",           send_script, arguments,
                                      &task->tar_fd, fw_kube_keep_text, &output,     cancel};
     return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "copying into the pod");
+}
+
+bool fw_kube_run_rescue(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
+                        fw_text *output, const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO_FREE const char **arguments = fw_alloc((task->rescue.count + 1) * sizeof(char *));
+    for (size_t i = 0; i < task->rescue.count; i++)
+        arguments[i] = task->rescue.items[i];
+    const fw_kube_command command = {pod,  "files",           rescue_script, arguments,
+                                     NULL, fw_kube_keep_text, output,        cancel};
+    return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "saving the pod's work");
 }
 
 typedef struct {

@@ -15,4 +15,8 @@ FW_MUST_USE bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod,
 /* An fw_kube_sink that appends to an fw_text. */
 fw_kube_sink fw_kube_keep_text;
 
+/* Runs the task's `rescue`, and appends what it prints to `output`. */
+FW_MUST_USE bool fw_kube_run_rescue(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
+                                    fw_text *output, const fw_cancel *cancel, fw_error *err);
+
 #endif

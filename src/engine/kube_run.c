@@ -25,6 +25,7 @@ typedef enum {
     WAITING,
     SENDING,
     FOLLOWING,
+    RESCUING,
     FETCHING,
     FINISHED,
 } phase;
@@ -173,7 +174,21 @@ static bool read_log(journey *self, fw_error *err)
     if (length == LOG_PIECE || (!has_code && !self->build_ended))
         return true;
     fw_lines_finish(&self->lines);
-    self->result->exit.code = has_code ? (int)strtol(output.data, NULL, 10) : 128 + 9;
+    self->result->exit.code = has_code ? (int)strtol(output.data, NULL, 10) : FW_EXIT_KILLED;
+    bool killed = self->result->exit.code == FW_EXIT_KILLED;
+    self->phase = killed && self->task->rescue.count ? RESCUING : FETCHING;
+    return true;
+}
+
+/* Under cgroup v2, running out of memory kills every process of the container. The pod's other
+ * container and its volumes stay. */
+static bool rescue(journey *self, fw_error *err)
+{
+    FW_AUTO_TEXT fw_text output = {0};
+    if (!fw_kube_run_rescue(self->cluster, self->pod, self->task, &output, self->cancel, err))
+        return false;
+    fw_lines_feed(&self->lines, fw_text_string(&output), output.length);
+    fw_lines_finish(&self->lines);
     self->phase = FETCHING;
     return true;
 }
@@ -184,6 +199,8 @@ static bool step(journey *self, fw_error *err)
         return false;
     if (self->phase == FOLLOWING)
         return read_log(self, err);
+    if (self->phase == RESCUING)
+        return rescue(self, err);
     if (self->phase == WAITING)
         return true;
     if (!(self->phase == SENDING ? fw_kube_send_parcel : fw_kube_fetch_results)(

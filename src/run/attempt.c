@@ -26,13 +26,21 @@ static fw_resources forced_budget(const fw_job *job)
     return (fw_resources){(int)(count_in(job, "MAX_JOBS") * threads), UNLIMITED_MEMORY};
 }
 
-static void add_arguments(const fw_attempt *attempt, fw_strings *arguments)
+static fw_resources budget_for(const fw_attempt *attempt, const fw_dispatch *dispatch)
+{
+    const fw_job *job = attempt->task->outcome->job;
+    bool forced =
+        attempt->context->options->slots_forced || json_object_get(job->user_env, "MAX_JOBS");
+    fw_resources budget = forced ? forced_budget(job) : fw_site_budget(attempt->post->site);
+    for (int i = 0; i < dispatch->halvings; i++)
+        budget = (fw_resources){(budget.cpus + 1) / 2, budget.memory / 2};
+    return budget;
+}
+
+static void add_arguments(const fw_attempt *attempt, fw_resources budget, fw_strings *arguments)
 {
     const fw_run_options *options = attempt->context->options;
     const fw_outcome *outcome = attempt->task->outcome;
-    bool forced = options->slots_forced || json_object_get(outcome->job->user_env, "MAX_JOBS");
-    fw_resources budget =
-        forced ? forced_budget(outcome->job) : fw_site_budget(attempt->post->site);
     fw_strings_take(arguments, fw_format("--cpus=%d", budget.cpus));
     fw_strings_take(arguments, fw_format("--memory=%" PRId64, budget.memory));
     fw_strings_take(arguments, fw_format("--cache-limit=%" PRId64, options->cache_limit));
@@ -115,7 +123,7 @@ static json_t *run_in_time(const fw_attempt *attempt, const fw_driver_call *call
     return record;
 }
 
-/* A pod's driver hands over its kernels unless it is killed. An engine's stay in its cache, and are
+/* A pod's kernels come with its results. An engine's stay in its cache after a failure, and are
  * fetched. */
 static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw_dispatch *dispatch,
                             json_t *record)
@@ -129,7 +137,7 @@ static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw
     if (attempt->context->depot) {
         fw_progress_stage(attempt->row, "collect", "packs");
         FW_AUTO_ERROR fw_error told_at_the_end = {0};
-        (void)!fw_depot_publish(attempt->context->depot, &told_at_the_end);
+        (void)!fw_depot_upload(attempt->context->depot, &told_at_the_end);
     }
 }
 
@@ -146,11 +154,17 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
     FW_AUTO(fw_transcript_clear)
     fw_transcript transcript = {
         .title = attempt->title, .log = log, .progress = options->progress, .row = attempt->row};
-    FW_AUTO_STRINGS fw_strings arguments = {0};
-    add_arguments(attempt, &arguments);
     FW_AUTO(fw_dispatch_clear) fw_dispatch dispatch = fw_post_dispatch(post, job->kernel_group);
+    fw_resources budget = budget_for(attempt, &dispatch);
+    FW_AUTO_STRINGS fw_strings arguments = {0};
+    add_arguments(attempt, budget, &arguments);
+    /* What need not be saved from a pod whose driver is killed. */
+    FW_AUTO_JSON json_t *known = post->site->cluster && post->depot
+                                     ? json_pack("{sO}", job->kernel_group, dispatch.has)
+                                     : NULL;
     const fw_driver_call call = {
-        .parcel = {job, attempt->task->source, &dispatch.packs, .network_of = post->site},
+        .parcel = {job, attempt->task->source, &dispatch.packs, .network_of = post->site,
+                   .known = known},
         .container = container_for(attempt, image),
         .arguments = arguments,
         .out = attempt->staging,
@@ -161,6 +175,13 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
     FW_AUTO(fw_driver_report_clear) fw_driver_report report = {0};
     json_t *record = run_in_time(attempt, &call, &report, err);
     attempt->mishap = report.mishap;
+    if (report.killed_for_memory && budget.cpus > 1) {
+        fw_post_halve(post, &dispatch);
+        fw_progress_note(options->progress,
+                         "%s ran out of memory; its group's next pods run half as many compilers",
+                         attempt->title);
+        attempt->mishap = FW_MISHAP_INTERRUPTED;
+    }
     outcome->shell = FW_STEAL(report.shell);
     if (!record && !fw_cancelled(attempt->context->stop)) {
         outcome->excerpt = transcript.excerpt;

@@ -1,24 +1,58 @@
 #include "cache_release.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "download.h"
 #include "fawheel/base/files.h"
+#include "fawheel/base/units.h"
 #include "pack.h"
+
+/* Each further listing follows a pack that another run has pruned since the last. */
+#define MOST_LISTINGS 5
+/* After this many in a row, the rest would only wait for the server too. */
+#define MOST_UNREACHABLE 3
+
+static int newest_first(const void *a, const void *b)
+{
+    int64_t first = ((const fw_asset *)a)->id;
+    int64_t second = ((const fw_asset *)b)->id;
+    return (first < second) - (first > second);
+}
+
+bool fw_cache_release_list(fw_cache_release *self, fw_error *err)
+{
+    FW_AUTO_RELEASES fw_releases fresh = {0};
+    if (!fw_releases_fetch(self->options->github, &fresh, err))
+        return false;
+    fw_releases_clear(&self->releases);
+    self->releases = fresh;
+    fresh = (fw_releases){0};
+    const fw_release *release = fw_releases_find(&self->releases, self->options->release);
+    self->assets = release ? release->assets : (fw_assets){0};
+    if (self->assets.count)
+        qsort(self->assets.items, self->assets.count, sizeof(fw_asset), newest_first);
+    return true;
+}
+
+static bool looks_damaged(const fw_asset *asset)
+{
+    return asset->half_made ||
+           (*asset->sha256.hex && !fw_pack_name_fits(asset->name, asset->sha256));
+}
 
 bool fw_cache_release_open(fw_cache_release *self, const fw_depot_options *options, fw_error *err)
 {
     self->options = options;
     if (!options->release)
         return true;
-    self->settled = json_object();
-    if (!fw_releases_fetch(options->github, &self->releases, err))
+    self->stored = json_object();
+    if (!fw_cache_release_list(self, err))
         return fw_error_wrap(err, "--cache-release");
-    self->release = fw_releases_find(&self->releases, options->release);
-    for (size_t i = 0; self->release && i < self->release->assets.count; i++)
-        if (!self->release->assets.items[i].half_made)
-            json_object_set_new(self->settled, self->release->assets.items[i].name, json_true());
+    FW_EACH (asset, self->assets)
+        if (!looks_damaged(asset))
+            json_object_set_new(self->stored, asset->name, json_false());
 
     const fw_publisher_options writing = {.tag = options->release, .clobber = true, .aside = true};
     self->publisher = fw_publisher_open(options->github, &writing, err);
@@ -37,56 +71,122 @@ void fw_cache_release_close(fw_cache_release *self)
 {
     fw_publisher_free(&self->publisher);
     fw_releases_clear(&self->releases);
-    json_decref(self->settled);
+    json_decref(self->stored);
 }
 
-static bool download(const fw_cache_release *self, const fw_asset *asset, const char *path,
-                     fw_progress_row *row, fw_error *err)
+static bool download(fw_cache_release *self, const fw_asset *asset, int fd, fw_progress_row *row,
+                     fw_error *err)
 {
-    FW_AUTO(fw_close_fd) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     fw_digest digest;
-    if (fd < 0)
-        return fw_fail_errno(err, "cannot write %s", path);
-    return fw_download_asset(self->options->github, asset, fd, row, &digest, err) &&
-           (fw_pack_name_fits(asset->name, digest) ||
-            fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name"));
+    if (fw_download_asset(self->options->github, asset, fd, row, &digest, err) &&
+        (fw_pack_name_fits(asset->name, digest) ||
+         fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name")))
+        return json_object_set_new(self->stored, asset->name, json_true()) == 0;
+    /* The same kernels make the same pack, which then replaces the damaged one. */
+    json_object_del(self->stored, asset->name);
+    return false;
 }
 
-void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const char *folder,
+bool fw_cache_release_is_intact(fw_cache_release *self, const fw_asset *asset)
+{
+    if (looks_damaged(asset))
+        return false;
+    if (*asset->sha256.hex || json_is_true(json_object_get(self->stored, asset->name)))
+        return true;
+    FW_AUTO_ERROR fw_error problem = {0};
+    FW_AUTO(fw_close_fd) int fd = fw_scratch_file(&problem);
+    fw_progress_row *row = fw_progress_add(self->options->progress, "checking a pack");
+    bool intact = fd >= 0 && download(self, asset, fd, row, &problem);
+    fw_progress_finish(row, intact ? FW_ROW_OK : FW_ROW_SKIPPED, problem.message);
+    return intact;
+}
+
+typedef struct {
+    const json_t *names;
+    const char *folder, *staging;
+    fw_progress_row *row;
+    json_t *failures; /* The causes, by the assets' names. */
+} fetching;
+
+/* False if it was cancelled. */
+static bool fetch_pack(fw_cache_release *self, fetching *work, const fw_asset *asset)
+{
+    FW_AUTO_FREE char *name = fw_pack_current_name(asset->name, work->names);
+    if (!name || asset->half_made || json_object_get(work->failures, asset->name))
+        return true;
+    FW_AUTO_FREE char *kept = fw_format("%s/%s", work->folder, name);
+    FW_AUTO_FREE char *path = fw_format("%s/%s", work->staging, name);
+    if (fw_is_file(kept) || fw_is_file(path))
+        return true;
+    FW_AUTO_FREE char *title =
+        fw_format("packs of %s", json_string_value(json_array_get(work->names, 0)));
+    work->row = work->row ? work->row : fw_progress_add(self->options->progress, title);
+    FW_AUTO_ERROR fw_error problem = {0};
+    FW_AUTO(fw_close_fd) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (fd < 0 ? fw_fail_errno(&problem, "cannot write %s", path)
+               : download(self, asset, fd, work->row, &problem))
+        return true;
+    unlink(path);
+    json_object_set_new(work->failures, asset->name, fw_json_text(problem.message));
+    return problem.kind != FW_ERROR_CANCELLED;
+}
+
+/* Whether a further listing is needed: a pack that failed may have been pruned, and the packs that
+ * cover it may be newer than the listing. */
+static bool fetch_listed(fw_cache_release *self, fetching *work)
+{
+    size_t failed_before = json_object_size(work->failures);
+    FW_EACH (asset, self->assets) {
+        if (!fetch_pack(self, work, asset)) {
+            json_object_clear(work->failures);
+            return false;
+        }
+    }
+    return json_object_size(work->failures) > failed_before;
+}
+
+void fw_cache_release_fetch(fw_cache_release *self, const json_t *names, const char *folder,
                             const char *staging)
 {
-    fw_progress *progress = self->options->progress;
-    fw_progress_row *row = NULL;
-    for (size_t i = 0; self->release && i < self->release->assets.count; i++) {
-        const fw_asset *asset = &self->release->assets.items[i];
-        FW_AUTO_FREE char *kept = fw_format("%s/%s", folder, asset->name);
-        if (asset->half_made || !fw_pack_name_count(asset->name, forecast) || fw_is_file(kept))
-            continue;
-        FW_AUTO_FREE char *title = fw_format("packs of %s", forecast);
-        row = row ? row : fw_progress_add(progress, title);
-        FW_AUTO_FREE char *path = fw_format("%s/%s", staging, asset->name);
-        FW_AUTO_ERROR fw_error problem = {0};
-        if (download(self, asset, path, row, &problem))
-            continue;
-        unlink(path);
-        if (problem.kind == FW_ERROR_CANCELLED)
+    FW_AUTO_JSON json_t *failures = json_object();
+    FW_AUTO_ERROR fw_error ignored = {0};
+    fetching work = {.names = names, .folder = folder, .staging = staging, .failures = failures};
+    for (int listings = 1; fetch_listed(self, &work) && listings < MOST_LISTINGS; listings++)
+        if (!fw_cache_release_list(self, &ignored))
             break;
-        /* The same kernels make the same pack, which then replaces the damaged one. */
-        json_object_del(self->settled, asset->name);
-        fw_progress_warn(progress, "%s in the release %s is passed over: %s", asset->name,
-                         self->options->release, problem.message);
-    }
-    if (row)
-        fw_progress_finish(row, FW_ROW_OK, NULL);
+    FW_EACH (asset, self->assets)
+        if (json_object_get(failures, asset->name))
+            fw_progress_warn(self->options->progress, "%s in the release %s is passed over: %s",
+                             asset->name, self->options->release,
+                             fw_json_string(failures, asset->name));
+    if (work.row)
+        fw_progress_finish(work.row, FW_ROW_OK, NULL);
 }
 
-bool fw_cache_release_store(fw_cache_release *self, const char *path, fw_error *err)
+bool fw_cache_release_store(fw_cache_release *self, const fw_strings *paths, fw_error *err)
 {
-    FW_AUTO_PUBLISHED fw_published published = {0};
-    if (!self->publisher || json_object_get(self->settled, fw_base_name(path)))
+    FW_AUTO_STRINGS fw_strings failures = {0};
+    FW_AUTO_ERROR fw_error last = {0};
+    int unreachable = 0;
+    FW_EACH (path, *paths) {
+        const char *name = fw_base_name(*path);
+        FW_AUTO_PUBLISHED fw_published published = {0};
+        FW_AUTO_ERROR fw_error problem = {0};
+        if (unreachable == MOST_UNREACHABLE || last.kind == FW_ERROR_CANCELLED) {
+            fw_strings_take(&failures, fw_format("%s: not tried after that", name));
+        } else if (fw_publish(self->publisher, *path, NULL, NULL, &published, &problem)) {
+            json_object_set_new(self->stored, name, json_true());
+            unreachable = 0;
+        } else {
+            fw_strings_take(&failures, fw_format("%s: %s", name, problem.message));
+            fw_error_copy(&last, &problem);
+            unreachable = problem.kind == FW_ERROR_UNREACHABLE ? unreachable + 1 : 0;
+        }
+    }
+    if (!failures.count)
         return true;
-    if (!fw_publish(self->publisher, path, NULL, NULL, &published, err))
-        return fw_error_wrap(err, "%s did not reach the release %s", path, self->options->release);
-    json_object_set_new(self->settled, fw_base_name(path), json_true());
-    return true;
+    FW_AUTO_FREE char *list = fw_strings_join(&failures, "; ");
+    fw_fail(err, last.kind, "%zu pack%s did not reach the release %s: %s", failures.count,
+            fw_plural(failures.count), self->options->release, list);
+    return last.hint && fw_error_hint(err, "%s", last.hint);
 }

@@ -9,9 +9,10 @@
 typedef struct {
     const fw_depot_options *options;
     fw_releases releases;
-    const fw_release *release; /* As it was on opening; NULL if there was none. */
-    fw_publisher *publisher;   /* NULL if it cannot be written to. */
-    json_t *settled;           /* The packs that need no upload, as keys. */
+    fw_assets assets;        /* As last listed, newest first. They belong to `releases`. */
+    fw_publisher *publisher; /* NULL if it cannot be written to. */
+    /* By name, the packs that it has or had: true where this run has seen their bytes there. */
+    json_t *stored;
 } fw_cache_release;
 
 /* Does nothing if the options name no release. */
@@ -19,10 +20,18 @@ FW_MUST_USE bool fw_cache_release_open(fw_cache_release *self, const fw_depot_op
                                        fw_error *err);
 void fw_cache_release_close(fw_cache_release *self);
 
-/* Downloads into `staging` those packs of the group that `folder` lacks. A failure is a warning. */
-void fw_cache_release_fetch(fw_cache_release *self, const char *forecast, const char *folder,
+/* Lists the assets afresh. */
+FW_MUST_USE bool fw_cache_release_list(fw_cache_release *self, fw_error *err);
+
+/* Downloads into `staging` those packs of a group that `folder` lacks. `names` is an array of the
+ * group's name, which the files get, and its former ones. A failure is a warning. */
+void fw_cache_release_fetch(fw_cache_release *self, const json_t *names, const char *folder,
                             const char *staging);
-/* Uploads the pack, unless the release has it. */
-FW_MUST_USE bool fw_cache_release_store(fw_cache_release *self, const char *path, fw_error *err);
+/* Uploads the packs at `paths`, going on after a failure. The error names each that is missing. */
+FW_MUST_USE bool fw_cache_release_store(fw_cache_release *self, const fw_strings *paths,
+                                        fw_error *err);
+/* Whether the asset's bytes are those that its name promises. Downloads it if nothing else tells.
+ */
+bool fw_cache_release_is_intact(fw_cache_release *self, const fw_asset *asset);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "depot_folder.h"
 #include "fawheel/base/files.h"
 #include "pack.h"
+#include "pruning.h"
 #include "staging.h"
 
 struct fw_depot {
@@ -21,7 +23,10 @@ struct fw_depot {
     fw_cache_release release;
 
     pthread_mutex_t lock;
-    json_t *packs; /* The entries of each, as keys, by its name. */
+    json_t *packs; /* The members of each, as keys, by its name. */
+    json_t *units; /* The list of units of each that has one, by its name. */
+
+    json_t *groups; /* For each one stocked, an array of its name and its former ones. */
 };
 
 fw_depot *fw_depot_open(const fw_depot_options *options, fw_error *err)
@@ -31,7 +36,9 @@ fw_depot *fw_depot_open(const fw_depot_options *options, fw_error *err)
                         .hold = -1,
                         .release_lock = PTHREAD_MUTEX_INITIALIZER,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .packs = json_object()};
+                        .packs = json_object(),
+                        .units = json_object(),
+                        .groups = json_object()};
     depot->folder = fw_depot_path(options->cache, err);
     if (!depot->folder || !fw_cache_release_open(&depot->release, &depot->options, err))
         return NULL;
@@ -48,6 +55,8 @@ void fw_depot_close(fw_depot **depot)
     fw_cache_release_close(&ended->release);
     fw_close_fd(&ended->hold);
     json_decref(ended->packs);
+    json_decref(ended->units);
+    json_decref(ended->groups);
     free(ended->folder);
     free(ended);
 }
@@ -62,7 +71,8 @@ static bool shelve(fw_depot *depot, const char *forecast, const char *source, js
                    fw_error *err)
 {
     FW_AUTO_JSON json_t *entries = json_object();
-    FW_AUTO_FREE char *name = fw_pack_read(source, forecast, entries, err);
+    FW_AUTO_JSON json_t *units = NULL;
+    FW_AUTO_FREE char *name = fw_pack_read(source, forecast, entries, &units, err);
     if (!name)
         return false;
     if (fw_pack_name_count(fw_base_name(source), forecast) && !fw_equal(fw_base_name(source), name))
@@ -74,6 +84,8 @@ static bool shelve(fw_depot *depot, const char *forecast, const char *source, js
     json_object_update(has, entries);
     pthread_mutex_lock(&depot->lock);
     json_object_set_new(depot->packs, name, FW_STEAL(entries));
+    if (units)
+        json_object_set(depot->units, name, units);
     pthread_mutex_unlock(&depot->lock);
     return true;
 }
@@ -97,8 +109,28 @@ void fw_depot_take(fw_depot *depot, const char *forecast, const char *folder, js
     }
 }
 
-void fw_depot_stock(fw_depot *depot, const char *forecast)
+static void rename_former(const fw_depot *depot, const json_t *names)
 {
+    FW_AUTO_STRINGS fw_strings files = {0};
+    FW_AUTO_ERROR fw_error ignored = {0};
+    if (!fw_folder_list(depot->folder, &files, &ignored))
+        return;
+    FW_EACH (file, files) {
+        FW_AUTO_FREE char *name = fw_pack_current_name(*file, names);
+        if (!name)
+            continue;
+        FW_AUTO_FREE char *from = fw_format("%s/%s", depot->folder, *file);
+        FW_AUTO_FREE char *to = fw_format("%s/%s", depot->folder, name);
+        rename(from, to); /* If another run was quicker, it is there all the same. */
+    }
+}
+
+void fw_depot_stock(fw_depot *depot, const char *forecast, const fw_strings *former)
+{
+    json_t *names = fw_json_strings(former);
+    json_array_insert_new(names, 0, json_string(forecast));
+    json_object_set_new(depot->groups, forecast, names);
+    rename_former(depot, names);
     fw_depot_take(depot, forecast, depot->folder, NULL);
     FW_AUTO(fw_staging_close) fw_staging staging = {0};
     FW_AUTO_ERROR fw_error problem = {0};
@@ -107,9 +139,27 @@ void fw_depot_stock(fw_depot *depot, const char *forecast)
         return;
     }
     pthread_mutex_lock(&depot->release_lock);
-    fw_cache_release_fetch(&depot->release, forecast, depot->folder, staging.path);
+    fw_cache_release_fetch(&depot->release, names, depot->folder, staging.path);
     pthread_mutex_unlock(&depot->release_lock);
     fw_depot_take(depot, forecast, staging.path, NULL);
+}
+
+const json_t *fw_depot_names(const fw_depot *depot, const char *forecast)
+{
+    return json_object_get(depot->groups, forecast);
+}
+
+json_t *fw_depot_unit_lists(fw_depot *depot, const char *forecast)
+{
+    json_t *lists = json_array();
+    const char *name;
+    json_t *units;
+    pthread_mutex_lock(&depot->lock);
+    json_object_foreach (depot->units, name, units)
+        if (fw_pack_name_count(name, forecast))
+            json_array_append(lists, units);
+    pthread_mutex_unlock(&depot->lock);
+    return lists;
 }
 
 json_t *fw_depot_kernels(fw_depot *depot, const char *forecast)
@@ -132,7 +182,7 @@ void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_stri
     pthread_mutex_lock(&depot->lock);
     json_object_foreach (depot->packs, name, entries) {
         size_t before = json_object_size(has);
-        if (!forecast || fw_pack_name_count(name, forecast))
+        if (fw_pack_name_count(name, forecast))
             json_object_update(has, entries);
         if (json_object_size(has) > before)
             fw_strings_take(paths, fw_format("%s/%s", depot->folder, name));
@@ -140,15 +190,42 @@ void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_stri
     pthread_mutex_unlock(&depot->lock);
 }
 
-bool fw_depot_publish(fw_depot *depot, fw_error *err)
+/* The members of the group that the release has. Pruning takes packs from it, but never those. */
+static json_t *released_members(fw_depot *depot, const char *forecast)
 {
-    FW_AUTO_JSON json_t *has = json_object();
+    json_t *released = json_object();
+    const char *name;
+    json_t *members;
+    pthread_mutex_lock(&depot->lock);
+    json_object_foreach (depot->packs, name, members)
+        if (fw_pack_name_count(name, forecast) && json_object_get(depot->release.stored, name))
+            json_object_update(released, members);
+    pthread_mutex_unlock(&depot->lock);
+    return released;
+}
+
+bool fw_depot_upload(fw_depot *depot, fw_error *err)
+{
+    if (!depot->release.publisher)
+        return true;
     FW_AUTO_STRINGS fw_strings paths = {0};
-    fw_depot_select(depot, NULL, has, &paths);
+    const char *forecast;
+    json_t *names;
     pthread_mutex_lock(&depot->release_lock);
-    bool stored = true;
-    FW_EACH (path, paths)
-        stored = stored && fw_cache_release_store(&depot->release, *path, err);
+    json_object_foreach (depot->groups, forecast, names) {
+        FW_AUTO_JSON json_t *released = released_members(depot, forecast);
+        fw_depot_select(depot, forecast, released, &paths);
+    }
+    bool stored = fw_cache_release_store(&depot->release, &paths, err);
     pthread_mutex_unlock(&depot->release_lock);
     return stored;
+}
+
+bool fw_depot_publish(fw_depot *depot, fw_error *err)
+{
+    FW_AUTO_ERROR fw_error problem = {0};
+    bool stored = fw_depot_upload(depot, &problem);
+    int deleted = fw_prune_release(&depot->release, depot->groups, depot->packs);
+    /* Pruning may have made room in a full release, or found a damaged pack. */
+    return stored || deleted ? fw_depot_upload(depot, err) : fw_error_copy(err, &problem);
 }

@@ -27,8 +27,9 @@ typedef enum {
 /* All zeroes is empty. */
 typedef struct {
     fw_mishap mishap;
-    char *image_id; /* What a pod's node ran; may be NULL. */
-    char *shell;    /* The command that opens a shell in a container that was kept; or NULL. */
+    bool killed_for_memory; /* A pod's driver itself was, so it could not try with less. */
+    char *image_id;         /* What a pod's node ran; may be NULL. */
+    char *shell; /* The command that opens a shell in a container that was kept; or NULL. */
 } fw_driver_report;
 
 void fw_driver_report_clear(fw_driver_report *report);

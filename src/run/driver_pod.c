@@ -13,6 +13,11 @@ bool fw_driver_in_pod(const fw_site *site, int parcel, const fw_driver_call *cal
 {
     FW_AUTO_STRINGS fw_strings command = {0};
     fw_driver_command(&fw_linux_layout, call, &command);
+    FW_AUTO_STRINGS fw_strings rescue = {0};
+    if (call->parcel.known) {
+        fw_driver_command(&fw_linux_layout, &(fw_driver_call){0}, &rescue);
+        fw_strings_add(&rescue, "--upkeep=gather");
+    }
     const fw_pod_task task = {
         .name = call->container.name,
         .image = call->container.image,
@@ -22,6 +27,7 @@ bool fw_driver_in_pod(const fw_site *site, int parcel, const fw_driver_call *cal
         .scratch = fw_linux_layout.cache,
         .tar_fd = parcel,
         .command = command,
+        .rescue = rescue,
         .out = fw_linux_layout.out,
         .host_folder = call->out,
         .on_line = fw_transcript_add,
@@ -38,6 +44,7 @@ bool fw_driver_in_pod(const fw_site *site, int parcel, const fw_driver_call *cal
         report->mishap = FW_MISHAP_LOST;
     if (!ran || fw_driver_check_exit(call, result.exit, report, err))
         return ran;
+    report->killed_for_memory = result.exit.oom_killed && result.exit.code == FW_EXIT_KILLED;
     if (strstr(err->message, FW_OUT_OF_MEMORY))
         fw_error_hint(err, "give each pod more with memory= in the engine's address");
     return false;

@@ -23,6 +23,22 @@ int fw_pack_name_count(const char *name, const char *forecast)
                : 0;
 }
 
+char *fw_pack_current_name(const char *name, const json_t *groups)
+{
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const char *group = json_string_value(json_array_get(groups, i));
+        if (fw_pack_name_count(name, group))
+            return fw_format("%s%s", json_string_value(json_array_get(groups, 0)),
+                             name + strlen(group));
+    }
+    return NULL;
+}
+
+bool fw_pack_is_object(const char *member)
+{
+    return fw_ends_with(member, ".o");
+}
+
 bool fw_pack_name_fits(const char *name, fw_digest digest)
 {
     FW_AUTO_FREE char *ending = fw_format(".%.*s" FW_PACK_SUFFIX, DIGEST_LENGTH, digest.hex);
@@ -35,7 +51,7 @@ static json_t *read_header(fw_archive *archive, fw_error *err)
     int found = fw_archive_next(archive, &member, err);
     if (found < 0)
         return NULL;
-    if (!found || !fw_equal(member.name, "pack.json") || member.size > FW_MIB) {
+    if (!found || !fw_equal(member.name, "pack.json") || member.size > 16 * FW_MIB) {
         fw_fail(err, FW_ERROR_FAILED, "it does not begin with pack.json");
         return NULL;
     }
@@ -47,7 +63,8 @@ static json_t *read_header(fw_archive *archive, fw_error *err)
     return length < 0 ? NULL : fw_json_parse(fw_text_string(&text), text.length, err);
 }
 
-char *fw_pack_read(const char *path, const char *forecast, json_t *entries, fw_error *err)
+char *fw_pack_read(const char *path, const char *forecast, json_t *members, json_t **units,
+                   fw_error *err)
 {
     FW_AUTO(fw_archive_close) fw_archive *archive = fw_archive_open(path, err);
     FW_AUTO_JSON json_t *header = archive ? read_header(archive, err) : NULL;
@@ -57,10 +74,11 @@ char *fw_pack_read(const char *path, const char *forecast, json_t *entries, fw_e
     int count = 0;
     int found = 0;
     fw_member member;
-    while (group && count < MOST_ENTRIES && (found = fw_archive_next(archive, &member, err)) > 0) {
+    while (group && json_object_size(members) < MOST_ENTRIES &&
+           (found = fw_archive_next(archive, &member, err)) > 0) {
         FW_AUTO_FREE char *name = fw_format("%s/%s", group, member.name);
-        json_object_set_new(entries, name, json_true());
-        count++;
+        count += fw_pack_is_object(name) && !json_object_get(members, name);
+        json_object_set_new(members, name, json_true());
     }
     if (found < 0)
         return NULL;
@@ -68,6 +86,7 @@ char *fw_pack_read(const char *path, const char *forecast, json_t *entries, fw_e
         fw_fail(err, FW_ERROR_FAILED, "it does not hold the kernels that it lists");
         return NULL;
     }
+    *units = json_incref(json_object_get(header, "units"));
     fw_digest digest;
     return fw_sha256_file(path, &digest, err)
                ? fw_format("%s.%d.%.*s" FW_PACK_SUFFIX, forecast, count, DIGEST_LENGTH, digest.hex)

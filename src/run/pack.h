@@ -10,12 +10,20 @@
 /* Whether `name` is that of a pack of this forecast. Gives the number of its kernels, or 0. */
 int fw_pack_name_count(const char *name, const char *forecast);
 
+/* If `name` is that of a pack of any group in the array `groups`, its name in the first of them,
+ * for the caller to free. Otherwise NULL. */
+FW_MUST_USE char *fw_pack_current_name(const char *name, const json_t *groups);
+
 /* Whether a pack's name is that of a file with this digest. */
 bool fw_pack_name_fits(const char *name, fw_digest digest);
 
-/* Reads the pack at `path` whole. Sets a key "GROUP/ENTRY" in `entries` for each kernel, and
- * returns the name that the file should have, for the caller to free. */
-FW_MUST_USE char *fw_pack_read(const char *path, const char *forecast, json_t *entries,
-                               fw_error *err);
+/* Whether a member is a kernel. The others tell what the compiler read for one. */
+bool fw_pack_is_object(const char *member);
+
+/* Reads the pack at `path` whole. Sets a key "GROUP/MEMBER" in `members` for each, and `units` to
+ * a reference to its list of units, or NULL. Returns the name that the file should have, for the
+ * caller to free. */
+FW_MUST_USE char *fw_pack_read(const char *path, const char *forecast, json_t *members,
+                               json_t **units, fw_error *err);
 
 #endif

@@ -11,7 +11,8 @@ void fw_post_open(fw_post *post, const fw_site *site, const fw_run_options *opti
                       .options = options,
                       .depot = depot,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .has = json_object()};
+                      .has = json_object(),
+                      .halvings = json_object()};
 }
 
 void fw_post_close(fw_post *post)
@@ -19,6 +20,7 @@ void fw_post_close(fw_post *post)
     fw_supplies_clear(&post->supplies);
     fw_error_clear(&post->loss);
     json_decref(post->has);
+    json_decref(post->halvings);
 }
 
 bool fw_post_tidy(fw_post *post, fw_error *err)
@@ -55,8 +57,10 @@ static void remember(fw_post *post, json_t *has, int evictions)
 fw_dispatch fw_post_dispatch(fw_post *post, const char *forecast)
 {
     pthread_mutex_lock(&post->lock);
-    fw_dispatch dispatch = {
-        .forecast = forecast, .has = json_copy(post->has), .evictions = post->evictions};
+    fw_dispatch dispatch = {.forecast = forecast,
+                            .has = json_copy(post->has),
+                            .evictions = post->evictions,
+                            .halvings = (int)fw_json_integer(post->halvings, forecast)};
     pthread_mutex_unlock(&post->lock);
     if (post->depot)
         fw_depot_select(post->depot, forecast, dispatch.has, &dispatch.packs);
@@ -69,11 +73,33 @@ void fw_dispatch_clear(fw_dispatch *dispatch)
     json_decref(dispatch->has);
 }
 
+/* The driver's `gather` writes a folder for each name that a group has had. */
+static void take_gathered(fw_depot *depot, const char *forecast, const char *out)
+{
+    const json_t *names = fw_depot_names(depot, forecast);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        FW_AUTO_FREE char *folder =
+            fw_format("%s/%s", out, json_string_value(json_array_get(names, i)));
+        fw_depot_take(depot, forecast, folder, NULL);
+    }
+}
+
+void fw_post_halve(fw_post *post, const fw_dispatch *dispatch)
+{
+    pthread_mutex_lock(&post->lock);
+    /* Pods that were killed side by side count once. */
+    if (fw_json_integer(post->halvings, dispatch->forecast) == dispatch->halvings)
+        json_object_set_new(post->halvings, dispatch->forecast,
+                            json_integer(dispatch->halvings + 1));
+    pthread_mutex_unlock(&post->lock);
+}
+
 void fw_post_receive(fw_post *post, fw_dispatch *dispatch, const char *folder, bool in_doubt)
 {
     if (!post->depot)
         return;
     fw_depot_take(post->depot, dispatch->forecast, folder, dispatch->has);
+    take_gathered(post->depot, dispatch->forecast, folder);
     if (!in_doubt) {
         remember(post, dispatch->has, dispatch->evictions);
         return;
@@ -87,8 +113,12 @@ void fw_post_receive(fw_post *post, fw_dispatch *dispatch, const char *folder, b
 static json_t *known_entries(fw_depot *depot, const fw_strings *forecasts)
 {
     json_t *known = json_object();
-    FW_EACH (forecast, *forecasts)
-        json_object_set_new(known, *forecast, fw_depot_kernels(depot, *forecast));
+    FW_EACH (forecast, *forecasts) {
+        FW_AUTO_JSON json_t *members = fw_depot_kernels(depot, *forecast);
+        const json_t *names = fw_depot_names(depot, *forecast);
+        for (size_t i = 0; i < json_array_size(names); i++)
+            json_object_set(known, json_string_value(json_array_get(names, i)), members);
+    }
     return known;
 }
 
@@ -109,10 +139,8 @@ static bool gather(fw_post *post, const fw_strings *forecasts, const fw_image *i
     FW_AUTO_JSON json_t *result = fw_driver_tend(post->site, &chore, post->options->cancel, err);
     if (!result)
         return false;
-    FW_EACH (forecast, *forecasts) {
-        FW_AUTO_FREE char *folder = fw_format("%s/%s", staging.path, *forecast);
-        fw_depot_take(post->depot, *forecast, folder, NULL);
-    }
+    FW_EACH (forecast, *forecasts)
+        take_gathered(post->depot, *forecast, staging.path);
     remember(post, json_object_get(result, "has"), evictions);
     return true;
 }

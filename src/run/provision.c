@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "fawheel/plan/forecast.h"
+
 typedef struct {
     const fw_tasks *tasks;
     const fw_task_context *context;
@@ -111,6 +113,15 @@ static void narrow_sites(fw_task *task, const fw_task_context *context, fw_strin
         fail(task, &problem, context);
 }
 
+static void stock(fw_depot *depot, const char *group, const fw_tasks *tasks)
+{
+    FW_AUTO_STRINGS fw_strings former = {0};
+    FW_EACH (task, *tasks)
+        if (fw_equal(task->outcome->job->kernel_group, group))
+            fw_job_former_groups(task->outcome->job, &former);
+    fw_depot_stock(depot, group, &former);
+}
+
 void fw_provision(fw_tasks *tasks, fw_supplies *sources, const fw_task_context *context)
 {
     FW_AUTO_STRINGS fw_strings groups = {0};
@@ -127,7 +138,7 @@ void fw_provision(fw_tasks *tasks, fw_supplies *sources, const fw_task_context *
     if (fw_cancelled(context->stop))
         return;
     for (size_t i = 0; context->depot && i < groups.count; i++)
-        fw_depot_stock(context->depot, groups.items[i]);
+        stock(context->depot, groups.items[i], tasks);
     set_up_sites(tasks, context);
     FW_AUTO_STRINGS fw_strings said = {0};
     FW_EACH (task, *tasks)

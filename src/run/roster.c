@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "missing.h"
+
 void fw_roster_clear(fw_roster *roster)
 {
     FW_EACH (task, roster->tasks)
@@ -35,24 +37,23 @@ static bool is_in_group(const fw_task *task, const fw_task *lead)
            fw_equal(task->outcome->job->kernel_group, lead->outcome->job->kernel_group);
 }
 
-static bool looks_warm(const fw_job *job, int units, fw_depot *depot)
-{
-    FW_AUTO_JSON json_t *kernels = fw_depot_kernels(depot, job->kernel_group);
-    return units && json_object_size(kernels) >= (size_t)units;
-}
-
 static int count_shards(const fw_roster *roster, const fw_tasks *jobs, const fw_task *lead,
                         const fw_task_context *context)
 {
-    if (context->options->shard.total)
-        return 1;
+    if (context->options->shard.total || !context->depot)
+        return context->options->shard.total != 0;
+    fw_group_jobs group = {0};
     int units = 0;
-    FW_EACH (task, *jobs)
-        if (is_in_group(task, lead) && task->outcome->job->units > units)
-            units = task->outcome->job->units;
-    return context->depot && !looks_warm(lead->outcome->job, units, context->depot)
-               ? fw_queue_shards(&roster->queue, lead->sites, units)
-               : 0;
+    FW_EACH (task, *jobs) {
+        if (!is_in_group(task, lead))
+            continue;
+        *FW_APPEND(group) = task->outcome->job;
+        units = task->outcome->job->units > units ? task->outcome->job->units : units;
+    }
+    int missing = fw_missing_kernels(&group, context->depot);
+    free(group.items);
+    return missing ? fw_queue_shards(&roster->queue, lead->sites, missing > 0 ? missing : units)
+                   : 0;
 }
 
 static void add_selections(const fw_tasks *jobs, const fw_task *lead, fw_strings *selections)

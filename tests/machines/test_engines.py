@@ -69,3 +69,11 @@ def test_ssh_reaches_an_engine_and_an_absent_one_is_left_out(sample, tmp_path):
     assert len(list(sample.dist.glob("*.whl"))) == 2
     asked = (tmp_path / "ssh.log").read_text().splitlines()[0]
     assert asked.endswith("-- ssh://me@builder.invalid:2222 docker system dial-stdio")
+
+
+def test_only_the_kernels_asked_for_make_a_cache_warm(sample, new_engine):
+    both = engines(new_engine(), new_engine())
+    sample.run("--shard=1/1", *ONE_KERNEL, *both)
+    assert sample.run("--json", *ONE_KERNEL, *both).json()["shards"] == []
+    run = sample.run("--json", "--head-dims", "128", *both).json()
+    assert [len(compiled(one)) for one in run["shards"] + run["jobs"]] == [1, 1, 0]

@@ -69,6 +69,33 @@ def test_a_pod_without_memory_is_a_clear_error(sample, cluster):
     assert "memory=" in job["error"]["hint"]
 
 
+OUT_OF_MEMORY_ONCE = """
+import os, subprocess, sys, time
+if not os.path.exists('/tmp/fawheel/bundle/packs'):
+    subprocess.run([sys.executable, '-c', 'b"x" * (2 << 30)'])
+    print('the limit is reached')
+    time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize("compilers", [1, 2])
+def test_a_pod_that_is_killed_for_memory_keeps_its_kernels(sample, cluster, compilers):
+    sample.files["setup.py"] += OUT_OF_MEMORY_ONCE
+    engine = f"{ENGINE}&pods=1&memory=1G&user=1000"
+    arguments = (*ONE_KERNEL, engine, "--env", f"MAX_JOBS={compilers}")
+    running = sample.fawheel.start(*sample.arguments("--json", *arguments))
+    wait_until(has_logged(sample, "the limit is reached"), "memory runs out", seconds=300)
+    cluster.kill_container("build")
+    result = running.finish(timeout=600)
+    (job,) = result.json()["jobs"]
+    assert ("half as many compilers" in result.stderr) == (compilers == 2)
+    if compilers == 1:
+        assert "out of memory" in job["error"]["message"]
+        job = sample.job(*arguments)
+    assert job["status"] == "built", result.stderr
+    assert compiled(job) == {}
+
+
 def test_a_time_limit_keeps_the_pods_kernels(sample, cluster):
     sample.files["setup.py"] += (
         "import os, time; time.sleep(600 * ('FLASH_ATTN_SAMPLE_STALL' in os.environ))\n"

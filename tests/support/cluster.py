@@ -175,6 +175,14 @@ class Cluster:
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout if done.returncode == 0 else ""
 
+    def kill_container(self, name):
+        """Kills all its processes at once, as cgroup v2 does to one that is out of memory."""
+        path = f'{{.items[*].status.containerStatuses[?(@.name=="{name}")].containerID}}'
+        (container,) = self.kubectl("get", "pods", f"--output=jsonpath={path}").split()
+        ctr = ["ctr", "--address", self.folder / "containerd.sock", "--namespace", "k8s.io"]
+        kill = ["tasks", "kill", "--all", "--signal", "KILL", container.rpartition("/")[2]]
+        subprocess.run([*ctr, *kill], check=True)
+
     def names(self, kinds):
         return self.kubectl("get", kinds, "--output=name").split()
 

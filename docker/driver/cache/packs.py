@@ -7,6 +7,7 @@ entry, the files that say what the compiler read for it.
 
 from __future__ import annotations
 
+import contextlib
 import gzip
 import hashlib
 import io
@@ -24,6 +25,7 @@ from .store import CHECK_NAME, INPUTS_NAME, Entry, Store, entries_in, read_manif
 
 FORMAT = 2
 SUFFIX = ".fawpack"
+UNITS = "units.json"  # In a group; becomes `units` in its packs.
 LARGEST_MEMBER = 1 << 30
 # tarfile lets the last four out when it parses extended headers.
 _DAMAGE = (
@@ -72,6 +74,8 @@ def write(group: Path, entries: list[Entry], path: Path) -> None:
         "entries": len(entries),
         "ingredients": read_manifest(group),
     }
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        header["units"] = json.loads((group / UNITS).read_bytes())
     store = Store(group, "")
     names = dict.fromkeys(name for entry in entries for name in store.files(entry))
     with replacing(path) as partial, partial.open("wb") as file:
@@ -107,7 +111,7 @@ def _read(tar: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
     return stream.read()
 
 
-def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str]]:
+def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str], object]:
     first = tar.next()
     if not first or first.name != "pack.json":
         raise JobError("it is no pack: it does not begin with pack.json")
@@ -118,7 +122,7 @@ def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str]]:
         if not re.fullmatch(r"[0-9a-f]{32}", header["group"]):
             raise ValueError("the group's name is not valid")
         ingredients = {name: str(value) for name, value in header["ingredients"].items()}
-        return header["group"], int(header["entries"]), ingredients
+        return header["group"], int(header["entries"]), ingredients, header.get("units")
     except (
         ValueError,
         KeyError,
@@ -141,10 +145,12 @@ def _is_sound(name: str, content: bytes) -> bool:
 
 def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
     with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-        group, expected, ingredients = _read_header(tar)
+        group, expected, ingredients, units = _read_header(tar)
         folder = cache.use(KERNELS, group)
         if not read_manifest(folder):
             Store(folder, "").describe(ingredients)
+        if units and not (folder / UNITS).exists():
+            write_atomically(folder / UNITS, json.dumps(units).encode())
         while member := tar.next():
             content = _read(tar, member)
             if not _is_sound(member.name, content):

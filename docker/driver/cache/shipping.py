@@ -3,11 +3,12 @@ which is all that it can know before a job runs."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from . import packs
-from .folder import KERNELS, Cache
+from .folder import KERNELS, Cache, write_atomically
 from .store import Entry, Store, entries_in
 
 LARGEST_PACK = 1 << 30  # Before compression; a release takes no file of 2 GiB.
@@ -21,6 +22,18 @@ def note_forecast(group: Path, forecast: str) -> None:
     mark = _mark(group, forecast)
     mark.parent.mkdir(exist_ok=True)
     mark.touch()
+
+
+def note_units(groups: Mapping[Path, Mapping[str, str]]) -> None:
+    """Leaves in each group, for its packs, the list of all kernels of a complete build. By it
+    fawheel tells whether packs hold what a job asks for. `groups` has each kernel's selector,
+    by the digits of its key that name its unit."""
+    units: dict[str, dict[str, list[str]]] = {}
+    for group, selectors in groups.items():
+        for digits, selector in sorted(selectors.items()):
+            units.setdefault(group.name, {}).setdefault(selector, []).append(digits)
+    for group in groups:
+        write_atomically(group / packs.UNITS, json.dumps(units, sort_keys=True).encode())
 
 
 def ship(group: Path, entries: Iterable[Entry], folder: Path) -> None:

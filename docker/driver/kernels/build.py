@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .. import process, report, system
+from ..cache import shipping
+from ..cache.store import NAME_PART
 from ..context import Context
 from ..job import Job
 from ..report import JobError
@@ -97,6 +99,7 @@ class NinjaBuild:
     def _kernels(self) -> list[Kernel]:
         """The wanted kernels that can have a key."""
         kernels: list[Kernel] = []
+        selectors: dict[Path, dict[str, str]] = {}
         for family in self._families.values():
             if not self._wanted(family.kernels):
                 continue
@@ -108,6 +111,10 @@ class NinjaBuild:
                 report.log(f"kernel group {group.name}: {' '.join(group.recipe.command)}")
                 shelf = Shelf(self._context, group)
                 kernels += [Kernel(unit, shelf) for unit in self._wanted(group.keys)]
+                selectors[shelf.store.folder] = {
+                    key[:NAME_PART]: subset.selector(unit) for unit, key in group.keys.items()
+                }
+        shipping.note_units(selectors)
         report.detail("")
         return kernels
 

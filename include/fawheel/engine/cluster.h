@@ -9,6 +9,8 @@
 
 #define FW_CLUSTER_SCHEME "k8s://"
 
+#define FW_EXIT_KILLED (128 + 9)
+
 typedef struct fw_cluster fw_cluster;
 
 /* `address` is k8s://CONTEXT/NAMESPACE, where either may be empty. A refused login or a missing
@@ -39,6 +41,9 @@ typedef struct {
     const char *scratch; /* Another empty folder, outside /tmp. */
     int tar_fd;
     fw_strings command;
+    /* Runs beside the command's container if the command was killed, with the same files and
+     * little memory. May be empty. */
+    fw_strings rescue;
     const char *out;         /* A folder in the pod, */
     const char *host_folder; /* whose content is copied here, however the command ends. */
     fw_line_function *on_line;

@@ -1,7 +1,8 @@
 /* The packs on this machine, through which kernels pass between sites and the cache release.
  *
  * A pack that is damaged or cannot be fetched costs compile time and nothing else, so that is only
- * a warning. Any thread may call any function. */
+ * a warning. Stocking and publishing are for one thread, before and after the rest; that is for
+ * any. */
 #ifndef FAWHEEL_RUN_DEPOT_H
 #define FAWHEEL_RUN_DEPOT_H
 
@@ -30,19 +31,25 @@ void fw_depot_close(fw_depot **depot);
 /* A folder for staging, from which packs can be taken without a copy. */
 const char *fw_depot_folder(const fw_depot *depot);
 
-/* Checks the packs of a kernel group and fetches those that only the release has. Call it once for
- * each group before the rest. */
-void fw_depot_stock(fw_depot *depot, const char *forecast);
+/* Checks the packs of a kernel group and fetches those that only the release has. Packs under the
+ * `former` names become the group's. Call it once for each group. */
+void fw_depot_stock(fw_depot *depot, const char *forecast, const fw_strings *former);
+/* An array of the group's name and its former ones; borrowed. */
+const json_t *fw_depot_names(const fw_depot *depot, const char *forecast);
 /* Moves in the packs that a driver wrote to `folder`, and sets a key for each of their kernels
  * in `has`, which may be NULL. */
 void fw_depot_take(fw_depot *depot, const char *forecast, const char *folder, json_t *has);
-/* Uploads the packs that the release lacks. */
+/* Uploads the packs with anything that the release lacks. The error names each that failed. */
+FW_MUST_USE bool fw_depot_upload(fw_depot *depot, fw_error *err);
+/* The same at the end of a run, where it also deletes the release's packs that newer ones cover. */
 FW_MUST_USE bool fw_depot_publish(fw_depot *depot, fw_error *err);
 
-/* A new object with a key for each kernel in the group's packs. */
+/* A new array of the lists of units in the group's packs. docs/machines.md gives their form. */
+FW_MUST_USE json_t *fw_depot_unit_lists(fw_depot *depot, const char *forecast);
+/* A new object with a key for each member in the group's packs. */
 FW_MUST_USE json_t *fw_depot_kernels(fw_depot *depot, const char *forecast);
 /* Appends the path of each pack of the group with a kernel that is no key of `has`, and sets those
- * keys. A NULL `forecast` takes all groups. */
+ * keys. */
 void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_strings *paths);
 
 FW_MUST_USE bool fw_depot_size(const char *cache, int64_t *bytes, fw_error *err);
