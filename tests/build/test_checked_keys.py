@@ -39,7 +39,7 @@ def hidden(sample):
         define(sample, path, 0)
     sample.files["README.md"] = "text\n"
     sample.files[CUTLASS] += "#define STD_HEADER(x) <x>\n#include STD_HEADER(cstddef)\n"
-    sample.edit("setup.py", '"-O1", ', f'"-Xcompiler=-I{ROOT}passed_on", "-O1", ')
+    sample.edit("setup.py", "gpu_flags = [", f'gpu_flags = ["-Xcompiler=-I{ROOT}passed_on", ')
     sample.edit(FORWARD_64, "return", f"return {' + '.join(HIDDEN.values())} +")
     sample.files[FORWARD_64] = (
         '#define TABLE "by_macro.txt"\n#include TABLE\n'
