@@ -110,6 +110,17 @@ def first(results):
     print(f"  the same bytes: {before['wheels'] == after['wheels']}")
 
 
+def checking(results):
+    names = ("unchecked", "checked", "upgraded", "remembered")
+    runs = {name: load(results / f"checking/{name}.json") for name in names}
+    for name, run in runs.items():
+        (record,) = records(results / "checking" / name)
+        kernels, digest = record["kernels"], record["wheels"][0]["sha256"][:12]
+        print_run(f"{name}, {kernels['hits']} of {kernels['total']} cached, wheel {digest}", run)
+    ratio = runs["checked"]["cpu_seconds"] / runs["unchecked"]["cpu_seconds"]
+    print(f"  a checked cold build takes {ratio:.3f} times the CPU time")
+
+
 def matrix(results):
     folder = results / "matrix"
     run, jobs = load(folder / "fawheel.json"), records(folder / "dist")
@@ -225,6 +236,7 @@ def main():
         complete,
         further,
         first,
+        checking,
         matrix,
         ccache,
         classes,
