@@ -2,20 +2,20 @@
 
 import os
 import random
-import shutil
 import signal
 import subprocess
 import time
+from concurrent.futures import Future
 
 import pytest
 from support import github_faults as faults
 from support.sample import ONE_KERNEL
+from support.situations import LOGINS, SITUATIONS
 from support.stalling import containers_of
-from support.wheels import checksums, contents
 
 RUNS = int(os.environ.get("FAULT_RUNS", "7"))
 RUNS_FOR_EACH_BUILD = 7
-REQUESTS = 14  # Few enough that every run gets there.
+REQUESTS = 20  # Few enough that nearly every run gets there.
 SERVER_FAULTS = [
     faults.cut_request,
     faults.bad_gateway,
@@ -29,14 +29,14 @@ SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal
 
 def disturb_at_a_request(chance, github, start):
     """Starts a run whose n-th request meets a fault that may last, or a signal."""
-    started = []
+    started = Future()  # Another writer's request may come first.
     action, times = chance.choice(SERVER_FAULTS), chance.choice([1, 3, faults.ALWAYS])
     if chance.random() < 0.5:
         number, moment = chance.choice(SIGNALS), chance.choice([faults.before, faults.after])
-        action, times = moment(lambda: started[0].send_signal(number)), 1
+        action, times = moment(lambda: started.result().send_signal(number)), 1
     github.inject("*", action, skip=chance.randrange(1, REQUESTS), times=times)
-    started.append(start())
-    return started[0]
+    started.set_result(start())
+    return started.result()
 
 
 def disturb_at_a_time(chance, seconds, start):
@@ -59,24 +59,17 @@ def test_a_rerun_ends_with_exactly_the_right_release(sample, github, tmp_path, f
     fawheel, good = sample.fawheel, sample.fawheel.cwd / "good"
     fawheel.env.update(github.env, TMPDIR=tmp_path)
     started = time.monotonic()
-    sample.run(*ONE_KERNEL, "--out", good)
+    sample.run(*ONE_KERNEL, *LOGINS, "--out", good)
     seconds = time.monotonic() - started
-    wheels = sorted(good.glob("*.whl"))
-    target = ("--repo", github.repository, "--tag", "v1")
 
     for seed in range(first, min(first + 70, RUNS)):
         chance = random.Random(seed)
         builds = seed % RUNS_FOR_EACH_BUILD == 0
-        print(f"seed {seed}: {'build' if builds else 'upload'}")
-        github.releases.clear()
-        release = github.add_release("v1")
-        earlier = release.add_asset("earlier.txt", b"earlier")
-        command = sample.arguments(*ONE_KERNEL, *target) if builds else ["upload", *target, good]
-        replaces = not builds and chance.random() < 0.5
-        if replaces:
-            release.add_asset(wheels[0].name, b"old")
-            command.append("--clobber")
-        shutil.rmtree(sample.dist, ignore_errors=True)
+        kind = SITUATIONS[seed % len(SITUATIONS)]
+        print(f"seed {seed}: {'build' if builds else 'upload'}, {kind.__name__}")
+        situation = kind(sample, github, good, builds, chance)
+        situation.arrange()
+        command = situation.command
 
         def start(command=command):
             return fawheel.start(*command)
@@ -87,14 +80,9 @@ def test_a_rerun_ends_with_exactly_the_right_release(sample, github, tmp_path, f
             process = disturb_at_a_request(chance, github, start)
         process.finish(timeout=900)
         github.clear_faults()
-        files = github.files("v1")
-        if replaces:
-            assert b"old" in files.values() or files[wheels[0].name] == wheels[0].read_bytes()
+        situation.check_disturbed()
 
         fawheel(*command, code=0, timeout=900)
-        assert github.files("v1") == {earlier.name: b"earlier", **contents(*wheels)}
-        ledger = github.files("v1", ledger=True)
-        assert ledger.pop("SHA256SUMS") == checksums(*wheels)
-        assert list(ledger) == ["fawheel-records.json"]
+        situation.check_finished()
         assert not containers_of(process)
         assert not leftovers(fawheel.cwd, fawheel.cache) and not list(tmp_path.iterdir())
