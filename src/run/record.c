@@ -10,6 +10,7 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/base/sha256.h"
+#include "fawheel/github/publisher.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
 #include "staging.h"
@@ -210,16 +211,6 @@ bool fw_record_check_files(const json_t *record, const char *files, const char *
     return true;
 }
 
-static bool lists_wheel(const json_t *record, const char *name)
-{
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(record, "wheels"), index, wheel)
-        if (fw_equal(fw_json_string(wheel, "name"), name))
-            return true;
-    return false;
-}
-
 static bool remove_stale_twins(const json_t *record, const fw_job *job, const char *folder,
                                fw_error *err)
 {
@@ -228,7 +219,8 @@ static bool remove_stale_twins(const json_t *record, const fw_job *job, const ch
         return false;
     FW_EACH (name, names) {
         FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
-        if (fw_wheel_is_twin(*name, job->wheel) && !lists_wheel(record, *name) && unlink(path) != 0)
+        if (fw_wheel_is_twin(*name, job->wheel) && !fw_recorded_digest(record, *name) &&
+            unlink(path) != 0)
             return fw_fail_errno(err, "cannot remove %s", path);
     }
     return true;
@@ -237,7 +229,7 @@ static bool remove_stale_twins(const json_t *record, const fw_job *job, const ch
 bool fw_record_deliver(const json_t *record, const fw_job *job, const char *staging,
                        const char *folder, fw_error *err)
 {
-    if (!lists_wheel(record, job->wheel))
+    if (!fw_recorded_digest(record, job->wheel))
         return fw_fail(err, FW_ERROR_FAILED, "the job ended without %s", job->wheel);
     /* Another run may deliver the same cell, and its files must not mix with these. */
     FW_AUTO(fw_close_fd) int lock = fw_open_locked(folder, O_RDONLY | O_DIRECTORY, LOCK_EX);

@@ -97,6 +97,7 @@ SEEDS = {
     "checksums": checksums,
     "redact": lambda: [b"a:b@c:1 'https://a:b/c@d/?e=f' -DTOKEN=g Authorization: Basic h"],
     "manifest": manifest,
+    "challenge": lambda: [b'Bearer service="a,b", scope=x,realm="https://a/t"', b"Basic realm=x"],
     "packs": packs,
 }
 

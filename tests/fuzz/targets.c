@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "engine/challenge.h"
 #include "engine/frames.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
@@ -157,6 +158,14 @@ static void fuzz_manifest(const char *bytes, size_t size)
             abort();
 }
 
+static void fuzz_challenge(const char *bytes, size_t size)
+{
+    FW_AUTO_FREE char *header = fw_copy_n(bytes, size);
+    FW_AUTO_FREE char *realm = fw_challenge_value(header, "realm");
+    if (realm && !strstr(header, realm))
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
@@ -172,6 +181,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"checksums", fuzz_checksums},
         {"redact", fuzz_redact},
         {"manifest", fuzz_manifest},
+        {"challenge", fuzz_challenge},
     };
     for (size_t i = 0; i < FW_COUNT(targets); i++) {
         if (fw_equal(targets[i].name, fw_getenv("FUZZ_TARGET"))) {
