@@ -72,7 +72,7 @@ void fw_relay_attach(fw_relay *relay, const char *const *command, CURL *easy)
         curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, "/dev/null");
         return;
     }
-    curl_easy_setopt(easy, CURLOPT_ABSTRACT_UNIX_SOCKET, address.sun_path + 1);
+    curl_easy_setopt(easy, CURLOPT_ABSTRACT_UNIX_SOCKET, &address.sun_path[1]);
 }
 
 bool fw_relay_fail(const fw_relay *relay, const char *cause, fw_error *err)

@@ -162,17 +162,23 @@ json_t *fw_depot_unit_lists(fw_depot *depot, const char *forecast)
     return lists;
 }
 
-json_t *fw_depot_kernels(fw_depot *depot, const char *forecast)
+/* Of the group's packs that are keys of `among`. */
+static json_t *members_of(fw_depot *depot, const char *forecast, const json_t *among)
 {
     json_t *kernels = json_object();
     const char *name;
     json_t *entries;
     pthread_mutex_lock(&depot->lock);
     json_object_foreach (depot->packs, name, entries)
-        if (fw_pack_name_count(name, forecast))
+        if (fw_pack_name_count(name, forecast) && json_object_get(among, name))
             json_object_update(kernels, entries);
     pthread_mutex_unlock(&depot->lock);
     return kernels;
+}
+
+json_t *fw_depot_kernels(fw_depot *depot, const char *forecast)
+{
+    return members_of(depot, forecast, depot->packs);
 }
 
 void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_strings *paths)
@@ -190,20 +196,6 @@ void fw_depot_select(fw_depot *depot, const char *forecast, json_t *has, fw_stri
     pthread_mutex_unlock(&depot->lock);
 }
 
-/* The members of the group that the release has. Pruning takes packs from it, but never those. */
-static json_t *released_members(fw_depot *depot, const char *forecast)
-{
-    json_t *released = json_object();
-    const char *name;
-    json_t *members;
-    pthread_mutex_lock(&depot->lock);
-    json_object_foreach (depot->packs, name, members)
-        if (fw_pack_name_count(name, forecast) && json_object_get(depot->release.stored, name))
-            json_object_update(released, members);
-    pthread_mutex_unlock(&depot->lock);
-    return released;
-}
-
 bool fw_depot_upload(fw_depot *depot, fw_error *err)
 {
     if (!depot->release.publisher)
@@ -213,7 +205,8 @@ bool fw_depot_upload(fw_depot *depot, fw_error *err)
     json_t *names;
     pthread_mutex_lock(&depot->release_lock);
     json_object_foreach (depot->groups, forecast, names) {
-        FW_AUTO_JSON json_t *released = released_members(depot, forecast);
+        /* Others may have pruned such a pack since, but its members are still there. */
+        FW_AUTO_JSON json_t *released = members_of(depot, forecast, depot->release.stored);
         fw_depot_select(depot, forecast, released, &paths);
     }
     bool stored = fw_cache_release_store(&depot->release, &paths, err);
