@@ -10,7 +10,8 @@ if grep -q '"backend": *"ck"' "$here/job.json" 2>/dev/null; then
 fi
 
 # The driver needs any Python from 3.9 on; it finds the job's own Python by itself.
-for python in python3 python3.12 python3.11 /opt/python/cp312-cp312/bin/python python; do
+for python in python3 python3.12 python3.11 /opt/python/cp312-cp312/bin/python \
+    /opt/python/cp3*[0-9]/bin/python python; do
     if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null; then
         exec "$python" -B -c 'import runpy, sys
 sys.path[0] = sys.argv.pop(1)

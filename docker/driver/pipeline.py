@@ -10,11 +10,23 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import hashing, report, system
-from .cache.budget import GIB
 from .cache.folder import replacing
 from .context import Context
 from .report import JobError
-from .stages import compile, gpu, packages, patch, python, repair, test, toolkit
+from .stages import (
+    aiter,
+    compile,
+    disk,
+    environment,
+    fa3_compilers,
+    gpu,
+    packages,
+    patch,
+    python,
+    repair,
+    test,
+    toolkit,
+)
 from .stages.repack import Packed, repack
 
 
@@ -51,12 +63,14 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
             "start the bundle with run.sh on Linux, or with run.ps1 on Windows, as its cell says",
         )
     with _stage(context, "prepare"):
+        packages.drop_constraints()
         patch.unpack(context)
         kit = toolkit.prepare(context)
         interpreter = python.prepare(context)
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
         context.result["versions"] = {**versions, **kit.versions}
-        env = context.env = compile.environment(context, interpreter, kit)
+        env = context.env = environment.for_setup(context, interpreter, kit)
+        aiter.provide(context, env)
         if context.gpu_test:
             cases = gpu.cases(job)
             context.result["gpu_test"] = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
@@ -66,7 +80,8 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
 
     with _stage(context, "compile"):
         for folder in (context.work, context.cache.root):
-            packages.require_space(folder, GIB, "the build")
+            disk.require_space(folder, disk.FOR_THE_BUILD, "the build")
+        fa3_compilers.provide(context, interpreter, env)
         raw = compile.build_wheel(context, interpreter, env)
         if not raw:
             return

@@ -1,6 +1,7 @@
 """What a job finds out before its first compile, and what it prepares."""
 
 import pytest
+from support.sample import write_torch
 
 
 @pytest.mark.parametrize("options", [(), ("--shard", "1/2")])
@@ -17,3 +18,20 @@ def test_an_exception_that_the_driver_did_not_expect_is_named(sample):
     assert job["error"]["message"].startswith("the driver met an unexpected ValueError: invalid")
     assert "in _host_compiler" in "".join(job["error"]["excerpt"])
     assert "Traceback (most recent call last)" in sample.log(job)
+
+
+def test_a_triton_wheel_that_needs_aiter_is_built_without_installing_it(sample):
+    kernels = "third_party/aiter/aiter/ops/kernels.py"
+    sample.files["third_party/aiter/aiter/__init__.py"] = "raise RuntimeError('no GPU')"
+    sample.files[kernels] = "forward = None"
+    sample.files["flash_attn/flash_attn_triton_amd.py"] = "from aiter.ops.kernels import forward"
+    sample.files["setup.py"] += (
+        "import subprocess, sys\n"
+        "subprocess.run([sys.executable, '-m', 'pip', 'install', 'third_party/aiter'], check=True)"
+    )
+    write_torch(sample.fawheel.cwd / "rocm", "2.11.0", cuda=None, hip="7.2.26015")
+    cell = ("--force", "--rocm", "7.2", "--rocm-backend", "triton", "--torch-index", "rocm")
+    assert "this wheel imports aiter" in sample.run(*cell).stderr
+
+    del sample.files[kernels]
+    assert "No module named 'aiter.ops'" in sample.run(*cell, code=1).stdout

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 from driver import machine, network, report
 from driver.report import JobError
-from driver.stages import packages, patch
+from driver.stages import disk, patch
 from driver.stages.repack import repack
 from driver.stages.toolkit import Toolkit
 
@@ -71,7 +71,7 @@ def test_a_patch_that_cannot_apply_fails(tmp_path, file, cause):
 
 def test_too_little_disk_is_found_beforehand(tmp_path):
     with pytest.raises(JobError, match="too little disk: torch needs about"):
-        packages.require_space(tmp_path, 1 << 60, "torch")
+        disk.require_space(tmp_path, 1 << 60, "torch")
 
 
 def test_private_addresses_are_hidden_in_every_form(tmp_path, monkeypatch):

@@ -3,45 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
-import re
 import shutil
 import threading
 from concurrent.futures import Future, wait
 from pathlib import Path
 
 from .. import process, report, system
-from ..context import FIXED_TIME, Context
+from ..context import Context
 from ..job import Job
 from ..kernels import standin
 from ..kernels.build import NinjaBuild
 from ..kernels.tally import Tally
 from ..report import JobError
 from .python import COMMAND_PACKAGE, Python
-from .toolkit import Toolkit
-
-# On a bare machine these would quietly change what the wheel holds.
-_NOT_INHERITED = re.compile(
-    r"FLASH_ATT(N|ENTION)_\w+|TORCH_CUDA_ARCH_LIST|PYTORCH_NVCC|OPT_DIM|PYTHON(PATH|HOME)"
-    r"|GH_\w*TOKEN|GITHUB_TOKEN"
-)
-
-
-def environment(context: Context, python: Python, toolkit: Toolkit) -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
-    env.update(
-        TORCH_NO_COMPILER_WRAPPER="1",
-        SOURCE_DATE_EPOCH=str(FIXED_TIME),
-        PYTHONHASHSEED="0",
-        PYTHONUNBUFFERED="1",
-        **dict.fromkeys(system.TEMP_VARIABLES, str(context.folder("tmp"))),
-        **system.VARIABLES,
-    )
-    env.update({**context.job.env, **toolkit.env})
-    folders = [context.folder("bin"), Path(python.executable).parent]
-    folders += [toolkit.home / "bin"] if toolkit.home else []
-    env["PATH"] = os.pathsep.join([*map(str, folders), env.get("PATH", os.defpath)])
-    return env
 
 
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:

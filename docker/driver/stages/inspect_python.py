@@ -1,5 +1,6 @@
 """Run by a candidate interpreter, of any age, to describe itself without importing torch."""
 
+import glob
 import importlib.util
 import json
 import os
@@ -27,6 +28,8 @@ def main() -> None:
         names = runpy.run_path(os.path.join(folder, "version.py"))
         torch = {name: names.get(name) for name in ("__version__", "cuda", "hip", "rocm")}
         torch["folder"] = folder
+        infos = glob.glob(glob.escape(folder) + "-*.dist-info")
+        torch["distributions"] = [info[len(folder) + 1 : -len(".dist-info")] for info in infos]
     setuptools = importlib.util.find_spec("setuptools")
     tools = ("setuptools", "wheel.bdist_wheel", "packaging.version")
     description = {

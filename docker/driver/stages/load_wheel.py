@@ -3,7 +3,9 @@
 import importlib
 import os
 import sys
-from types import SimpleNamespace
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
 
 def excuse_triton_from_a_gpu() -> None:
@@ -13,9 +15,41 @@ def excuse_triton_from_a_gpu() -> None:
         driver.set_active(SimpleNamespace(get_benchmarker=lambda: None))
 
 
+class Finder:
+    """Keeps an image's own flash-attention out, and aiter, which needs a GPU, from running."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if name.startswith("flash_attn") and "." not in name:
+            if spec := PathFinder.find_spec(name, [self.folder]):
+                return spec
+            raise ModuleNotFoundError(f"the wheel has no module {name}", name=name)
+        if name.partition(".")[0] == "aiter" and (spec := PathFinder.find_spec(name, path)):
+            print(f"found {name} in {spec.origin}")
+            spec.loader = self  # type: ignore[assignment]
+            return spec
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        """The module has every name but those of Python's own protocols."""
+
+        def placeholder(name: str) -> object:
+            if name.startswith("__"):
+                raise AttributeError(name)
+            return object()
+
+        vars(module)["__getattr__"] = placeholder
+
+
 def main(folder: str, *modules: str) -> None:
     sys.path.insert(0, folder)
     importlib.import_module("torch")
+    sys.meta_path.insert(0, Finder(folder))
     # A missing symbol must show now, and not at a user's first call. On Windows it always does.
     if sys.platform != "win32":
         sys.setdlopenflags(os.RTLD_NOW)

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import json
 import os
-import re
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import hashing, process, system
-from ..cache.budget import GIB
-from ..causes import NETWORK_HINT
+from .. import process, system
 from ..context import Context
-from ..job import Job, major_minor
 from ..report import JobError
-from . import packages
+from . import packages, torch_package
 
 # Pinned, because setuptools writes itself into the wheel and newer ones break older tags.
 BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
-TORCH_SIZE = 6 * GIB
 COMMAND_PACKAGE = "fawheel_commands"  # Where setup.py finds name_wheel.
 
 Description = dict[str, Any]  # What inspect_python.py prints.
@@ -40,10 +34,11 @@ class Python:
 
 def prepare(context: Context) -> Python:
     job = context.job
-    found = _interpreters(job.python)
-    own = next((one for one in found if one["torch"] and _is_wanted(job, one["torch"])), None)
+    present = _interpreters(job.python)
+    found = [one for one in present if one["version"] == job.python and one["has_headers"]]
+    own = next((o for o in found if o["torch"] and torch_package.serves(job, o["torch"])), None)
     base = own or (found[0] if found else _install_interpreter(context))
-    folders = own["site_folders"] if own else [_fixed_path(context, _install_torch(context, base))]
+    folders = own["site_folders"] if own else [_install_torch(context, base, present)]
     if not (own and own["has_tools"] and (own["has_einops"] or job.backend != "triton")):
         title = f"build tools for Python {job.python}"
         tools = packages.provide_tools(context.cache, title, base["executable"], "", BUILD_TOOLS)
@@ -51,7 +46,7 @@ def prepare(context: Context) -> Python:
 
     ready = _make_environment(context, base["executable"], folders)
     torch = ready["torch"]
-    if problem := _mismatch(job, torch) if torch else "the index gave no torch":
+    if problem := torch_package.mismatch(job, torch) if torch else "the index gave no torch":
         raise JobError(problem, "choose a torch-index that has this torch for this toolkit")
     return Python(
         ready["executable"],
@@ -63,19 +58,19 @@ def prepare(context: Context) -> Python:
     )
 
 
-def _inspect(executable: str, *options: str) -> Description | None:
+def _inspect(executable: str, *options: str, isolated: bool = False) -> Description | None:
     script = Path(__file__).with_name("inspect_python.py").read_text()
-    outcome = process.run([executable, "-c", script, *options], cwd=Path(os.sep))
+    command = [executable, *(["-E"] if isolated else []), "-c", script, *options]
+    outcome = process.run(command, cwd=Path(os.sep))
     return None if outcome.code else json.loads(outcome.output.splitlines()[-1])
 
 
 def _interpreters(version: str) -> list[Description]:
-    """The machine's interpreters of this version that can build an extension."""
+    """The machine's usual interpreters, and those that may have this version."""
     paths = dict.fromkeys(
         filter(None, map(shutil.which, (*system.pythons(version), sys.executable)))
     )
-    described = filter(None, (_inspect(path, "--tools") for path in paths))
-    return [one for one in described if one["version"] == version and one["has_headers"]]
+    return list(filter(None, (_inspect(path, "--tools") for path in paths)))
 
 
 def _install_interpreter(context: Context) -> Description:
@@ -97,88 +92,20 @@ def _install_interpreter(context: Context) -> Description:
     return described
 
 
-def _mismatch(job: Job, torch: Description) -> str | None:
-    """Why this torch is not the job's, if it is not."""
-    version = torch["__version__"]
-    if _release(version) != _release(job.torch):
-        return f"the cell asks for torch {job.torch}, but torch {version} was installed"
-    cuda = job.backend == "cuda"
-    name, built_for = ("CUDA", torch["cuda"]) if cuda else ("ROCm", torch["rocm"] or torch["hip"])
-    # Any minor version of the toolkit serves: PyTorch builds for few of them.
-    if built_for and built_for.split(".")[0] == job.toolkit.split(".")[0]:
-        return None
-    actual = f"{name} {major_minor(built_for)}" if built_for else f"no {name}"
-    return f"the cell asks for {name} {job.toolkit}, but torch {version} is built for {actual}"
-
-
-def _is_wanted(job: Job, torch: Description) -> bool:
-    """Whether the machine's own torch serves. Each minor version of ROCm has its own build."""
-    rocm = major_minor(torch["rocm"] or torch["hip"] or "")
-    return not _mismatch(job, torch) and (job.backend == "cuda" or rocm == major_minor(job.toolkit))
-
-
-def _release(version: str) -> str:
-    return re.sub(r"(\.0)+$", "", version.partition("+")[0])
-
-
-def _wheel_folders(context: Context) -> dict[str, Path]:
-    """Each of the bundle's wheels in a folder named by its hash. uv knows a cached wheel by its
-    path, and would take the old bytes for a file that was replaced."""
-    folders = {}
-    for wheel in sorted((context.bundle / "wheels").glob("*.whl")):
-        folder = folders[wheel.name] = context.folder(f"wheels/{hashing.of_file(wheel)[:32]}")
-        try:
-            os.link(wheel, folder / wheel.name)
-        except OSError:
-            shutil.copyfile(wheel, folder / wheel.name)
-    return folders
-
-
-def _install_torch(context: Context, python: Description) -> Path:
-    job = context.job
-    kind, location = job.torch_index["kind"], job.torch_index["location"]
-    identity, size = location, TORCH_SIZE
-    links = [f"--find-links={location}"] if kind == "flat" else []
-    if kind == "folder":
-        folders = _wheel_folders(context)
-        identity = {name: folder.name for name, folder in folders.items()}
-        size = 3 * sum((folder / name).stat().st_size for name, folder in folders.items())
-        links = [f"--find-links={folder}" for folder in folders.values()]
-
-    def fill(folder: Path) -> None:
-        def install(*arguments: str) -> process.Outcome:
-            return packages.install(
-                context.cache, python["executable"], folder, [*links, *arguments]
-            )
-
-        packages.require_space(folder.parent, size, f"torch {job.torch}")
-        wanted = [f"torch=={job.torch}", *(["--prerelease=allow"] if "dev" in job.torch else [])]
-        if kind in ("index", "pypi"):
-            outcome = install(*(["--index", location] if kind == "index" else []), *wanted)
-        # Links rank no higher than the default index, which has other builds of the same version.
-        # So that index is asked only for what torch depends on.
-        elif (outcome := install("--no-index", *wanted)).code:
-            outcome = install("--no-index", "--no-deps", *wanted)
-            outcome = outcome if outcome.code else install("--", *_dependencies(folder))
-        if outcome.code:
-            raise outcome.error(
-                f"cannot install torch {job.torch} for Python {job.python}",
-                f"check that torch-index has it; {NETWORK_HINT}",
-            )
-
-    title = f"torch {job.torch} for Python {job.python}"
-    return packages.provide(context.cache, title, [kind, identity], fill)
-
-
-def _dependencies(folder: Path) -> list[str]:
-    """Those of the packages in the folder, without their extras."""
-    installed = importlib.metadata.distributions(path=[str(folder)])
-    lines = (line for package in installed for line in package.requires or ())
-    return [line for line in lines if not re.search(r"\bextra *==", line)]
-
-
-def _fixed_path(context: Context, folder: Path) -> str:
-    """The binding holds the path of torch's headers, which must not vary with the index."""
+def _install_torch(context: Context, python: Description, present: list[Description]) -> str:
+    try:
+        folder = torch_package.install(context, python["executable"])
+    except JobError as error:
+        # A vendor's torch is on no index, so the cell may have meant the one that is here.
+        if not (other := next((one for one in present if one["torch"]), None)):
+            raise
+        has = f"{torch_package.describe(context.job, other['torch'])} for Python {other['version']}"
+        raise JobError(
+            f"{error}; the image has {has}{'' if other['has_headers'] else ' without Python.h'}",
+            f"to use the image's, name those versions in the cell; otherwise {error.hint}",
+            error.excerpt,
+        ) from error
+    # The binding holds the path of torch's headers, which must not vary with the index.
     return str(system.link_folder(context.work / "site", folder))
 
 
@@ -198,7 +125,7 @@ def _make_environment(context: Context, base: str, folders: list[str]) -> Descri
         (site / f"{name}-0.dist-info").mkdir()
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n"
         (site / f"{name}-0.dist-info" / "METADATA").write_text(metadata)
-    described = _inspect(str(venv / system.VENV_PYTHON))
+    described = _inspect(str(venv / system.VENV_PYTHON), isolated=True)  # As in the build.
     if not described:
         raise JobError(f"the virtual environment made from {base} does not run")
     return described

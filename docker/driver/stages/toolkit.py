@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ..causes import NETWORK_HINT
 from ..context import FIXED_TIME, Context
 from ..job import Job, major_minor
 from ..report import JobError
-from . import msvc, packages
+from . import disk, msvc, packages, rocm
 
 IN_TOOLKIT = "$CUDA_HOME/"  # Begins the file of a patch to the toolkit.
 FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
@@ -45,17 +45,12 @@ def prepare(context: Context) -> Toolkit:
             home = _copy_to_patch(home, context.work / "cuda")
         env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
         return Toolkit(home, env, {"cuda": version, "gcc": gcc})
-    home, version = _rocm(job)
-    env["ROCM_HOME"] = str(home)
+    home, version, needs = _rocm(job)
+    env = {**needs, **env, "ROCM_HOME": str(home)}
     # Under ROCM_PATH, clang expects AMD's layout. A distribution's own clang knows a different one.
     if home != Path("/usr"):
         env["ROCM_PATH"] = str(home)
-    return Toolkit(home, env, {"rocm": version, "gcc": gcc, "clang": _clang_version(home, env)})
-
-
-def _clang_version(home: Path, env: dict[str, str]) -> str:
-    output = process.run([home / "bin" / "hipcc", "--version"], env={**os.environ, **env}).output
-    return next((line.strip() for line in output.splitlines() if "clang version" in line), "")
+    return Toolkit(home, env, {"rocm": version, "gcc": gcc, "clang": rocm.clang_version(home, env)})
 
 
 def _copy_to_patch(home: Path, own: Path) -> Path:
@@ -144,7 +139,7 @@ def _install_cuda(context: Context) -> Path:
     inside = Path("nvidia", f"cu{version.split('.')[0]}")
 
     def fill(folder: Path) -> None:
-        packages.require_space(folder.parent, 2 * GIB, f"CUDA {version}")
+        disk.require_space(folder.parent, 2 * GIB, f"CUDA {version}")
         requirement = f"cuda-toolkit[{CUDA_PARTS}]=={version}.*"
         outcome = packages.install(context.cache, sys.executable, folder, [requirement])
         if outcome.code:
@@ -168,20 +163,11 @@ def _add_library_links(home: Path) -> None:
             link.symlink_to(library.name)
 
 
-def _rocm_version(home: Path) -> str | None:
-    if not (home / "bin" / "hipcc").exists():
-        return None
-    release = home / ".info" / "version"
-    if release.exists():
-        return release.read_text().strip().partition("-")[0]
-    output = process.run([home / "bin" / "hipconfig", "--version"]).output
-    match = re.search(r"^\d+\.\d+[\d.]*", output, re.MULTILINE)
-    return match[0] if match else None
-
-
-def _rocm(job: Job) -> tuple[Path, str]:
-    homes = (job.variable("ROCM_HOME"), job.variable("ROCM_PATH"), "/opt/rocm", _home_of("hipcc"))
-    found = _survey(homes, _rocm_version)
-    if chosen := _choose(job, found):
-        return chosen
+def _rocm(job: Job) -> tuple[Path, str, Mapping[str, str]]:
+    """Its home and version, and the variables that it needs."""
+    found: dict[Path, str] = {}
+    for place in rocm.places(job):
+        found.update(_survey([place.home], rocm.version))
+        if chosen := _choose(job, found):
+            return (*chosen, place.env)
     raise _not_found("ROCm", job, found)
