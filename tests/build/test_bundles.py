@@ -5,7 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-from support.sample import docker, write_torch, write_wheel
+from support.sample import docker
+from support.vendors import write_triton_torch
 
 RUN = "job/run.sh --cache /var/cache/fawheel --out out"
 
@@ -13,9 +14,7 @@ RUN = "job/run.sh --cache /var/cache/fawheel --out out"
 @pytest.fixture
 def bundle(sample):
     """Writes a Triton cell's bundle, and runs a script beside it in a container."""
-    torches = sample.fawheel.cwd / "rocm"
-    write_torch(torches, "2.11.0", cuda=None, hip="7.2.26015", requires=["triton"])
-    write_wheel(torches, "triton", "3.6.0", {"triton.py": "__version__ = '3.6.0'"})
+    write_triton_torch(sample.fawheel.cwd / "rocm")
 
     def run(script):
         cell = sample.cell("--rocm", "7.2", "--rocm-backend", "triton", "--torch-index", "rocm")

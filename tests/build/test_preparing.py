@@ -1,7 +1,7 @@
 """What a job finds out before its first compile, and what it prepares."""
 
 import pytest
-from support.sample import write_torch
+from support.vendors import write_triton_torch
 
 
 @pytest.mark.parametrize("options", [(), ("--shard", "1/2")])
@@ -29,7 +29,7 @@ def test_a_triton_wheel_that_needs_aiter_is_built_without_installing_it(sample):
         "import subprocess, sys\n"
         "subprocess.run([sys.executable, '-m', 'pip', 'install', 'third_party/aiter'], check=True)"
     )
-    write_torch(sample.fawheel.cwd / "rocm", "2.11.0", cuda=None, hip="7.2.26015")
+    write_triton_torch(sample.fawheel.cwd / "rocm")
     cell = ("--force", "--rocm", "7.2", "--rocm-backend", "triton", "--torch-index", "rocm")
     assert "this wheel imports aiter" in sample.run(*cell).stderr
 

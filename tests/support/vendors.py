@@ -4,7 +4,7 @@ cannot show their glibc or their versions of gcc, CUDA and ROCm."""
 import contextlib
 from typing import NamedTuple
 
-from support.sample import docker
+from support.sample import docker, write_torch, write_wheel
 
 TOOLSET = "/opt/rh/gcc-toolset-13/root/usr"
 PYPA_PYTHON = "/opt/python/cp311-cp311/bin/python"
@@ -104,6 +104,12 @@ NGC = Layer(
         'TORCH_CUDA_ARCH_LIST="7.5 8.0 9.0+PTX"',
     ),
 )
+
+
+def write_triton_torch(folder):
+    """torch 2.11.0 for ROCm 7.2, with the Triton that it needs."""
+    write_torch(folder, "2.11.0", cuda=None, hip="7.2.26015", requires=["triton"])
+    write_wheel(folder, "triton", "3.6.0", {"triton.py": "__version__ = '3.6.0'"})
 
 
 @contextlib.contextmanager
