@@ -160,6 +160,17 @@ def test_a_pin_beats_the_tag_and_the_engines_own_copy(hollow, registry):
     assert {version for _, version in registry.manifests_asked()} == {first, second}
 
 
+def test_a_pin_chooses_the_base_of_an_image_that_is_built(hollow, registry):
+    base, digest = hollow.image, registry.digests[hollow.image]
+    registry.publish()
+    (hollow.fawheel.cwd / "facts.json").write_text(json.dumps({"cuda": {"13.1": {"base": base}}}))
+    cell = hollow.cell("--cuda", "13.1", "--facts=facts.json", "--cache", hollow.cache)
+    del cell[cell.index("--image") : cell.index("--image") + 2]
+    result = hollow.fawheel("build", *cell, f"--pin={base}@{digest}", code=1)
+    assert "image fawheel-cuda:13.1" in result.stderr
+    assert {version for _, version in registry.manifests_asked()} == {digest}
+
+
 def test_engines_take_one_digest_though_the_tag_moves(hollow, registry, new_engine):
     digest, serve = registry.digests[hollow.image], registry.answer
 

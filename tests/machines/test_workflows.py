@@ -9,6 +9,7 @@ import pytest
 from support import conda
 from support.binaries import fatbin, windows_library
 from support.engines import unique
+from support.expressions import expand
 from support.marketplace import PAGES_URL, Failure
 from support.registry import Registry
 from support.sample import Sample, docker, write_torch, write_wheel
@@ -54,6 +55,24 @@ def test_no_expression_stands_in_a_script():
     ]
     scripts = [step["run"] for one in holders for step in one.get("steps", []) if "run" in step]
     assert len(scripts) > 8 and not any("${{" in script for script in scripts)
+
+
+@pytest.mark.parametrize("job", ["kernels", "wheels"])
+@pytest.mark.parametrize(
+    ("environment", "only", "limits"),
+    [
+        ("github-hosted", "a-rocm7.2-ck", ["20G", "1", "5h20m"]),
+        ("github-hosted", "a-cu12.8", ["20G", "", "5h20m"]),
+        ("self-hosted", "a-rocm7.2-ck", ["", "", "23h"]),
+    ],
+)
+def test_a_hosted_runner_gets_tighter_limits(job, environment, only, limits):
+    step = load((WORKFLOWS / "wheels.yml").read_text())["jobs"][job]["steps"][1]["with"]
+    contexts = {"runner": {"environment": environment}, "matrix": {"only": only}}
+    lines = expand(step["args"], {**contexts, "env": {}, "inputs": {}}).splitlines()
+    options = dict(line.split("=") for line in lines if "=" in line)
+    assert [options[f"--{name}"] for name in ("cache-limit", "containers", "time-budget")] == limits
+    assert step["free-disk"]
 
 
 class Site:
@@ -183,6 +202,7 @@ def test_a_pushed_tag_ends_in_a_release_its_lists_and_pages(site, github, regist
     head = site.hub.repository.git("rev-parse", "main")
     again = site.hub.push_tag(source, "v2", password="hunter2")
     expect(again, kernels=None, wheels=None, release=PASSED, docs=PASSED, pages=PASSED)
+    assert "built differently" not in again.logs()
     assert "v2" not in [one.tag for one in github.releases]
     assert site.hub.repository.git("rev-parse", "main") == head
 
