@@ -175,7 +175,9 @@ def test_a_pushed_tag_ends_in_a_release_its_lists_and_pages(site, github, regist
     (shard, _), (job,) = run.jobs["wheels/kernels"], run.jobs["wheels/wheels"]
     assert job.runs_on == shard.runs_on == ["self-hosted", "linux", "x64"]
     shared = shard.log.count("\nmiss flash_")
-    assert shared and f"Kernels: {shared} from the cache, {3 - shared} compiled" in job.log
+    assert shared and f"Kernels: {shared} from the cache, {3 - shared} compiled" in job.log, (
+        run.logs()
+    )
     assert "::group::fa2.8.3-cp311-" in job.log and "| built |" in job.summary.read_text()
 
     release = github.release(TAG)
