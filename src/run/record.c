@@ -25,12 +25,14 @@ static json_t *public_location(const fw_job *job)
     return fw_json_text(shown);
 }
 
-/* A renewed login leaves it as it is. */
+/* Neither a renewed login nor a checkout in another place changes it. */
 static fw_digest hash_index(const fw_job *job)
 {
     FW_AUTO_FREE char *address = fw_redact(job->index ? job->index : "pypi");
-    size_t length = strlen(address);
-    return fw_sha256(address, length - fw_ends_with(address, "/"));
+    if (fw_ends_with(address, "/"))
+        address[strlen(address) - 1] = '\0';
+    const char *name = job->index_kind == FW_INDEX_FOLDER ? fw_base_name(address) : address;
+    return fw_sha256(name, strlen(name));
 }
 
 /* What the wheel's name says of it, unless the cell has a label of its own. */
