@@ -49,7 +49,9 @@ def test_a_twin_has_the_bytes_that_packing_it_alone_would_give(tmp_path, change)
 
 def apply(folder, file, find):
     job = SimpleNamespace(
-        remove=[], patches=[{"name": "p", "file": file, "find": find, "replace": "x\ny"}]
+        remove=[],
+        compiler_patches=[],
+        patches=[{"name": "p", "file": file, "find": find, "replace": "x\ny"}],
     )
     patch.apply(SimpleNamespace(job=job, source=folder), Toolkit())
 
