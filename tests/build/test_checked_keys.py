@@ -127,7 +127,7 @@ def test_units_that_bypass_the_cache_are_counted_and_explained(sample):
             "hidden_torch.cu": "it needs c10/version.h, which no plain #include names",
         },
     }
-    assert "2/2 kernels (2 uncached)" in result.stderr
+    assert "0/2 kernels (1 uncached)" in result.stderr
     assert "most kernels bypass the cache" in result.stderr
     assert "1 uncached: it is a binding, as it includes torch/python.h" in result.stdout
 

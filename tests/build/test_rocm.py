@@ -1,6 +1,5 @@
 """ROCm cells: where their torch comes from, Triton wheels, and CK-like ones with Debian's hipcc."""
 
-import contextlib
 import functools
 import http.server
 import json
@@ -10,7 +9,8 @@ import uuid
 import zipfile
 
 import pytest
-from support.sample import CK, SAMPLE, compiled, docker, write_torch, write_wheel
+from support.sample import CK, SAMPLE, compiled, write_torch, write_wheel
+from support.vendors import image_with
 
 TRITON = ("--torch", "2.9.1", "--rocm", "7.2", "--rocm-backend", "triton")
 AMD_TORCH, AMD_TRITON = "2.9.1+rocm7.2.0.lw.git7e1940d4", "3.5.1+rocm7.2.0.gita272dfa8"
@@ -36,22 +36,6 @@ def site(tmp_path):
         threading.Thread(target=server.serve_forever).start()
         yield folder, f"http://127.0.0.1:{server.server_port}/{folder.name}"
         server.shutdown()
-
-
-@contextlib.contextmanager
-def image_with(base, wheels, script, *changes):
-    """`base` after `script` has run in it with the folder `wheels` at /wheels."""
-    container = docker("create", base, "sh", "-ec", script)
-    try:
-        docker("cp", wheels, f"{container}:/wheels")
-        docker("start", "--attach", container)
-        image = docker("commit", *(f"--change={change}" for change in changes), container)
-    finally:
-        docker("rm", "--force", container)
-    try:
-        yield image
-    finally:
-        docker("rmi", image)
 
 
 def test_torch_comes_from_a_flat_page_and_never_from_the_default_index(sample, site):
@@ -175,3 +159,28 @@ def test_a_link_line_of_megabytes_works_and_its_failure_loses_no_kernel(hip):
 
     hip.edit("setup.py", " + ['-lmissing']", "")
     assert compiled(hip.job(*GFX90A)) == {}
+
+
+@pytest.mark.real
+def test_a_compilers_patch_is_applied_and_recorded_only_for_that_compiler(hip):
+    patches = {
+        name: {"compiler": compiler, "file": CK + "fmha.hpp", "find": "return H", "replace": new}
+        for name, compiler, new in (("ours", "Debian", "return 1 + H"), ("other", "AMD", "#error"))
+    }
+    (hip.fawheel.cwd / "facts.json").write_text(json.dumps({"schema": 1, "patches": patches}))
+    job = hip.job(*GFX90A, "--facts", "facts.json")
+    assert [patch["name"] for patch in job["record"]["compiler_patches"]] == ["ours"]
+    assert (job["record"]["patches"], hip.call(job, "64")) == ([], "65")
+
+
+@pytest.mark.real
+def test_a_header_that_only_the_gpus_pass_reads_is_in_the_key(hip):
+    hip.files[CK + "device.txt"] = "#define SCALE 2\n"
+    chosen = '#ifdef __HIP_DEVICE_COMPILE__\n#define NAME "device.txt"\n#include NAME\n#else\n'
+    hip.edit(CK + "fmha.hpp", "namespace ck", chosen + "#define SCALE 0\n#endif\nnamespace ck")
+    hip.edit(CK + "fmha.hpp", "HeadDim * sinf", "SCALE * sinf")
+    first = hip.job(*GFX90A)
+    hip.edit(CK + "device.txt", "2", "3")
+    second = hip.job(*GFX90A, "--force")
+    assert set(compiled(second).values()) == {f"its source or {CK}device.txt changed"}
+    assert first["record"]["wheels"] != second["record"]["wheels"]

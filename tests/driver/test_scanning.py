@@ -78,7 +78,7 @@ STATE = """struct PhiloxCudaState {
   PhiloxCudaState() = default;
   PhiloxCudaState(long first) : held_(true) { long local = first; seed_.val = local; }
   union Payload { long val; long *ptr; };
-  Payload seed_{};
+  at::Payload seed_{};
   bool held_ = false; %s
 };
 long unpack(PhiloxCudaState s) { if (s.held_) { return *s.seed_.ptr; } return s.seed_.val; }"""

@@ -1,4 +1,7 @@
-"""The fuzz target for packs, which the driver reads. Run as a script, it needs atheris."""
+"""The fuzz target for what the driver reads: packs, and lists of inputs.
+
+Run as a script, it needs atheris.
+"""
 
 import contextlib
 import gzip
@@ -22,7 +25,12 @@ def with_header_sums(data):
 def import_pack(data):
     """Whatever the bytes, nothing is raised, and only whole kernels reach the cache."""
     from driver.cache import folder, packs, store
+    from driver.kernels import inputs, recipe, torch_names
 
+    inputs.Inputs.decode(data)
+    text = data.decode(errors="replace")
+    assert not any("\n" in path for path in recipe.parse_dependencies(f"unit.o : {text}"))
+    torch_names.unshown_state(f"struct PhiloxCudaState {{{text}", unpacked=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stderr(io.StringIO()):
         forms = [Path(scratch, "as-given"), Path(scratch, "packed")]
         forms[0].write_bytes(data)

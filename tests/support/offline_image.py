@@ -8,11 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from driver.stages.packages import UV_VERSION
 from driver.stages.python import BUILD_TOOLS
 from driver.stages.repair import REQUIREMENTS
 from support.sample import docker
 
 CUDA = "cuda-toolkit[nvcc,crt,nvvm,cccl,cudart]==13.0.*"
+UV = f"uv=={UV_VERSION}"
 NAME = "fawheel-builder:debian12-offline"
 LABEL = "io.fawheel.offline"
 
@@ -24,7 +26,7 @@ def _fill(root):
         [*pip, "download", *wheels, "-d", root / "wheels", *BUILD_TOOLS, *REQUIREMENTS], check=True
     )
     site = root / "site"
-    install = ["install", "--root-user-action=ignore", *wheels, "--target", site, CUDA, "uv"]
+    install = ["install", "--root-user-action=ignore", *wheels, "--target", site, CUDA, UV]
     subprocess.run([*pip, *install], check=True)
     (root / "usr/local/bin").mkdir(parents=True)
     (site / "bin/uv").rename(root / "usr/local/bin/uv")
@@ -39,6 +41,7 @@ def make(base):
     parts = [
         docker("image", "inspect", "--format={{.Id}}", base),
         source,
+        UV,
         *BUILD_TOOLS,
         *REQUIREMENTS,
     ]

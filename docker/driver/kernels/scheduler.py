@@ -190,7 +190,7 @@ class Scheduler:
 
         report.log(f"miss {unit.name}: {reason}")
         self._context.kernel_cache.grew = True
-        self._tally.misses[unit.name] = reason
+        self._tally.misses[unit.name] = report.redact(reason)
         self._pending.remove(kernel)
         self._start(unit, work, is_kernel=True)
 

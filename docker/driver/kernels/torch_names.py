@@ -41,7 +41,7 @@ def _body(code: str, head: str) -> list[str]:
     tokens: list[str] = []
     depth = 1
     start = re.search(head + r"[^;{]*\{", code)
-    for match in re.finditer(r"\w+|\S", code[start.end() :] if start else ""):
+    for match in re.finditer(r"\w+|::|\S", code[start.end() :] if start else ""):
         depth += {"{": 1, "}": -1}.get(match[0], 0)
         if not depth:
             break

@@ -1,0 +1,71 @@
+"""Which kernels a subset leaves out, and what stands in for them."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from driver.job import Job
+from driver.kernels import subset
+from driver.kernels.units import Unit
+from driver.stages.test import undefined_symbol_hint
+
+JOB = Job("", "", "ck", "", "", "", "", {}, "flash_attn", head_dims=[128], dtypes=["bf16"])
+# The shape of CK's dispatchers, which know their kernels only as declarations.
+DISPATCHER = """#include <cstdio>
+#include <stdexcept>
+struct FmhaFwdBf16; struct FmhaFwdFp16; struct FmhaBwdBf16;
+template <int, typename, bool> struct fmha_fwd_appendkv_traits_ {};
+template <typename> float fmha_fwd_appendkv_(int);
+template <int size, typename type, bool flag = false> void call() {
+    try { fmha_fwd_appendkv_<fmha_fwd_appendkv_traits_<size, type, flag>>(0); }
+    catch (const std::runtime_error &error) { puts(error.what()); }
+}
+int main() { call<256, FmhaFwdBf16>(); call<256, FmhaBwdBf16, true>(); call<128, FmhaFwdFp16>(); }
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "selector"),
+    [
+        ("flash_fwd_split_hdim64_fp16_causal_sm80.cu", "64/fp16"),
+        ("fmha_bwd_dot_do_o_d128_bf16_batch_o2_ps.hip", "128/bf16"),
+        ("fmha_fwd_splitkv_combine_d64_fp8_batch_b32.hip", "64/fp8"),
+        ("fmha_fwd_splitkv_api.hip", ""),
+        ("mha_fwd_kvcache.hip", ""),
+    ],
+)
+def test_a_files_name_gives_its_head_dimension_and_dtype(name, selector):
+    unit = Unit(name, Path(), "", "", (), 1)
+    assert subset.selector(unit) == selector
+    assert subset.is_wanted(JOB, unit) == (selector in ("", "128/bf16"))
+
+
+def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, text=True)
+
+    (tmp_path / "api.cpp").write_text(DISPATCHER)
+    run("g++", "-c", "api.cpp")
+    missing = set(run("nm", "-u", "--format=just-symbols", "api.o").split())
+    (tmp_path / "stubs.cpp").write_text(subset.stubs(JOB, missing))
+    run("g++", "api.o", "stubs.cpp")
+    needs = [line.partition("needs ")[2].partition(".")[0] for line in run("./a.out").splitlines()]
+    assert needs == [*["head dimension 256 in bf16"] * 2, "head dimension 128 in fp16"]
+
+    wanted = {name.replace("Li256E", "Li128E") for name in missing if "Bf16" in name}
+    assert wanted
+    assert "fmha" not in subset.stubs(JOB, wanted)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "words"),
+    [
+        ("_ZN3c103hip19getCurrentHIPStreamEa", "this torch"),
+        ("_ZNK2at10TensorBase4nameEv", "this torch"),
+        ("_PyObject_Call", "this Python"),
+        ("hipLaunchKernel", "this toolkit"),
+        ("_Z9fmha_fwd_I16fmha_fwd_traits_ILi128EEEfv", "was not compiled"),
+    ],
+)
+def test_an_undefined_symbol_is_blamed_on_its_owner(symbol, words):
+    assert words in undefined_symbol_hint(symbol)

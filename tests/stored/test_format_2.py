@@ -1,0 +1,45 @@
+"""Format 2 of packs must open in every release. Add cases here, and change none."""
+
+import hashlib
+import io
+import json
+import tarfile
+
+from driver.cache import packs
+from driver.cache.folder import KERNELS, Cache
+from driver.cache.store import Store
+from driver.kernels.inputs import Inputs
+
+GROUP, KEY, MAKER, OBJECT = "0a" * 16, "1b" * 22, "2c" * 16, b"a kernel"
+INPUTS = (
+    b'{"all_of_torch": false, "extra": [], "folders": ["/s"], "probed": [], "read": ["/s/a.h"]}'
+)
+LIST = hashlib.sha256(INPUTS).hexdigest()
+MEMBERS = {
+    "pack.json": json.dumps(
+        {"format": 2, "group": GROUP, "entries": 1, "ingredients": {}}
+    ).encode(),
+    f"{LIST}.inputs": INPUTS,
+    f"{KEY}.{LIST}.checked": b"",
+    f"{KEY}.{MAKER}.{hashlib.sha256(OBJECT).hexdigest()}.o": OBJECT,
+}
+
+
+def test_a_pack_brings_its_kernels_with_their_checks_and_passes_them_on(tmp_path):
+    with tarfile.open(tmp_path / "in.fawpack", "w:gz") as pack:
+        for name, content in MEMBERS.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            pack.addfile(member, io.BytesIO(content))
+    cache = Cache(tmp_path / "cache")
+    (result,) = packs.import_all(cache, [tmp_path / "in.fawpack"])
+    assert (result["added"], result["error"]) == (1, None)
+    store = Store(cache.use(KERNELS, GROUP), MAKER)
+    assert store.read(store.usable(KEY)) == OBJECT
+    assert store.checks(KEY) == [(KEY, INPUTS)]
+    assert Inputs.decode(INPUTS).read == ["/s/a.h"]
+
+    packs.export(cache, [store.folder], tmp_path)
+    cache.close()
+    with tarfile.open(tmp_path / f"kernels-{GROUP}.fawpack") as pack:
+        assert pack.getnames() == list(MEMBERS)
