@@ -13,7 +13,7 @@ static void record(void *texts, fw_stream stream, const char *line, size_t lengt
 }
 
 /* Makes a log, and in `written` what each stream holds. Payloads may look like headers. */
-static fw_text random_log(uint64_t *seed, fw_text written[2])
+static fw_text random_log(uint64_t *seed, fw_text *written)
 {
     fw_text log = {0};
     for (uint32_t count = random_below(seed, 30); count > 0; count--) {
