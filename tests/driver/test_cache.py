@@ -113,6 +113,15 @@ def test_a_pack_brings_every_entry(cache, pack, tmp_path):
     assert import_into(tmp_path / "other", pack)[0]["present"] == 3
 
 
+def test_a_pack_leaves_out_what_another_job_has_removed(cache, pack, tmp_path):
+    group = cache.use(KERNELS, GROUP)
+    entries = entries_in(group)
+    (group / entries[1].name).unlink()
+    assert packs.write(group, entries, pack) == 2
+    result, imported = import_into(tmp_path / "other", pack)
+    assert (result["error"], imported) == (None, {entries[0], entries[2]})
+
+
 def test_no_damage_to_a_pack_brings_a_wrong_kernel(pack, tmp_path):
     rng = random.Random(4)
     sound = pack.read_bytes()
@@ -127,9 +136,9 @@ def test_no_damage_to_a_pack_brings_a_wrong_kernel(pack, tmp_path):
 
 
 def test_a_newer_pack_is_refused_by_name(pack, tmp_path):
-    content = gzip.decompress(pack.read_bytes()).replace(b'"format": 1', b'"format": 2')
+    content = gzip.decompress(pack.read_bytes()).replace(b'"format": 2', b'"format": 3')
     pack.write_bytes(gzip.compress(content))
-    assert "format 2" in import_into(tmp_path / "other", pack)[0]["error"]
+    assert "format 3" in import_into(tmp_path / "other", pack)[0]["error"]
 
 
 @pytest.mark.parametrize("content", [b"", b"\x1f\x8b", b"\x1f\x8b\x08\xce\x8b", b"plain text"])

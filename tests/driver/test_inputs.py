@@ -1,6 +1,7 @@
 """Keys against a real preprocessor: whatever the files do, one key never stands for two texts."""
 
 import functools
+import os
 import random
 import subprocess
 
@@ -10,6 +11,8 @@ from driver.kernels import inputs
 from driver.kernels.includes import Scanner
 from driver.kernels.inputs import Coverage, Inputs, Project, Torch, UncacheableError
 from driver.kernels.recipe import parse_dependencies
+from driver.kernels.toolchain import Toolchain
+from driver.kernels.units import unpredictable
 
 FOLDERS = ("src", "src/inner", "known", "hidden", "elsewhere", ".")
 NAMES = ("a.h", "b.txt", "c d.h", "inner/a.h", "../known/b.txt")
@@ -109,3 +112,75 @@ def test_nvccs_list_is_read_as_nvcc_writes_it():
 )
 def test_a_damaged_list_gives_no_key(content):
     assert Inputs.decode(content) is None
+
+
+def coverage_with(root, torch):
+    return Coverage(Project(str(root), "/none"), set(), [], [], torch)
+
+
+def test_a_probe_is_answered_by_the_torch_that_asks_for_the_kernel(tmp_path):
+    for folder in ("src", "old", "new"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "new/feature.h").touch()
+    source = tmp_path / "src/k.cu"
+    source.write_text("#if __has_include(<feature.h>)\n#endif\n// __has_include(NAME)\n")
+    old, new = (
+        coverage_with(source.parent, Torch([str(tmp_path / n)], n.upper, False, lambda *_: True))
+        for n in ("old", "new")
+    )
+    read = old.inputs(str(source), frozenset(), []).encode()
+    assert old.key("a" * 44, read) == "a" * 44 != new.key("a" * 44, read)
+    with pytest.raises(UncacheableError, match="whether torch has feature") as caught:
+        new.inputs(str(source), frozenset(), [])
+    assert caught.value.needs_own_command
+
+
+def test_a_probe_by_macro_needs_torchs_folders(tmp_path):
+    source = tmp_path / "k.cu"
+    source.write_text("#if __has_include(NAME)\n#endif\n")
+    coverage = coverage_with(tmp_path, Torch(["/torch"], str, False, lambda *_: True))
+    with pytest.raises(UncacheableError, match="a file that a macro names"):
+        coverage.inputs(str(source), frozenset(), [])
+
+
+def test_a_hidden_file_is_judged_again_for_each_torch(tmp_path):
+    source, hidden = tmp_path / "k.cu", tmp_path / "hidden.txt"
+    source.touch()
+    hidden.touch()
+    plain = coverage_with(tmp_path, Torch([], lambda: "a", True, lambda *_: True))
+    declares_more = coverage_with(tmp_path, Torch([], lambda: "b", True, lambda _, own: not own))
+    read = plain.inputs(str(source), frozenset(), [str(hidden)]).encode()
+    assert plain.key("a" * 44, read) != declares_more.key("a" * 44, read)
+
+
+@pytest.mark.parametrize(
+    ("flag", "refused"),
+    [
+        ("@f", True),
+        ("-Xcompiler=@f", True),
+        ("-Wp,@f", True),
+        ("-B/a", True),
+        ("-Bsymbolic", False),
+    ],
+)
+def test_flags_that_name_a_file_of_flags_have_no_key(flag, refused):
+    assert bool(unpredictable([flag], [])) == refused
+
+
+def test_flags_that_a_script_adds_to_nvcc_are_in_the_key(tmp_path):
+    (tmp_path / "real").mkdir()
+    scripts = {
+        "real/nvcc": f'echo "#$ _HERE_={tmp_path}/real"\n'
+        'echo "#$ gcc -x c++ $1 -o /tmp/tmpxft_0000$$_00000000-5_k.ii"',
+        "nvcc": f'exec {tmp_path}/real/nvcc $(cat {tmp_path}/flags) "$@"',
+    }
+    for name, text in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
+        (tmp_path / name).chmod(0o755)
+
+    def ingredient(flags):
+        (tmp_path / "flags").write_text(flags)
+        toolchain = Toolchain([str(tmp_path / "nvcc")], "k.cu", os.environ)
+        return toolchain.ingredients("/usr")[f"command of {tmp_path}/nvcc"]
+
+    assert ingredient("-DA") == ingredient("-DA") != ingredient("-DB")

@@ -57,7 +57,7 @@ def test_only_the_listed_flags_are_dropped(dependencies):
 
 @pytest.mark.parametrize("tail", ["&& strip k.o", "$(cat flags)", "> log"])
 def test_a_shell_command_is_never_cached(tail):
-    assert not unit(f"nvcc -c /s/k.cu -o k.o {tail}").is_gpu_code
+    assert not unit(f"nvcc -c /s/k.cu -o k.o {tail}").compiler
 
 
 @pytest.mark.parametrize(

@@ -63,11 +63,23 @@ def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
     if not entries:
         return None
     path = folder / f"kernels-{group.name}{SUFFIX}"
-    write(group, entries, path)
-    return {"name": path.name, "kernels": len(entries), "sha256": hashing.of_file(path)}
+    count = write(group, entries, path)
+    return {"name": path.name, "kernels": count, "sha256": hashing.of_file(path)}
 
 
-def write(group: Path, entries: list[Entry], path: Path) -> None:
+def write(group: Path, entries: list[Entry], path: Path) -> int:
+    """Leaves out what another job removes meanwhile, and returns how many entries it wrote."""
+    try:
+        _write(group, entries, path)
+    except FileNotFoundError:
+        left = [entry for entry in entries if (group / entry.name).exists()]
+        if left == entries:
+            raise
+        return write(group, left, path)
+    return len(entries)
+
+
+def _write(group: Path, entries: list[Entry], path: Path) -> None:
     header = {
         "format": FORMAT,
         "group": group.name,

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
+import contextlib
 import os
 import shutil
 import uuid
 from collections import Counter
 from pathlib import Path
 
+from .. import hashing
 from .folder import DOWNLOADS, KERNELS, KINDS, PACKAGES, Cache
 from .store import entries_in
 
@@ -88,8 +89,9 @@ def check_hashes(cache: Cache) -> dict[str, object]:
     for group in cache.items(KERNELS):
         with cache.guard(group, shared=True):
             for entry in entries_in(group) if group.exists() else ():
-                checked += 1
-                if hashlib.sha256((group / entry.name).read_bytes()).hexdigest() != entry.digest:
-                    (group / entry.name).unlink(missing_ok=True)
-                    damaged += 1
+                with contextlib.suppress(FileNotFoundError):  # A job has given it another key.
+                    if hashing.of_file(group / entry.name) != entry.digest:
+                        (group / entry.name).unlink()
+                        damaged += 1
+                    checked += 1
     return {"checked": checked, "damaged": damaged}

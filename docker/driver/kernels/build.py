@@ -111,9 +111,9 @@ class NinjaBuild:
                 report.log(f"kernel group {group.name}: {' '.join(group.recipe.command)}")
                 shelf = Shelf(self._context, group)
                 kernels += [Kernel(unit, shelf) for unit in self._wanted(group.keys)]
-                selectors[shelf.store.folder] = {
-                    key[:NAME_PART]: subset.selector(unit) for unit, key in group.keys.items()
-                }
+                selectors.setdefault(shelf.store.folder, {}).update(
+                    {key[:NAME_PART]: subset.selector(unit) for unit, key in group.keys.items()}
+                )
         shipping.note_units(selectors)
         report.detail("")
         return kernels
@@ -122,5 +122,5 @@ class NinjaBuild:
         tally.gpu_units += sum(unit.is_gpu_code for unit in self._wanted(self._units))
         uncached = self._wanted(self._uncached)
         for unit in uncached:
-            tally.bypass(unit.name, self._uncached[unit])
+            tally.bypass(unit, self._uncached[unit])
         return uncached

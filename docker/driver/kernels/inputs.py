@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from .. import hashing
 from ..cache.store import NAME_PART
+from .includes import read_code
 
 # The two ways to depend on a file that no compiler lists.
 _EMBEDS = re.compile(r"\.incbin\b|#[ \t]*embed\b|__has_embed\b")
@@ -91,8 +92,7 @@ class Project:
         return path.removeprefix(self.root + os.sep)
 
     def _probes(self, path: str) -> set[str]:
-        with open(path, encoding="utf-8", errors="replace") as stream:
-            text = stream.read().replace("\\\n", "")
+        text = read_code(path)
         if embeds := _EMBEDS.search(text):
             raise UncacheableError(
                 f"{self.relative(path)} has {embeds[0]}, which no compiler lists"
@@ -145,16 +145,16 @@ class Coverage:
         of_torch = {path for path in read if is_inside(path, self._torch.folders)}
         own = {path for path in read - of_torch if not self._is_system_header(path)}
         probed = probes.union(*map(self._project.probes, own))
-        if not self._torch.searched and (name := next(filter(self._is_torchs, probed), None)):
+        asked = self._asked_of_torch(probed)
+        if asked and not self._torch.searched:
+            name = min(asked) or "a file that a macro names"
             raise UncacheableError(f"it asks whether torch has {name}", needs_own_command=True)
 
         beside = {home, *map(os.path.dirname, own)}
         folders = self._searched | {f for f in beside if is_inside(f, [self._project.root])}
         present = self._candidates(folders, [], probed)
         unforeseen = own - foreseen
-        shared = self._torch.covers(of_torch, unforeseen) and (
-            not self._torch.searched or ANY_NAME not in probed
-        )
+        shared = self._torch.covers(of_torch, unforeseen) and not asked
         extra = (unforeseen | present) - foreseen - self._files
         return Inputs(sorted(read), sorted(extra), sorted(folders), sorted(probed), not shared)
 
@@ -173,7 +173,7 @@ class Coverage:
         inputs = Inputs.decode(encoded)
         paths = sorted({*inputs.extra, *self._others(inputs)}) if inputs else []
         names = list(map(self._project.relative, paths))
-        names += ["torch"] if inputs and inputs.all_of_torch else []
+        names += ["torch"] if inputs and self._needs_this_torch(inputs) else []
         more = f" and {len(names) - 2} more files" if len(names) > 2 else ""
         return ", ".join(names[:2]) + more
 
@@ -182,9 +182,17 @@ class Coverage:
 
     def _state(self, inputs: Inputs) -> str:
         digests = {p: os.path.isfile(p) and self._project.digest(p) for p in inputs.extra}
-        torch = self._torch.digest() if inputs.all_of_torch else ""
+        torch = self._torch.digest() if self._needs_this_torch(inputs) else ""
         state = [digests, sorted(self._others(inputs)), torch]
         return hashing.of_value(state) if any(state) else ""
+
+    def _needs_this_torch(self, inputs: Inputs) -> bool:
+        """Asked again at each use, as the torch that made the list may have had other files."""
+        return (
+            inputs.all_of_torch
+            or bool(self._asked_of_torch(inputs.probed))
+            or not self._torch.covers(set(), set(filter(os.path.isfile, inputs.extra)))
+        )
 
     def _candidates(
         self, folders: Iterable[str], read: Iterable[str], probed: Iterable[str]
@@ -219,5 +227,11 @@ class Coverage:
             is_inside(one, self._folders) for one in paths if one == os.path.normpath(one)
         )
 
-    def _is_torchs(self, name: str) -> bool:
-        return any(os.path.isfile(os.path.join(folder, name)) for folder in self._torch.folders)
+    def _asked_of_torch(self, probed: Iterable[str]) -> set[str]:
+        """The probes that torch's folders could answer."""
+        return {
+            name
+            for name in probed
+            for folder in self._torch.folders
+            if name == ANY_NAME or os.path.isfile(os.path.join(folder, name))
+        }

@@ -160,10 +160,11 @@ class Family:
         """Release 0.1.0 kept all in one group. What it cached there stays there."""
         whole = self._group(list(self.kernels), self._measure(list(self.kernels)))
         folder = self._context.kernel_cache.root / KERNELS / whole.name
-        cached = {path.name.partition(".")[0] for path in folder.glob("*.o")}
+        cached = {path.name[:NAME_PART] for path in folder.glob("*.o")}
         for group in groups:
             for unit, key in list(group.keys.items()):
-                del (group if key in cached and group.name != whole.name else whole).keys[unit]
+                stays = key[:NAME_PART] in cached and group.name != whole.name
+                del (group if stays else whole).keys[unit]
         return [group for group in (*groups, whole) if group.keys]
 
     def _group(self, units: list[Unit], finding: witness.Finding | None) -> Group:

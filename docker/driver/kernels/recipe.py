@@ -66,8 +66,8 @@ class Recipe:
         outcome = self.run(command, folder, **variables)
 
         content = b"" if outcome.code or list_only else output.read_bytes()
-        text = os.fsdecode(listing.read_bytes()) if listing.exists() else ""
-        names = parse_dependencies(text.replace("\r", "")) if self.uses_nvcc else text.splitlines()
+        text = listing.read_text("utf-8", "surrogateescape") if listing.exists() else ""
+        names = parse_dependencies(text) if self.uses_nvcc else text.splitlines()
         paths = (os.path.join(folder, name) for name in names)
         listed = [path for path in paths if not is_inside(os.path.normpath(path), [str(folder)])]
         shutil.rmtree(folder)

@@ -181,16 +181,14 @@ class Scheduler:
 
         def bypass(why: str, content: bytes | None) -> None:
             lock.release()
-            self._tally.misses.pop(unit.name, None)
-            self._tally.bypass(unit.name, why)
+            self._tally.bypass(unit, why)
             if content is not None:
                 _write(unit.output, content)
             elif not self._context.shard:
                 self._uncached.append(unit)
 
-        report.log(f"miss {unit.name}: {reason}")
+        self._tally.miss(unit, reason)
         self._context.kernel_cache.grew = True
-        self._tally.misses[unit.name] = report.redact(reason)
         self._pending.remove(kernel)
         self._start(unit, work, is_kernel=True)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from .. import report
+from .units import Unit
 
 
 class Tally:
@@ -16,8 +17,19 @@ class Tally:
         self.uncached: dict[str, str] = {}
         self.gpu_units = 0  # With those that are bindings.
         self._warned = False
+        self._named: dict[str, Unit] = {}
 
-    def bypass(self, name: str, reason: str) -> None:
+    def _name(self, unit: Unit) -> str:
+        """Its file's name; or its path, if another unit has that name."""
+        return unit.name if self._named.setdefault(unit.name, unit) == unit else unit.source
+
+    def miss(self, unit: Unit, reason: str) -> None:
+        self.misses[self._name(unit)] = report.redact(reason)
+        report.log(f"miss {unit.name}: {reason}")
+
+    def bypass(self, unit: Unit, reason: str) -> None:
+        name = self._name(unit)
+        self.misses.pop(name, None)
         reason = self.uncached[name] = report.redact(reason)
         report.log(f"uncached {name}: {reason}")
         if not self._warned and 2 * len(self.uncached) > self.gpu_units:

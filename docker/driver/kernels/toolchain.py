@@ -17,6 +17,7 @@ from .units import INCLUDE_FLAGS, unpredictable, values_of
 
 _SYSTEM_INCLUDE_FLAGS = (*INCLUDE_FLAGS, "-internal-isystem", "-internal-externc-isystem")
 _HOST_COMPILER = re.compile(r"(^|-)(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?$")
+_TEMPORARY = re.compile(r"""[^\s"=]*tmpxft_[0-9a-f]+_[0-9a-f]+(-\d+)?""")  # Named by process id.
 
 _file_digest = functools.cache(hashing.of_file)
 _folder_digest = functools.cache(hashing.of_folder)
@@ -46,14 +47,15 @@ class Toolchain:
         for line in output.splitlines():
             if line.startswith("#$ " if nvcc else ' "'):
                 self._read_step(line.removeprefix("#$ ").strip())
-        if compiler:
-            profile = os.path.join(os.path.dirname(compiler), "nvcc.profile")
+        real = compiler
+        if nvcc and "_HERE_" in self._env:
+            real = self._add_program(os.path.join(self._env["_HERE_"], "nvcc")) or compiler
+        if real != compiler:  # A script stands before it, and may add flags from anywhere.
+            self._wrapped[f"command of {compiler}"] = hashing.of_value(_TEMPORARY.sub("", output))
+        for program in filter(None, (compiler, real)):
+            profile = os.path.join(os.path.dirname(program), "nvcc.profile")
             # Up to ROCm 6, hipcc only starts one of the other two.
-            self._files.update(
-                filter(os.path.isfile, [profile, f"{compiler}.pl", f"{compiler}.bin"])
-            )
-        if nvcc and "_HERE_" in self._env:  # The real one, if a script stands before it.
-            self._add_program(os.path.join(self._env["_HERE_"], "nvcc"))
+            self._files.update(filter(os.path.isfile, [profile, f"{program}.pl", f"{program}.bin"]))
         self._files.discard(source)
         if not self._understood():
             self.problem = f"{command[0]} does not tell what it runs"

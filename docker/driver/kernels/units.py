@@ -20,8 +20,8 @@ _THREAD_OPTIONS = {"--threads", "-t"}
 _SHELL_SYNTAX = re.compile(r"[`$;&|<>*?]")
 # Flags whose effect depends on something that no key holds.
 _UNPREDICTABLE = re.compile(
-    r"^@|^--?(options-file|optf|specs|fplugin|wrapper|fprofile-use|include-pch)|^-B"
-    r"|[=,]native\b|^native$"
+    r"(^|[=,])@|^--?(options-file|optf|specs|fplugin|wrapper|fprofile-use|include-pch)"
+    r"|^-B(?!symbolic|static|dynamic)|[=,]native\b|^native$"
 )
 
 
