@@ -121,11 +121,12 @@ static void cell_clear(cell *wheels)
     free(wheels->items);
 }
 
-static cell gather_cell(const upload *run, const char *key)
+static cell gather_cell(const upload *run, wheel *first)
 {
     cell wheels = {0};
+    *FW_APPEND(wheels) = first;
     FW_EACH (item, run->wheels) {
-        if (!fw_equal(item->cell, key))
+        if (item == first || !fw_equal(item->cell, first->cell))
             continue;
         *FW_APPEND(wheels) = item;
         if (fw_wheel_is_twin(wheels.items[0]->name, item->name)) {
@@ -234,9 +235,9 @@ static void finish_row(fw_progress_row *row, const wheel *item)
 }
 
 /* False only for a failure that would hit the remaining wheels too. */
-static bool publish_cell(upload *run, fw_publisher *publisher, const char *key, fw_error *err)
+static bool publish_cell(upload *run, fw_publisher *publisher, wheel *first, fw_error *err)
 {
-    FW_AUTO(cell_clear) cell wheels = gather_cell(run, key);
+    FW_AUTO(cell_clear) cell wheels = gather_cell(run, first);
     FW_AUTO_ERROR fw_error problem = {0};
     run->row = fw_progress_add(run->progress, wheels.items[0]->name);
     bool sent = send_cell(run, publisher, &wheels, &problem);
@@ -271,7 +272,7 @@ static bool publish_all(upload *run, fw_github *github, fw_error *err)
         return false;
     bool any = false;
     FW_EACH (item, run->wheels) {
-        if (!item->error.kind && !item->published && !publish_cell(run, publisher, item->cell, err))
+        if (!item->error.kind && !item->published && !publish_cell(run, publisher, item, err))
             return false;
         any |= item->published;
     }

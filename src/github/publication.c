@@ -56,7 +56,7 @@ static fw_strings cell_names(const fw_publication *work)
             suffix ? fw_copy_n(asset->name, (size_t)(suffix - asset->name) + strlen(".whl"))
                    : fw_copy(asset->name);
         if (!work->build->same_cell || fw_strings_contain(&names, name) ||
-            !work->build->same_cell(name, names.items[0]))
+            !work->build->same_cell(name, work->files.items->payload.name))
             continue;
         fw_strings_add(&names, name);
         char **first = names.items;
@@ -435,7 +435,8 @@ static void withdraw_staged(const fw_publication *work)
 bool fw_publication_run(fw_publication *work, fw_error *err)
 {
     fw_target *target = work->target;
-    for (fw_backoff backoff = {0};; target->listed_at = 0) {
+    fw_backoff backoff = {0};
+    for (;;) {
         target->may_recover = false;
         fw_reply_clear(&target->reply);
         if (attempt(work, err))
@@ -443,6 +444,7 @@ bool fw_publication_run(fw_publication *work, fw_error *err)
         fw_reply setback = {.least_wait = target->reply.least_wait};
         if (!recover(work, err) || !fw_backoff_wait(target->github, &backoff, &setback, err))
             break;
+        target->listed_at = 0;
     }
     if (!work->clobber && work->files.items->found == FW_FOUND_OTHER)
         withdraw_staged(work);

@@ -6,14 +6,14 @@
 
 #include "run/missing.h"
 
-static int count_missing(fw_depot *depot, char *group)
+static int count_missing(fw_depot *depot, const char *group)
 {
     FW_AUTO_STRINGS fw_strings head_dims = {0}, dtypes = {0};
     if (fw_getenv("HEAD_DIM")) {
         fw_strings_add(&head_dims, fw_getenv("HEAD_DIM"));
         fw_strings_add(&dtypes, "bf16");
     }
-    const fw_job *job = &(fw_job){.kernel_group = group,
+    const fw_job *job = &(fw_job){.kernel_group = (char *)group,
                                   .head_dims = head_dims,
                                   .dtypes = dtypes,
                                   .units = head_dims.count ? 1 : 3};
