@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(fawheel VERSION 0.1.0 LANGUAGES C)
+project(fawheel VERSION 0.2.0 LANGUAGES C)
 
 option(FAWHEEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FAWHEEL_TESTS "Build the tests (needs cmocka)" OFF)

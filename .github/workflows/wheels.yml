@@ -216,7 +216,6 @@ jobs:
             release
             --matrix=${{ env.MATRIX }}
             --facts=${{ inputs.facts }}
-            --only=${{ inputs.only }}
             --tag=${{ env.TAG }}
             ${{ inputs.partial && '--partial' || '' }}
 

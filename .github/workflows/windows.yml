@@ -24,6 +24,12 @@ on:
 permissions:
   contents: write
 
+# Started by hand, it must not publish a draft that wheels.yml is still filling. When that calls it,
+# the same group would wait for itself.
+concurrency:
+  group: ${{ inputs.keep-draft && format('fawheel-windows-{0}', github.run_id) || 'fawheel-wheels' }}
+  queue: max
+
 # `$/` is the repository and commit of this file, whoever calls it.
 jobs:
   plan:
