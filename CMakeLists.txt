@@ -47,12 +47,13 @@ add_custom_command(
   DEPENDS ${embedded_paths} scripts/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 add_library(fawheel_core STATIC ${sources} embedded_files.c)
-target_include_directories(fawheel_core PUBLIC include)
+target_include_directories(fawheel_core PUBLIC include PRIVATE src)
 target_link_libraries(fawheel_core PUBLIC PkgConfig::LIBS Iconv::Iconv Threads::Threads m)
 
-add_executable(fawheel src/main.c)
+add_executable(fawheel src/cli/main.c)
 target_link_libraries(fawheel PRIVATE fawheel_core)
 include(scripts/packaging.cmake)
 
@@ -60,14 +61,13 @@ if(FAWHEEL_TESTS)
   enable_testing()
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-  # tests/unit/test_*.c are cmocka suites. tests/probes/*.c let pytest drive one module
-  # against its test servers.
-  file(GLOB suites CONFIGURE_DEPENDS tests/unit/test_*.c)
-  file(GLOB probes CONFIGURE_DEPENDS tests/probes/*.c)
+  # The suites are cmocka's. A probe lets pytest drive one module against its test servers.
+  file(GLOB_RECURSE suites CONFIGURE_DEPENDS tests/unit/test_*.c)
+  file(GLOB probes CONFIGURE_DEPENDS tests/support/probes/*.c)
   foreach(source ${suites} ${probes})
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
-    target_include_directories(${name} PRIVATE src)
+    target_include_directories(${name} PRIVATE src tests/unit)
     target_link_libraries(${name} PRIVATE fawheel_core PkgConfig::CMOCKA)
     if(source IN_LIST suites)
       add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -6,12 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/markup.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/run/summary.h"
+#include "summary.h"
 
 #define LOG_TAIL (256 << 10)
 #define LONGEST_SUMMARY 900000 /* The runner drops one of more than 1 MiB. */

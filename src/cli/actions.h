@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_CLI_ACTIONS_H
 #define FAWHEEL_CLI_ACTIONS_H
 
-#include "fawheel/cli/command.h"
+#include "command.h"
 #include "fawheel/run/run.h"
 
 /* Does nothing outside Actions. Commands go to standard error, which the runner reads too. */

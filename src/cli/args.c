@@ -1,4 +1,4 @@
-#include "fawheel/cli/args.h"
+#include "args.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

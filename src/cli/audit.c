@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "cache.h"
+#include "cli.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
 
 #define DEFAULT_SAMPLE 2
 
@@ -14,7 +14,7 @@ static bool names_cells(const fw_args *args)
 
 static bool audit_hashes(const fw_call *call, fw_error *err)
 {
-    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_upkeep){.task = "check"}, err);
+    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_maintenance){.task = "check"}, err);
     if (!result)
         return false;
     int damaged = (int)fw_json_integer(result, "damaged");

@@ -7,10 +7,10 @@
 #include "actions.h"
 #include "engines.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/planning.h"
-#include "fawheel/run/summary.h"
 #include "pinning.h"
+#include "planning.h"
 #include "repository.h"
+#include "summary.h"
 
 bool fw_building_summary(const fw_plan *plan, const fw_outcomes *outcomes,
                          const fw_run_options *options, const fw_call *call, fw_error *err)
@@ -118,7 +118,7 @@ static void release_services(fw_run_options *options)
 {
     fw_github_free(&options->github);
     fw_github_free(&options->cache_github);
-    fw_sites_clear(&options->sites);
+    fw_executors_clear(&options->executors);
     json_decref(options->pins);
 }
 
@@ -128,10 +128,10 @@ bool fw_building_run(const fw_call *call, fw_run_options options, fw_building_re
     FW_AUTO(release_services) fw_run_options run = options;
     FW_AUTO_PLANNING fw_planning planning = {0};
     if (!fw_planning_read(&planning, call->args, err) || !read_options(call, &run, err) ||
-        !fw_engines_connect(call, planning.cap, &run.sites, err))
+        !fw_engines_connect(call, planning.cap, &run.executors, err))
         return false;
-    planning.cap = run.sites.items->cap;
-    FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, &run.sites.items->size, call, err);
+    planning.cap = run.executors.items->cap;
+    FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, &run.executors.items->size, call, err);
     run.pins = plan ? fw_pinning_read(call, plan, err) : NULL;
     if (!run.pins)
         return false;

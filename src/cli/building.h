@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_CLI_BUILDING_H
 #define FAWHEEL_CLI_BUILDING_H
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 #include "fawheel/run/run.h"
 
 /* Shows a run's outcomes; false, with `err` filled, if the command has failed. */

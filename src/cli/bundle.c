@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "fawheel/cli/cli.h"
-#include "fawheel/cli/planning.h"
-#include "fawheel/run/bundle.h"
+#include "cli.h"
+#include "fawheel/protocol/bundle.h"
+#include "planning.h"
 
 static bool require_one_job(const fw_plan *plan, fw_error *err)
 {

@@ -3,33 +3,33 @@
 #include <unistd.h>
 
 #include "cache.h"
+#include "cli.h"
 #include "engines.h"
 #include "fawheel/base/files.h"
-#include "fawheel/base/table.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/run/depot.h"
+#include "fawheel/cache/packs.h"
 #include "fawheel/source/source.h"
+#include "fawheel/term/table.h"
 
-json_t *fw_cache_tend(const fw_call *call, fw_upkeep upkeep, fw_error *err)
+json_t *fw_cache_tend(const fw_call *call, fw_maintenance maintenance, fw_error *err)
 {
-    FW_AUTO(fw_sites_clear) fw_sites sites = {0};
-    if (!fw_engines_parse(call, (fw_resources){0}, &sites, err))
+    FW_AUTO(fw_executors_clear) fw_executors executors = {0};
+    if (!fw_engines_parse(call, (fw_resources){0}, &executors, err))
         return NULL;
-    if (sites.count > 1 || sites.items->pods) {
+    if (executors.count > 1 || executors.items->pods) {
         fw_fail(err, FW_ERROR_USAGE, "'%s' takes one Docker engine", call->args->command->name);
         fw_error_hint(err,
                       "run it for each; pods keep no cache, and their packs lie on this machine");
         return NULL;
     }
-    if (!fw_site_connect(sites.items, call->cancel, err))
+    if (!fw_executor_connect(executors.items, call->cancel, err))
         return NULL;
     FW_AUTO_PROGRESS fw_progress *progress =
         fw_progress_new(STDERR_FILENO, call->progress, call->color);
-    upkeep.image = fw_args_string(call->args, "image");
-    upkeep.progress = progress;
-    upkeep.cancel = call->cancel;
-    return fw_upkeep_run(sites.items, &upkeep, err);
+    maintenance.image = fw_args_string(call->args, "image");
+    maintenance.progress = progress;
+    maintenance.cancel = call->cancel;
+    return fw_maintenance_run(executors.items, &maintenance, err);
 }
 
 void fw_cache_copy_counts(json_t *document, const json_t *result, const char *names)
@@ -49,11 +49,11 @@ static void add_size(fw_table *table, const char *name, int64_t bytes, const cha
 
 static bool run_size(const fw_call *call, fw_error *err)
 {
-    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_upkeep){.task = "size"}, err);
+    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_maintenance){.task = "size"}, err);
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_size(&sources, err) ||
-        !fw_depot_size(fw_args_string(call->args, "cache"), &packs, err))
+        !fw_packs_size(fw_args_string(call->args, "cache"), &packs, err))
         return false;
     const json_t *kinds = json_object_get(result, "kinds");
     if (call->document) {
@@ -86,11 +86,11 @@ static bool run_size(const fw_call *call, fw_error *err)
 static bool shrink(const fw_call *call, int64_t limit, fw_error *err)
 {
     FW_AUTO_JSON json_t *result =
-        fw_cache_tend(call, (fw_upkeep){.task = "prune", .limit = limit}, err);
+        fw_cache_tend(call, (fw_maintenance){.task = "prune", .limit = limit}, err);
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_prune(limit, &sources, err) ||
-        !fw_depot_prune(fw_args_string(call->args, "cache"), limit, &packs, err))
+        !fw_packs_prune(fw_args_string(call->args, "cache"), limit, &packs, err))
         return false;
     if (call->document) {
         fw_cache_copy_counts(call->document, result, "freed bytes removed in_use");
@@ -121,7 +121,7 @@ static bool run_clean(const fw_call *call, fw_error *err)
 static bool run_export(const fw_call *call, fw_error *err)
 {
     const char *out = fw_args_flag(call->args, "out") ? fw_args_string(call->args, "out") : "packs";
-    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_upkeep){"export", .out = out}, err);
+    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_maintenance){"export", .out = out}, err);
     if (!result)
         return false;
     json_t *packs = json_object_get(result, "packs");
@@ -165,7 +165,7 @@ static bool run_import(const fw_call *call, fw_error *err)
         return false;
     /* A first CI run has no packs yet, and that is no failure. */
     FW_AUTO_JSON json_t *result =
-        paths.count ? fw_cache_tend(call, (fw_upkeep){"import", .packs = &paths}, err)
+        paths.count ? fw_cache_tend(call, (fw_maintenance){"import", .packs = &paths}, err)
                     : json_pack("{s[]}", "packs");
     if (!result)
         return false;

@@ -1,11 +1,11 @@
-#include "fawheel/cli/cli.h"
+#include "cli.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 #include "help.h"
 #include "signals.h"
 

@@ -1,5 +1,5 @@
 /* The table of commands, and the options that they share. */
-#include "fawheel/cli/command.h"
+#include "command.h"
 
 #include <pthread.h>
 

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "args.h"
 #include "fawheel/base/markup.h"
-#include "fawheel/cli/args.h"
 
 typedef FW_ARRAY(const fw_option *) option_list;
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "doctor_checks.h"
 #include "engines.h"
-#include "fawheel/run/checkup.h"
-#include "page.h"
+#include "fawheel/term/wrap.h"
 
 #define WORDS_COLUMN 20
 
@@ -50,14 +50,14 @@ static void describe(const fw_findings *findings, json_t *document)
 
 static bool run(const fw_call *call, fw_error *err)
 {
-    FW_AUTO(fw_sites_clear) fw_sites sites = {0};
+    FW_AUTO(fw_executors_clear) fw_executors executors = {0};
     const char *repository = NULL;
-    if (!fw_engines_parse(call, (fw_resources){0}, &sites, err) ||
+    if (!fw_engines_parse(call, (fw_resources){0}, &executors, err) ||
         !fw_args_repository(call->args, &repository, err))
         return false;
     FW_AUTO(fw_findings_clear) fw_findings findings = {0};
-    FW_EACH (site, sites)
-        fw_check_site(site, &findings, call->cancel);
+    FW_EACH (executor, executors)
+        fw_check_executor(executor, &findings, call->cancel);
     fw_check_cache_folder(&findings);
     fw_check_token(repository, fw_args_string(call->args, "tag"), &findings, call->cancel);
     if (call->document)

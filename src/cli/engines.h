@@ -1,15 +1,15 @@
-/* The sites that fw_engine_options name. */
+/* The executors that fw_engine_options name. */
 #ifndef FAWHEEL_CLI_ENGINES_H
 #define FAWHEEL_CLI_ENGINES_H
 
-#include "fawheel/cli/args.h"
-#include "fawheel/run/site.h"
+#include "args.h"
+#include "fawheel/executor/executor.h"
 
-/* Appends a site for each --engine, or the default one, without connecting. */
-FW_MUST_USE bool fw_engines_parse(const fw_call *call, fw_resources cap, fw_sites *sites,
+/* Appends an executor for each --engine, or the default one, without connecting. */
+FW_MUST_USE bool fw_engines_parse(const fw_call *call, fw_resources cap, fw_executors *executors,
                                   fw_error *err);
 /* Also connects. Of several, one that cannot be reached is left out with a warning. */
-FW_MUST_USE bool fw_engines_connect(const fw_call *call, fw_resources cap, fw_sites *sites,
+FW_MUST_USE bool fw_engines_connect(const fw_call *call, fw_resources cap, fw_executors *executors,
                                     fw_error *err);
 
 #endif

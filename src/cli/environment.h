@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_CLI_ENVIRONMENT_H
 #define FAWHEEL_CLI_ENVIRONMENT_H
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 
 /* The flash-attention to offer where nothing names one. */
 #define FW_USUAL_VERSION "2.8.3"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "page.h"
+#include "fawheel/term/wrap.h"
 
 #define COMMAND_COLUMN 16
 #define OPTION_COLUMN 24

@@ -3,12 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli.h"
 #include "environment.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/markup.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/pages/traits.h"
-#include "fawheel/plan/host.h"
+#include "fawheel/host/host.h"
+#include "fawheel/pages/wheel_traits.h"
+#include "fawheel/plan/plan.h"
 
 static const char *section_of(const fw_environment *environment, fw_error *err)
 {

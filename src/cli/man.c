@@ -1,7 +1,7 @@
 /* `fawheel man`: the man page, derived from the table of commands. */
 #include <stdio.h>
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 
 static const char *const variables[][2] = {
     {"DOCKER_HOST, DOCKER_CONTEXT", "The engine, unless --engine names one."},

@@ -1,15 +1,15 @@
 /* `fawheel pages`: notes, tables, a pip index and a search page, from the assets that exist. */
 #include <stdio.h>
 
+#include "cli.h"
 #include "fawheel/base/encoding.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/cli/planning.h"
 #include "fawheel/pages/notes.h"
 #include "fawheel/pages/site.h"
 #include "pages_delivery.h"
+#include "planning.h"
 #include "repository.h"
 
 static bool read_matrix(const fw_call *call, fw_strings *wanted, fw_error *err)

@@ -2,8 +2,8 @@
 #ifndef FAWHEEL_CLI_PAGES_DELIVERY_H
 #define FAWHEEL_CLI_PAGES_DELIVERY_H
 
-#include "fawheel/cli/args.h"
-#include "fawheel/github/client.h"
+#include "args.h"
+#include "fawheel/store/github/client.h"
 
 extern const fw_option_group fw_delivery_options;
 

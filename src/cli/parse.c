@@ -2,7 +2,7 @@
  * change their meaning whenever an option is added. */
 #include <string.h>
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 
 typedef struct {
     fw_args *args;

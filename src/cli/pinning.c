@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "fawheel/cli/cli.h"
-#include "fawheel/engine/registry.h"
+#include "cli.h"
+#include "fawheel/executor/registry.h"
 #include "fawheel/plan/pins.h"
 
 static bool is_used(const fw_plan *plan, const char *name)

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_CLI_PINNING_H
 #define FAWHEEL_CLI_PINNING_H
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 #include "fawheel/plan/plan.h"
 
 #define FW_PIN_OPTION \

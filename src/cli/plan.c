@@ -2,11 +2,11 @@
 #include <stdio.h>
 
 #include "actions.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/cli/planning.h"
+#include "cli.h"
 #include "fawheel/plan/render.h"
-#include "fawheel/run/published.h"
+#include "fawheel/publish/published.h"
 #include "pinning.h"
+#include "planning.h"
 #include "repository.h"
 
 static bool check_format(const fw_call *call, int64_t *shards, fw_error *err)

@@ -1,12 +1,13 @@
-#include "fawheel/cli/planning.h"
+#include "planning.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/plan/host.h"
-#include "fawheel/run/naming.h"
+#include "fawheel/host/host.h"
+#include "fawheel/run/source_version.h"
+#include "host_options.h"
 
 #define MOST_CPUS 65536
 #define LEAST_MEMORY (64 * FW_MIB) /* Anything less is a number that lost its unit. */

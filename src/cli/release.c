@@ -1,10 +1,10 @@
 /* `fawheel release`: drafts a release, and publishes it once it has its wheels. */
 #include <stdio.h>
 
+#include "cli.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
-#include "fawheel/cli/planning.h"
-#include "fawheel/run/published.h"
+#include "fawheel/publish/published.h"
+#include "planning.h"
 #include "repository.h"
 
 static bool check_options(const fw_args *args, fw_error *err)

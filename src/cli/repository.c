@@ -1,7 +1,7 @@
 #include "repository.h"
 
+#include "cli.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/cli.h"
 #include "fawheel/pages/notes.h"
 
 static void show_wait(void *call, double seconds, const char *reason)

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "args.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/args.h"
-#include "fawheel/github/publisher.h"
-#include "fawheel/run/record.h"
+#include "fawheel/protocol/record.h"
+#include "fawheel/store/github/publisher.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
 #include "repository.h"

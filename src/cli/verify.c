@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "args.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cli/args.h"
-#include "fawheel/run/inspection.h"
+#include "fawheel/publish/verify.h"
 #include "repository.h"
 #include "wheel_paths.h"
 
@@ -137,7 +137,7 @@ static bool verify_release(tally *self, fw_github *github, fw_expectations expec
         fw_fail(err, FW_ERROR_USAGE, "--repo and a path ask for different wheels");
         return fw_error_hint(err, "keep one; --only GLOB picks among the release's wheels");
     }
-    const fw_inspection inspection = {
+    const fw_release_verification verification = {
         .tag = fw_args_string(call->args, "tag"),
         .only = fw_args_list(call->args, "only"),
         .expected = expected,
@@ -147,7 +147,7 @@ static bool verify_release(tally *self, fw_github *github, fw_expectations expec
         .report = report,
         .context = self,
     };
-    return fw_args_require(call->args, "tag", err) && fw_inspect_release(github, &inspection, err);
+    return fw_args_require(call->args, "tag", err) && fw_verify_release(github, &verification, err);
 }
 
 static bool run(const fw_call *call, fw_error *err)

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "cli.h"
 #include "fawheel/base/files.h"
-#include "fawheel/cli/cli.h"
 
 static bool add_folder(const fw_call *call, const char *folder, fw_strings *paths, fw_error *err)
 {

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_CLI_WHEEL_PATHS_H
 #define FAWHEEL_CLI_WHEEL_PATHS_H
 
-#include "fawheel/cli/args.h"
+#include "args.h"
 
 /* Appends each file, and the wheels in each folder. A path that is missing, or no wheel at all,
  * is an FW_ERROR_USAGE. Warns on stderr, so call it before opening a progress display. */

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli.h"
 #include "environment.h"
-#include "fawheel/cli/cli.h"
 #include "fawheel/matrix/version.h"
 #include "fawheel/wheel/label.h"
 #include "fawheel/wheel/name.h"

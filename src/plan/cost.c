@@ -27,7 +27,7 @@ static int64_t count_units(json_t *parts)
     return units;
 }
 
-fw_plan_cost fw_plan_forecast(const fw_plan *plan)
+fw_plan_cost fw_plan_estimate(const fw_plan *plan)
 {
     fw_plan_cost cost = {0};
     FW_AUTO_JSON json_t *groups = json_object();

@@ -3,7 +3,7 @@
 #define FAWHEEL_PLAN_DRAFT_H
 
 #include "fawheel/plan/plan.h"
-#include "lookup.h"
+#include "fawheel/project/lookup.h"
 
 typedef struct {
     const fw_cell *cell;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "fawheel/base/redact.h"
-#include "fawheel/base/terminal.h"
 #include "fawheel/base/units.h"
 #include "fawheel/plan/pins.h"
+#include "fawheel/term/terminal.h"
 #include "grouping.h"
 #include "runner.h"
 
@@ -45,7 +45,7 @@ json_t *fw_plan_document(const fw_plan *plan, const json_t *pins)
     FW_EACH (refusal, plan->refused)
         json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
                                                  fw_json_text(refusal->reason)));
-    fw_plan_cost cost = fw_plan_forecast(plan);
+    fw_plan_cost cost = fw_plan_estimate(plan);
     json_t *published = plan->published ? json_incref(plan->published) : json_array();
     return json_pack("{si sI so so so so so s{si sI si si} s{sI sI sI sI}}", "schema", 1, "cells",
                      (json_int_t)plan->cells, "jobs", jobs, "refused", refused, "published",
@@ -139,7 +139,7 @@ static void add_summary(const fw_plan *plan, fw_text *out)
     fw_text_printf(out, "%zu cell%s: %zu job%s, %zu refused.\n", plan->cells,
                    fw_plural(plan->cells), plan->jobs.count, fw_plural(plan->jobs.count),
                    plan->refused.count);
-    fw_plan_cost cost = fw_plan_forecast(plan);
+    fw_plan_cost cost = fw_plan_estimate(plan);
     if (!cost.kernel_groups)
         return;
     fw_text_printf(out, "%zu kernel group%s", cost.kernel_groups, fw_plural(cost.kernel_groups));

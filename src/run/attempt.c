@@ -4,7 +4,7 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "images.h"
+#include "fawheel/protocol/images.h"
 
 /* CK's link line is megabytes long, and the kernel allows arguments a quarter of the stack. */
 #define ROCM_STACK (64 * FW_MIB)
@@ -31,7 +31,7 @@ static fw_resources budget_for(const fw_attempt *attempt, const fw_dispatch *dis
     const fw_job *job = attempt->task->outcome->job;
     bool forced =
         attempt->context->options->slots_forced || json_object_get(job->user_env, "MAX_JOBS");
-    fw_resources budget = forced ? forced_budget(job) : fw_site_budget(attempt->post->site);
+    fw_resources budget = forced ? forced_budget(job) : fw_executor_budget(attempt->post->executor);
     for (int i = 0; i < dispatch->halvings; i++)
         budget = (fw_resources){(budget.cpus + 1) / 2, budget.memory / 2};
     return budget;
@@ -64,18 +64,18 @@ static fw_container_spec container_for(const fw_attempt *attempt, const fw_image
 {
     const fw_outcome *outcome = attempt->task->outcome;
     const fw_job *job = outcome->job;
-    const fw_site *site = attempt->post->site;
-    fw_resources budget = fw_site_budget(site);
-    int64_t cap = site->cap.memory;
-    int64_t whole = cap && cap < site->size.memory ? cap : site->size.memory;
+    const fw_executor *executor = attempt->post->executor;
+    fw_resources budget = fw_executor_budget(executor);
+    int64_t cap = executor->cap.memory;
+    int64_t whole = cap && cap < executor->size.memory ? cap : executor->size.memory;
     const char *platform = fw_images_platform(job);
     fw_gpu gpu = job->backend == FW_BACKEND_CUDA ? FW_GPU_NVIDIA : FW_GPU_AMD;
     return (fw_container_spec){
         .image = image->id,
-        .platform = fw_equal(platform, site->platform) ? NULL : platform,
+        .platform = fw_equal(platform, executor->platform) ? NULL : platform,
         .name = job->id,
         .memory = cap ? whole : (budget.memory + whole) / 2,
-        .cpus = budget.cpus < site->size.cpus ? budget.cpus : 0,
+        .cpus = budget.cpus < executor->size.cpus ? budget.cpus : 0,
         .low_priority = true,
         .stack_size = job->backend == FW_BACKEND_CK ? ROCM_STACK : 0,
         .gpu = attempt->context->options->gpu_test && !outcome->shard.total ? gpu : FW_GPU_NONE,
@@ -114,7 +114,7 @@ static json_t *run_in_time(const fw_attempt *attempt, const fw_driver_call *call
     const fw_job *job = attempt->task->outcome->job;
     const fw_cancel limit = {.deadline = job->timeout ? fw_now() + (double)job->timeout : 0,
                              .parent = attempt->context->stop};
-    json_t *record = fw_driver_run(attempt->post->site, call, report, &limit, err);
+    json_t *record = fw_driver_run(attempt->post->executor, call, report, &limit, err);
     if (!record && !fw_cancelled(attempt->context->stop) && err->kind == FW_ERROR_CANCELLED) {
         fw_fail(err, FW_ERROR_FAILED, "the time limit of %s ran out",
                 fw_duration_label((double)job->timeout).text);
@@ -132,12 +132,12 @@ static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw
     bool evicted = json_object_del(record, "evicted") == 0;
     fw_post_receive(attempt->post, dispatch, attempt->staging, evicted || !record);
     char *group = job->kernel_group;
-    if (!record && job->module && attempt->mishap != FW_MISHAP_LOST)
+    if (!record && job->module && attempt->failure != FW_FAILURE_LOST)
         fw_post_gather(attempt->post, &(fw_strings){&group, 1}, image);
     if (attempt->context->depot) {
         fw_progress_stage(attempt->row, "collect", "packs");
         FW_AUTO_ERROR fw_error told_at_the_end = {0};
-        (void)!fw_depot_upload(attempt->context->depot, &told_at_the_end);
+        (void)!fw_packs_upload(attempt->context->depot, &told_at_the_end);
     }
 }
 
@@ -147,45 +147,45 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
     fw_outcome *outcome = attempt->task->outcome;
     const fw_job *job = outcome->job;
     fw_post *post = attempt->post;
-    const fw_image *image = fw_supplies_image(&post->supplies, post->site, job, options, err);
+    const fw_image *image = fw_fetched_image(&post->fetched, post->executor, job, options, err);
     FW_AUTO(close_log) FILE *log = image ? open_log(outcome, options, err) : NULL;
     if (!log)
         return NULL;
-    FW_AUTO(fw_transcript_clear)
-    fw_transcript transcript = {
+    FW_AUTO(fw_events_clear)
+    fw_events events = {
         .title = attempt->title, .log = log, .progress = options->progress, .row = attempt->row};
     FW_AUTO(fw_dispatch_clear) fw_dispatch dispatch = fw_post_dispatch(post, job->kernel_group);
     fw_resources budget = budget_for(attempt, &dispatch);
     FW_AUTO_STRINGS fw_strings arguments = {0};
     add_arguments(attempt, budget, &arguments);
     /* What need not be saved from a pod whose driver is killed. */
-    FW_AUTO_JSON json_t *known = post->site->cluster && post->depot
+    FW_AUTO_JSON json_t *known = post->executor->cluster && post->depot
                                      ? json_pack("{sO}", job->kernel_group, dispatch.has)
                                      : NULL;
     const fw_driver_call call = {
-        .parcel = {job, attempt->task->source, &dispatch.packs, .network_of = post->site,
+        .bundle = {job, attempt->task->source, &dispatch.packs, .network_of = post->executor,
                    .known = known},
         .container = container_for(attempt, image),
         .arguments = arguments,
         .out = attempt->staging,
-        .transcript = &transcript,
+        .events = &events,
         .keep_failed = options->keep_failed,
         .salvage = attempt->context->depot ? options->cancel : NULL,
     };
     FW_AUTO(fw_driver_report_clear) fw_driver_report report = {0};
     json_t *record = run_in_time(attempt, &call, &report, err);
-    attempt->mishap = report.mishap;
+    attempt->failure = report.failure;
     if (report.killed_for_memory && budget.cpus > 1) {
         fw_post_halve(post, &dispatch);
         fw_progress_note(options->progress,
                          "%s ran out of memory; its group's next pods run half as many compilers",
                          attempt->title);
-        attempt->mishap = FW_MISHAP_INTERRUPTED;
+        attempt->failure = FW_FAILURE_INTERRUPTED;
     }
     outcome->shell = FW_STEAL(report.shell);
     if (!record && !fw_cancelled(attempt->context->stop)) {
-        outcome->excerpt = transcript.excerpt;
-        transcript.excerpt = (fw_strings){0};
+        outcome->excerpt = events.excerpt;
+        events.excerpt = (fw_strings){0};
     }
     collect_kernels(attempt, image, &dispatch, record);
     json_object_set_new(record, "image",

@@ -11,8 +11,8 @@ typedef struct {
     const fw_task_context *context;
     const char *title;
     fw_progress_row *row;
-    const char *staging; /* Receives the wheels. */
-    fw_mishap mishap;    /* Is filled in. */
+    const char *staging;     /* Receives the wheels. */
+    fw_failure_kind failure; /* Is filled in. */
 } fw_attempt;
 
 /* The driver's record, with the image. Fills the outcome's log, excerpt and shell. */

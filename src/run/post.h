@@ -1,18 +1,18 @@
-/* A site during a run: its images, and which kernels its cache is known to hold.
+/* An executor during a run: its images, and which kernels its cache is known to hold.
  * Setting up is for one thread; the rest is for any. */
 #ifndef FAWHEEL_RUN_POST_H
 #define FAWHEEL_RUN_POST_H
 
 #include <pthread.h>
 
-#include "fawheel/run/depot.h"
-#include "supplies.h"
+#include "fawheel/cache/packs.h"
+#include "fetched.h"
 
 typedef struct {
-    const fw_site *site;
+    const fw_executor *executor;
     const fw_run_options *options;
-    fw_depot *depot; /* NULL if no pack moves in this run. */
-    fw_supplies supplies;
+    fw_packs *depot; /* NULL if no pack moves in this run. */
+    fw_fetched fetched;
     fw_error loss; /* Why it, or a part of it, takes no more work. */
 
     pthread_mutex_t lock;
@@ -23,22 +23,22 @@ typedef struct {
 
 /* The kernels that go with one container. */
 typedef struct {
-    const char *forecast;
+    const char *kernel_group;
     fw_strings packs; /* The paths of those that it needs. */
     json_t *has;      /* What the cache holds once it has them, */
     int evictions;    /* unless the post's count has moved on. */
     int halvings;
 } fw_dispatch;
 
-void fw_post_open(fw_post *post, const fw_site *site, const fw_run_options *options,
-                  fw_depot *depot);
+void fw_post_open(fw_post *post, const fw_executor *executor, const fw_run_options *options,
+                  fw_packs *depot);
 void fw_post_close(fw_post *post);
 
 /* Clears away what killed runs left. */
 FW_MUST_USE bool fw_post_tidy(fw_post *post, fw_error *err);
 
-/* Borrows `forecast`. */
-FW_MUST_USE fw_dispatch fw_post_dispatch(fw_post *post, const char *forecast);
+/* Borrows `kernel_group`. */
+FW_MUST_USE fw_dispatch fw_post_dispatch(fw_post *post, const char *kernel_group);
 void fw_dispatch_clear(fw_dispatch *dispatch);
 /* After this container was killed for memory: later ones of its group get half its budget. */
 void fw_post_halve(fw_post *post, const fw_dispatch *dispatch);
@@ -46,7 +46,7 @@ void fw_post_halve(fw_post *post, const fw_dispatch *dispatch);
  * something, or failed and so may have: then nothing counts as being in the cache any more. */
 void fw_post_receive(fw_post *post, fw_dispatch *dispatch, const char *folder, bool in_doubt);
 
-/* Brings the depot whatever else an engine's cache has of these groups. */
-void fw_post_gather(fw_post *post, const fw_strings *forecasts, const fw_image *image);
+/* Brings the pack folder whatever else an engine's cache has of these groups. */
+void fw_post_gather(fw_post *post, const fw_strings *kernel_groups, const fw_image *image);
 
 #endif

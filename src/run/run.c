@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "crew.h"
-#include "placement.h"
-#include "provision.h"
-#include "roster.h"
-#include "shared_images.h"
-#include "staging.h"
-#include "triage.h"
+#include "eligible.h"
+#include "fawheel/base/staging.h"
+#include "image_pins.h"
+#include "prefetch.h"
+#include "task_list.h"
+#include "up_to_date.h"
+#include "workers.h"
 
 static fw_publisher *open_publisher(const fw_outcomes *outcomes, const fw_run_options *options,
                                     fw_error *err)
@@ -43,10 +43,10 @@ static bool open_depot(fw_task_context *context, fw_error *err)
 {
     const fw_run_options *options = context->options;
     bool packs_move =
-        options->sites.count > 1 || options->sites.items->cluster || options->cache_release;
+        options->executors.count > 1 || options->executors.items->cluster || options->cache_release;
     if (!packs_move || options->no_cache)
         return true;
-    context->depot = fw_depot_open(&(fw_depot_options){options->cache, options->cache_github,
+    context->depot = fw_packs_open(&(fw_packs_options){options->cache, options->cache_github,
                                                        options->cache_release, options->progress,
                                                        options->cancel},
                                    err);
@@ -55,11 +55,11 @@ static bool open_depot(fw_task_context *context, fw_error *err)
 
 static bool open_posts(fw_task_context *context, fw_error *err)
 {
-    const fw_sites *sites = &context->options->sites;
-    context->posts = fw_alloc(sites->count * sizeof *context->posts);
-    for (size_t i = 0; i < sites->count; i++)
-        fw_post_open(&context->posts[i], &sites->items[i], context->options, context->depot);
-    for (size_t i = 0; i < sites->count && !context->options->publishing.dry_run; i++)
+    const fw_executors *executors = &context->options->executors;
+    context->posts = fw_alloc(executors->count * sizeof *context->posts);
+    for (size_t i = 0; i < executors->count; i++)
+        fw_post_open(&context->posts[i], &executors->items[i], context->options, context->depot);
+    for (size_t i = 0; i < executors->count && !context->options->publishing.dry_run; i++)
         if (!fw_post_tidy(&context->posts[i], err))
             return false;
     return true;
@@ -68,16 +68,16 @@ static bool open_posts(fw_task_context *context, fw_error *err)
 static void close_context(fw_task_context *context)
 {
     const fw_run_options *options = context->options;
-    for (size_t i = 0; context->posts && i < options->sites.count; i++)
+    for (size_t i = 0; context->posts && i < options->executors.count; i++)
         fw_post_close(&context->posts[i]);
     free(context->posts);
     fw_publisher_free(&context->publisher);
     if (!context->depot)
         return;
-    fw_depot_close(&context->depot);
+    fw_packs_close(&context->depot);
     int64_t freed = 0;
     FW_AUTO_ERROR fw_error problem = {0};
-    if (!fw_depot_prune(options->cache, options->cache_limit, &freed, &problem))
+    if (!fw_packs_prune(options->cache, options->cache_limit, &freed, &problem))
         fw_progress_warn(options->progress, "%s", problem.message);
 }
 
@@ -111,7 +111,7 @@ static void follow_shards(fw_outcomes *outcomes)
 static void save_packs(fw_outcomes *outcomes, const fw_task_context *context)
 {
     FW_AUTO_ERROR fw_error problem = {0};
-    if (fw_depot_publish(context->depot, &problem))
+    if (fw_packs_publish(context->depot, &problem))
         return;
     if (context->options->shard.total)
         fw_error_copy(&outcomes->closing, &problem);
@@ -119,7 +119,7 @@ static void save_packs(fw_outcomes *outcomes, const fw_task_context *context)
         fw_progress_warn(context->options->progress, "%s", problem.message);
 }
 
-static void run_tasks(fw_outcomes *outcomes, fw_supplies *sources, const fw_task_context *context)
+static void run_tasks(fw_outcomes *outcomes, fw_fetched *sources, const fw_task_context *context)
 {
     const fw_run_options *options = context->options;
     FW_AUTO_FREE fw_task *items = fw_alloc(outcomes->count * sizeof *items);
@@ -127,18 +127,18 @@ static void run_tasks(fw_outcomes *outcomes, fw_supplies *sources, const fw_task
     for (size_t i = 0; i < jobs.count; i++) {
         FW_AUTO_ERROR fw_error told_before = {0};
         items[i].outcome = &outcomes->items[i];
-        items[i].sites = fw_place(outcomes->items[i].job, options, &told_before);
+        items[i].executors = fw_eligible_executors(outcomes->items[i].job, options, &told_before);
     }
     if (!options->publishing.dry_run) {
-        fw_shared_images_pin(&jobs, options);
-        fw_provision(&jobs, sources, context);
+        fw_image_pins_add(&jobs, options);
+        fw_prefetch(&jobs, sources, context);
     }
-    FW_AUTO(fw_roster_clear) fw_roster roster = {0};
-    fw_roster_fill(&roster, &jobs, outcomes, context);
-    FW_EACH (machine, roster.queue.machines)
+    FW_AUTO(fw_task_list_clear) fw_task_list list = {0};
+    fw_task_list_fill(&list, &jobs, outcomes, context);
+    FW_EACH (machine, list.scheduler.machines)
         if (options->containers && (size_t)options->containers < machine->width)
             machine->width = (size_t)options->containers;
-    fw_crew_run(&roster, context);
+    fw_workers_run(&list, context);
     if (context->depot && !fw_cancelled(options->cancel))
         save_packs(outcomes, context);
     if (options->shard.total)
@@ -162,14 +162,14 @@ bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *out
 {
     FW_EACH (job, plan->jobs)
         FW_APPEND(*outcomes)->job = job;
-    FW_AUTO(fw_supplies_clear) fw_supplies supplies = {0};
-    if (!fw_triage(plan, outcomes, &supplies, options, err))
+    FW_AUTO(fw_fetched_clear) fw_fetched fetched = {0};
+    if (!fw_find_up_to_date(plan, outcomes, &fetched, options, err))
         return false;
     fw_cancel stop = {.deadline = options->deadline, .parent = options->cancel};
     FW_AUTO(close_context) fw_task_context context = {.options = options, .stop = &stop};
     if (!open_context(&context, outcomes, err))
         return false;
-    run_tasks(outcomes, &supplies, &context);
+    run_tasks(outcomes, &fetched, &context);
     if (context.publisher && !fw_cancelled(options->cancel))
         finish_release(context.publisher, outcomes, options);
     return true;

@@ -4,9 +4,9 @@
 
 #include "attempt.h"
 #include "fawheel/base/files.h"
-#include "fawheel/run/record.h"
+#include "fawheel/base/staging.h"
+#include "fawheel/protocol/record.h"
 #include "fawheel/wheel/name.h"
-#include "staging.h"
 
 static bool deliver(json_t *record, const fw_job *job, const char *staging,
                     const fw_task_context *context, fw_progress_row *row, fw_error *err)
@@ -68,7 +68,7 @@ static void publish(fw_outcome *outcome, const fw_task_context *context, fw_prog
         fw_progress_warn(context->options->progress, FW_TWIN_REMOVED, *name);
 }
 
-fw_mishap fw_task_run(const fw_task *task, fw_post *post, const fw_task_context *context)
+fw_failure_kind fw_task_run(const fw_task *task, fw_post *post, const fw_task_context *context)
 {
     fw_outcome *outcome = task->outcome;
     double started = fw_now();
@@ -77,7 +77,7 @@ fw_mishap fw_task_run(const fw_task *task, fw_post *post, const fw_task_context 
     fw_attempt attempt = {
         .task = task, .post = post, .context = context, .title = title, .row = row};
     if (outcome->state == FW_JOB_WAITING) {
-        outcome->engine = fw_copy(post->site->name);
+        outcome->engine = fw_copy(post->executor->name);
         if (build(&attempt, &outcome->error))
             outcome->state = outcome->shard.total ? FW_JOB_COMPILED : FW_JOB_BUILT;
         else
@@ -95,5 +95,5 @@ fw_mishap fw_task_run(const fw_task *task, fw_post *post, const fw_task_context 
     } else {
         fw_progress_finish(row, FW_ROW_OK, NULL);
     }
-    return outcome->state == FW_JOB_FAILED ? attempt.mishap : FW_MISHAP_NONE;
+    return outcome->state == FW_JOB_FAILED ? attempt.failure : FW_FAILURE_OWN;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fawheel/base/redact.h"
-#include "session.h"
+#include "git_connection.h"
 
 #define TAG_PREFIX "refs/tags/"
 

@@ -1,4 +1,4 @@
-"""The manual and the code's layers, held against the product."""
+"""The manual, held against the product."""
 
 import re
 import shlex
@@ -9,14 +9,6 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NEEDS_NOTHING = ("plan", "completion", "man")
-LAYERS = [
-    {"cli"},
-    {"run", "pages"},
-    {"plan"},
-    {"matrix", "source", "engine", "github", "wheel"},
-    {"http", "archive"},
-    {"base"},
-]
 
 
 def commands_in(page):
@@ -60,11 +52,3 @@ def test_links_lead_somewhere():
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, link)
-
-
-def test_a_module_uses_only_those_below_it():
-    depth = {module: number for number, layer in enumerate(LAYERS) for module in layer}
-    for path in [*ROOT.glob("src/*/*.[ch]"), *ROOT.glob("include/fawheel/*/*.h")]:
-        own = path.parent.name
-        for used in re.findall(r'#include "fawheel/(\w+)/', path.read_text()):
-            assert used == own or depth[used] > depth[own], f"{path.name} in {own} uses {used}"

@@ -4,15 +4,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "engine/challenge.h"
-#include "engine/frames.h"
+#include "executor/docker/frames.h"
+#include "executor/registry/challenge.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/pages/site.h"
-#include "fawheel/pages/traits.h"
+#include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
 #include "fawheel/wheel/label.h"
-#include "github/checksums.h"
+#include "store/github/checksums.h"
 #include "wheel/checks.h"
 
 #define FEW_CELLS 16

@@ -7,7 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-STANDINS = Path(__file__).resolve().parent.parent / "windows" / "standins"
+STANDINS = Path(__file__).resolve().parents[1] / "system/windows/standins"
 DRIVER = Path(__file__).resolve().parents[2] / "docker" / "driver"
 PYTHONS = ("3.12", "3.11")
 # nvcc looks for vcvarsall.bat from where cl lies, so the layout is the real one.

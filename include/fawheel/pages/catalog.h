@@ -2,8 +2,8 @@
 #ifndef FAWHEEL_PAGES_CATALOG_H
 #define FAWHEEL_PAGES_CATALOG_H
 
-#include "fawheel/github/releases.h"
-#include "fawheel/pages/traits.h"
+#include "fawheel/pages/wheel_traits.h"
+#include "fawheel/store/github/releases.h"
 
 typedef struct {
     fw_traits traits;

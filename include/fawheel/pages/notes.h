@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_PAGES_NOTES_H
 #define FAWHEEL_PAGES_NOTES_H
 
-#include "fawheel/github/publisher.h"
+#include "fawheel/store/github/publisher.h"
 
 /* Keeps all that stands outside the section, and stays within FW_LONGEST_NOTES. */
 fw_notes_writer fw_notes_update;

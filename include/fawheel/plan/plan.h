@@ -2,10 +2,10 @@
 #ifndef FAWHEEL_PLAN_PLAN_H
 #define FAWHEEL_PLAN_PLAN_H
 
+#include "fawheel/host/budget.h"
 #include "fawheel/matrix/matrix.h"
-#include "fawheel/plan/budget.h"
-#include "fawheel/plan/facts.h"
 #include "fawheel/plan/job.h"
+#include "fawheel/project/facts.h"
 
 /* Owns its lists. All zeroes selects everything, for one compiler at a time. */
 typedef struct {
@@ -62,6 +62,6 @@ typedef struct {
     int64_t plain_units;     /* What one plain build for each job would compile. */
 } fw_plan_cost;
 
-fw_plan_cost fw_plan_forecast(const fw_plan *plan);
+fw_plan_cost fw_plan_estimate(const fw_plan *plan);
 
 #endif

@@ -2,18 +2,18 @@
 #ifndef FAWHEEL_RUN_RUN_H
 #define FAWHEEL_RUN_RUN_H
 
-#include "fawheel/github/publisher.h"
+#include "fawheel/executor/executor.h"
 #include "fawheel/plan/plan.h"
 #include "fawheel/run/outcome.h"
-#include "fawheel/run/progress.h"
-#include "fawheel/run/site.h"
+#include "fawheel/store/github/publisher.h"
+#include "fawheel/term/progress.h"
 
 /* All of it is borrowed. */
 typedef struct {
-    fw_sites sites; /* Connected; at least one. */
-    json_t *pins;   /* See plan/pins.h. A run on several machines adds to them. */
+    fw_executors executors; /* Connected; at least one. */
+    json_t *pins;           /* See plan/pins.h. A run on several machines adds to them. */
     const char *out;
-    const char *cache; /* Names the depot; NULL for the default one. */
+    const char *cache; /* Names the pack folder; NULL for the default one. */
     int64_t cache_limit;
     int64_t containers; /* The most at a time on one engine; 0 leaves that to its budget. */
     bool slots_forced;  /* The user set MAX_JOBS, so memory does not limit the compilers. */

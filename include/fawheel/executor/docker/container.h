@@ -1,0 +1,88 @@
+/* A container's life: create, copy in, start, follow, copy out, remove. */
+#ifndef FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
+#define FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
+
+#include "fawheel/executor/docker/engine.h"
+
+typedef struct {
+    const char *volume; /* NULL: an anonymous volume, which goes with the container. */
+    const char *target;
+    bool read_only;
+} fw_mount;
+
+typedef enum {
+    FW_GPU_NONE,
+    FW_GPU_NVIDIA,
+    FW_GPU_AMD,
+} fw_gpu;
+
+/* A zeroed member keeps the default of the image or the engine. A limit that the engine cannot
+ * enforce is left out. Nothing here can grant privileges or mount a folder of the host. */
+typedef struct {
+    const char *image;
+    const char *platform; /* "linux_aarch64" */
+    const char *name;     /* For people: made valid and unique, so a job id will do. */
+    fw_strings command;   /* The program and its arguments; replaces the image's entrypoint. */
+    fw_strings env;       /* "NAME=value" */
+    fw_strings labels;    /* "name=value" */
+    const char *user;
+    const char *working_folder;
+    const fw_mount *mounts;
+    size_t mount_count;
+    int64_t memory; /* Bytes, with no swap on top. */
+    double cpus;
+    bool low_priority;  /* Gets a small share of a CPU that others want too. */
+    int64_t stack_size; /* Bytes. */
+    const char *network;
+    bool init; /* Process 1 forwards signals and reaps orphans, if the engine has such a program. */
+    fw_gpu gpu;
+} fw_container_spec;
+
+/* Returns the container's id, for the caller to free. The image must be on the engine. This
+ * process is recorded as the owner. Once the engine is at work on it, this waits even if cancelled,
+ * so that no container is left that the caller does not know of. */
+FW_MUST_USE char *fw_container_create(fw_engine *engine, const fw_container_spec *spec,
+                                      const fw_cancel *cancel, fw_error *err);
+
+/* Unpacks the whole tar file `tar_fd` (which must be seekable) into `folder`, which must exist in
+ * the container. Works before the start. */
+FW_MUST_USE bool fw_container_copy_in(fw_engine *engine, const char *id, const char *folder,
+                                      int tar_fd, const fw_cancel *cancel, fw_error *err);
+
+FW_MUST_USE bool fw_container_start(fw_engine *engine, const char *id, const fw_cancel *cancel,
+                                    fw_error *err);
+
+typedef struct {
+    int code;
+    /* Some process was killed for memory, whatever `code` is. Podman may not notice. */
+    bool oom_killed;
+} fw_container_exit;
+
+/* Gives every line of a started container's output once, from the first, and returns when it has
+ * exited. Outlasts broken streams, and an engine that is away for up to two minutes. Cancelling
+ * leaves the container running. `on_line` may be NULL. */
+FW_MUST_USE bool fw_container_follow(fw_engine *engine, const char *id, fw_line_function *on_line,
+                                     void *context, fw_container_exit *exit,
+                                     const fw_cancel *cancel, fw_error *err);
+
+/* Copies the file `path`, or what is inside the folder `path`, into the existing `host_folder`, by
+ * the rules of fw_tar_unpack(). Works after the exit. After a failure, part may have arrived. */
+FW_MUST_USE bool fw_container_copy_out(fw_engine *engine, const char *id, const char *path,
+                                       const char *host_folder, const fw_cancel *cancel,
+                                       fw_error *err);
+
+/* These two run after a job was cancelled, so they take no token; they give up on an engine that
+ * stays silent. Both are harmless if the container is stopped or gone. */
+
+/* SIGTERM, then SIGKILL after `grace_seconds`. */
+FW_MUST_USE bool fw_container_stop(fw_engine *engine, const char *id, int grace_seconds,
+                                   fw_error *err);
+/* Kills it if need be, and removes its anonymous volumes too. */
+FW_MUST_USE bool fw_container_remove(fw_engine *engine, const char *id, fw_error *err);
+
+/* Removes the containers whose owner is provably dead, and counts them in `removed`. Those of a
+ * live process, another machine or another PID namespace stay. */
+FW_MUST_USE bool fw_container_remove_orphans(fw_engine *engine, int *removed,
+                                             const fw_cancel *cancel, fw_error *err);
+
+#endif

@@ -1,0 +1,65 @@
+/* A client of the Docker Engine API, which Podman serves too.
+ *
+ * Every call blocks, and returns soon after its cancel token fires. One engine may be used from
+ * many threads at once. A broken connection is an FW_ERROR_UNREACHABLE; a refusal by the engine is
+ * an FW_ERROR_FAILED in the engine's own words. Arguments are only borrowed. */
+#ifndef FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
+#define FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
+
+#include <stdint.h>
+
+#include "fawheel/base/cancel.h"
+#include "fawheel/base/text.h"
+
+typedef struct fw_engine fw_engine;
+
+typedef struct {
+    const char *address;      /* "unix:///var/run/docker.sock"; holds no credential. */
+    const char *version;      /* Of Docker or Podman: "28.5.1". */
+    const char *api_version;  /* The one in use: "1.44". */
+    const char *os;           /* "linux" or "windows". */
+    const char *architecture; /* "x86_64" or "aarch64". */
+    const char *platform;     /* As in a wheel's name: "linux_x86_64", "win_amd64". */
+    const char *data_root;    /* Where images and volumes lie, on the engine's machine. */
+    int cpus;
+    int64_t memory; /* Bytes. */
+    bool podman;
+    bool rootless;
+    bool local; /* Runs on this kernel behind a Unix socket, so `data_root` is a path here. */
+    bool limits_memory;
+    bool limits_cpus;
+} fw_engine_info;
+
+/* `name` is an address (unix://, tcp://, ssh:// or a socket's path) or the name of a Docker
+ * context. NULL tries DOCKER_HOST, DOCKER_CONTEXT, the current context, then the usual Docker and
+ * Podman sockets. An engine that is missing or denies access is an FW_ERROR_UNREACHABLE with a
+ * hint; a name that cannot be used is an FW_ERROR_USAGE. */
+FW_MUST_USE fw_engine *fw_engine_connect(const char *name, const fw_cancel *cancel, fw_error *err);
+/* For FW_AUTO; accepts a pointer to NULL. */
+void fw_engine_free(fw_engine **engine);
+
+/* Whether it answers now. */
+bool fw_engine_answers(const fw_engine *engine, const fw_cancel *cancel);
+/* How long following a container waits for an absent engine. Call it before threads share it. */
+void fw_engine_set_patience(fw_engine *engine, double seconds);
+
+/* What the engine said on connecting; lives as long as `engine`. */
+const fw_engine_info *fw_engine_describe(const fw_engine *engine);
+
+/* Appends "NAME=value", in upper and lower case, for each proxy that Docker's config.json sets for
+ * this engine's containers. The values may hold passwords. */
+void fw_engine_proxy_variables(const fw_engine *engine, fw_strings *variables);
+
+/* The values are those of the engine's log frames. */
+typedef enum {
+    FW_STREAM_OUT = 1,
+    FW_STREAM_ERR = 2,
+} fw_stream;
+
+/* Receives output on the calling thread. `line` ends in NUL, without its line ending, and is valid
+ * during the call. A line longer than FW_LINE_LIMIT arrives in pieces. */
+typedef void fw_line_function(void *context, fw_stream stream, const char *line, size_t length);
+
+#define FW_LINE_LIMIT ((size_t)4 << 20)
+
+#endif

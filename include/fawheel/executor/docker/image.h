@@ -1,0 +1,62 @@
+/* Images on an engine. A `platform` is named as in a wheel ("linux_aarch64"); NULL means the
+ * engine's own. */
+#ifndef FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
+#define FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
+
+#include "fawheel/executor/docker/engine.h"
+
+typedef struct {
+    char *id;           /* "sha256:..."; NULL when the engine has no such image. */
+    char *repo_digest;  /* "name@sha256:..."; NULL unless it came from a registry. */
+    char *os;           /* "linux" */
+    char *architecture; /* "x86_64" */
+    char *platform;     /* "linux_x86_64" */
+    int64_t size;
+} fw_image;
+
+/* Fills the zeroed `image`. An absent image is no error. */
+FW_MUST_USE bool fw_image_inspect(fw_engine *engine, const char *reference, fw_image *image,
+                                  const fw_cancel *cancel, fw_error *err);
+void fw_image_clear(fw_image *image);
+
+/* The reference with `digest` in place of its tag, for the caller to free. A copy if `digest` is
+ * NULL, or `reference` is not valid. */
+FW_MUST_USE char *fw_image_at(const char *reference, const char *digest);
+/* Gives the image `id` this name too, unless the engine has an image of that name. */
+FW_MUST_USE bool fw_image_offer_name(fw_engine *engine, const char *id, const char *name,
+                                     const fw_cancel *cancel, fw_error *err);
+
+typedef struct {
+    int64_t bytes_done;
+    int64_t bytes_total; /* Grows as downloads begin, since only then is a size known. */
+    int layers_done;     /* Downloaded and unpacked, or there already. */
+    int layers_total;
+} fw_pull_progress;
+
+typedef struct {
+    const char *reference; /* With no tag or digest, "latest". */
+    const char *platform;
+    void (*on_progress)(void *context, const fw_pull_progress *progress); /* May be NULL. */
+    void *context;
+} fw_pull_spec;
+
+/* Uses the login that `docker login` stored for the registry. An image for another platform than
+ * the one asked for is an error. */
+FW_MUST_USE bool fw_image_pull(fw_engine *engine, const fw_pull_spec *spec, const fw_cancel *cancel,
+                               fw_error *err);
+
+typedef struct {
+    const char *dockerfile; /* Its text, for the classic builder. There is no other context. */
+    const char *tag;
+    const char *platform;
+    const char *network;       /* NULL: the engine's default. */
+    fw_strings arguments;      /* "NAME=value" */
+    fw_line_function *on_line; /* May be NULL. */
+    void *context;
+} fw_build_spec;
+
+/* The engine pulls a missing base image without a login, so pull a private one first. */
+FW_MUST_USE bool fw_image_build(fw_engine *engine, const fw_build_spec *spec,
+                                const fw_cancel *cancel, fw_error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* Names for the wheels whose version only their source can tell. */
+#ifndef FAWHEEL_RUN_SOURCE_VERSION_H
+#define FAWHEEL_RUN_SOURCE_VERSION_H
+
+#include "fawheel/base/cancel.h"
+#include "fawheel/plan/plan.h"
+#include "fawheel/term/progress.h"
+
+/* Fetches the source of each job with `version_is_guess`, without submodules, and gives the job
+ * that source's version. A source that cannot tell leaves the guess, and a warning in the plan.
+ * Fails only if cancelled. */
+FW_MUST_USE bool fw_name_from_sources(fw_plan *plan, fw_progress *progress, const fw_cancel *cancel,
+                                      fw_error *err);
+
+#endif

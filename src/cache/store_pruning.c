@@ -1,0 +1,84 @@
+/* Any number of runs may prune at once, whatever each has seen. All order the assets by id, and a
+ * pack goes only for intact ones that are newer. So the newest that holds a member always stays. */
+#include "store_pruning.h"
+
+#include <stdlib.h>
+
+#include "fawheel/base/units.h"
+#include "pack_file.h"
+
+static bool holds_all(const json_t *held, json_t *members)
+{
+    const char *name;
+    json_t *unused;
+    json_object_foreach (members, name, unused)
+        if (!json_object_get(held, name))
+            return false;
+    return true;
+}
+
+typedef FW_ARRAY(int64_t) asset_ids;
+
+static void clear_ids(asset_ids *ids)
+{
+    free(ids->items);
+}
+
+/* Without `checked`, every pack is taken to be intact. */
+static asset_ids find_covered(fw_store_sync *release, const json_t *names, const json_t *packs,
+                              bool checked)
+{
+    asset_ids covered = {0};
+    FW_AUTO_JSON json_t *held = json_object();
+    FW_EACH (asset, release->assets) {
+        FW_AUTO_FREE char *name = fw_pack_current_name(asset->name, names);
+        json_t *members = name && !asset->half_made ? json_object_get(packs, name) : NULL;
+        if (!members)
+            continue;
+        if (holds_all(held, members))
+            *FW_APPEND(covered) = asset->id;
+        /* Not every run finds a pack under a former name, so that covers nothing. */
+        else if (fw_equal(name, asset->name) &&
+                 (!checked || fw_store_sync_is_intact(release, asset)))
+            json_object_update(held, members);
+    }
+    return covered;
+}
+
+static bool prune_group(fw_store_sync *release, const json_t *names, const json_t *packs,
+                        int *deleted, fw_error *err)
+{
+    /* Checking may take downloads, and mostly there is nothing to delete. */
+    FW_AUTO(clear_ids) asset_ids likely = find_covered(release, names, packs, false);
+    if (!likely.count)
+        return true;
+    FW_AUTO(clear_ids) asset_ids covered = find_covered(release, names, packs, true);
+    FW_EACH (id, covered) {
+        if (!fw_publisher_delete(release->publisher, *id, err))
+            return false;
+        ++*deleted;
+    }
+    return true;
+}
+
+int fw_prune_release(fw_store_sync *release, json_t *groups, const json_t *packs)
+{
+    if (!release->publisher || !json_object_size(packs))
+        return 0;
+    FW_AUTO_ERROR fw_error problem = {0};
+    int deleted = 0;
+    bool pruned = fw_store_sync_list(release, &problem);
+    const char *group;
+    json_t *names;
+    json_object_foreach (groups, group, names)
+        pruned = pruned && prune_group(release, names, packs, &deleted, &problem);
+    const fw_packs_options *options = release->options;
+    if (deleted)
+        fw_progress_note(options->progress,
+                         "deleted %d pack%s from the release %s, as newer ones hold the same",
+                         deleted, fw_plural(deleted), options->release);
+    if (!pruned && problem.kind != FW_ERROR_CANCELLED)
+        fw_progress_warn(options->progress, "the release %s is not pruned: %s", options->release,
+                         problem.message);
+    return deleted;
+}

@@ -1,0 +1,36 @@
+/* The release whose assets are packs. For one thread at a time. */
+#ifndef FAWHEEL_CACHE_STORE_SYNC_H
+#define FAWHEEL_CACHE_STORE_SYNC_H
+
+#include "fawheel/cache/packs.h"
+#include "fawheel/store/github/publisher.h"
+
+/* All zeroes is none. */
+typedef struct {
+    const fw_packs_options *options;
+    fw_releases releases;
+    fw_assets assets;        /* As last listed, newest first. They belong to `releases`. */
+    fw_publisher *publisher; /* NULL if it cannot be written to. */
+    /* By name, the packs that it has or had: true where this run has seen their bytes there. */
+    json_t *stored;
+} fw_store_sync;
+
+/* Does nothing if the options name no release. */
+FW_MUST_USE bool fw_store_sync_open(fw_store_sync *self, const fw_packs_options *options,
+                                    fw_error *err);
+void fw_store_sync_close(fw_store_sync *self);
+
+/* Lists the assets afresh. */
+FW_MUST_USE bool fw_store_sync_list(fw_store_sync *self, fw_error *err);
+
+/* Downloads into `staging` those packs of a group that `folder` lacks. `names` is an array of the
+ * group's name, which the files get, and its former ones. A failure is a warning. */
+void fw_store_sync_fetch(fw_store_sync *self, const json_t *names, const char *folder,
+                         const char *staging);
+/* Uploads the packs at `paths`, going on after a failure. The error names each that is missing. */
+FW_MUST_USE bool fw_store_sync_store(fw_store_sync *self, const fw_strings *paths, fw_error *err);
+/* Whether the asset's bytes are those that its name promises. Downloads it if nothing else tells.
+ */
+bool fw_store_sync_is_intact(fw_store_sync *self, const fw_asset *asset);
+
+#endif

@@ -1,0 +1,17 @@
+/* The program: the only place that prints errors and picks exit codes. */
+#ifndef FAWHEEL_CLI_CLI_H
+#define FAWHEEL_CLI_CLI_H
+
+#include "command.h"
+
+/* Runs the command in `words` (argv without the program's name) and returns the exit code.
+ * Takes over the process's signals. */
+int fw_cli_main(const fw_command *const *commands, const char *const *words);
+
+/* Print "note: ..." and "warning: ..." to stderr. While a progress display is open, use that. */
+FW_PRINTF(2) void fw_cli_note(const fw_call *call, const char *format, ...);
+FW_PRINTF(2) void fw_cli_warn(const fw_call *call, const char *format, ...);
+/* Prints an error and its hint to stderr, for a command that goes on after it. */
+void fw_cli_report(const fw_call *call, const fw_error *err);
+
+#endif

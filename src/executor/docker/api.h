@@ -1,0 +1,73 @@
+/* A connected engine, and single calls of its API. */
+#ifndef FAWHEEL_EXECUTOR_DOCKER_API_H
+#define FAWHEEL_EXECUTOR_DOCKER_API_H
+
+#include "endpoint.h"
+#include "fawheel/executor/docker/engine.h"
+
+/* What shapes a request, beyond fw_engine_info. */
+typedef struct {
+    bool limits_swap;
+    bool weighs_cpus;
+    bool has_init;
+    bool multi_platform_images; /* One name can hold an image for each of several platforms. */
+} fw_engine_abilities;
+
+/* Constant once connected, which is what lets threads share it. */
+struct fw_engine {
+    fw_endpoint endpoint;
+    json_t *config; /* The client's config.json. */
+    fw_engine_info info;
+    fw_engine_abilities abilities;
+    fw_strings texts;        /* Owns the strings of `info`. */
+    double patience_seconds; /* How long following a container waits for an absent engine. */
+};
+
+enum {
+    FW_IDLE_FOR_EVER = -1,
+    FW_IDLE_DEFAULT = 120,
+    FW_IDLE_DISK_WORK = 900, /* For calls during which the engine may copy gigabytes. */
+};
+
+typedef struct {
+    const char *method; /* NULL means GET. */
+    const char *path;   /* With its query, without the API version. */
+    const json_t *json; /* The body, or NULL. */
+    const int *tar_fd;  /* The body, or NULL. */
+    const char *header; /* One more, or NULL; borrowed until the reply is closed. */
+    int idle_seconds;   /* 0 means FW_IDLE_DEFAULT. */
+    bool may_be_absent; /* A 404 is no failure. */
+    const fw_cancel *cancel;
+} fw_api_request;
+
+typedef struct {
+    int status; /* 0 if no answer came. */
+    fw_http_response *response;
+    /* What the response borrows. */
+    char *url;
+    char *body;
+    const char *headers[3];
+} fw_api_reply;
+
+#define FW_AUTO_API_REPLY FW_AUTO(fw_api_reply_close)
+
+/* Makes the call and leaves the body to be read. Fills the zeroed `reply` even when it fails. */
+FW_MUST_USE bool fw_api_open(const fw_engine *engine, const fw_api_request *call,
+                             fw_api_reply *reply, fw_error *err);
+void fw_api_reply_close(fw_api_reply *reply);
+
+/* Makes the call and parses the body into `answer`, unless that is NULL or the object absent. */
+FW_MUST_USE bool fw_api_call(const fw_engine *engine, const fw_api_request *call, json_t **answer,
+                             fw_error *err);
+
+/* Receives one message of a stream; borrowed. */
+typedef void fw_message_function(void *context, const json_t *message);
+/* Makes a call that answers with a line of JSON for each event, one of which may be an error. */
+FW_MUST_USE bool fw_api_stream(const fw_engine *engine, const fw_api_request *call,
+                               fw_message_function *on_message, void *context, fw_error *err);
+
+/* Between "name=value" strings and a JSON object. `pairs` may be NULL in the first. */
+FW_MUST_USE json_t *fw_pairs_to_json(const fw_strings *pairs);
+void fw_pairs_from_json(json_t *object, fw_strings *pairs);
+
+#endif

@@ -1,0 +1,14 @@
+/* The Docker client's own settings: config.json and the folder around it. */
+#ifndef FAWHEEL_EXECUTOR_REGISTRY_DOCKER_CONFIG_H
+#define FAWHEEL_EXECUTOR_REGISTRY_DOCKER_CONFIG_H
+
+#include "fawheel/base/json.h"
+
+/* DOCKER_CONFIG, else ~/.docker. The caller frees it. */
+FW_MUST_USE char *fw_docker_config_folder(void);
+/* An empty object if there is no config.json. */
+FW_MUST_USE json_t *fw_docker_config_load(const char *folder, fw_error *err);
+/* See fw_engine_proxy_variables(). */
+void fw_docker_config_proxies(const json_t *config, const char *address, fw_strings *variables);
+
+#endif

@@ -1,0 +1,257 @@
+#include "fawheel/protocol/record.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fawheel/base/files.h"
+#include "fawheel/base/redact.h"
+#include "fawheel/base/sha256.h"
+#include "fawheel/base/staging.h"
+#include "fawheel/store/github/publisher.h"
+#include "fawheel/wheel/name.h"
+#include "fawheel/wheel/verify.h"
+
+#define RECORD_FORMAT 1
+
+/* Records are published, and a path on the builder's machine is nobody else's business. */
+static json_t *public_location(const fw_job *job)
+{
+    FW_AUTO_FREE char *shown =
+        fw_redact(job->source[0] == '/' ? fw_base_name(job->source) : job->source);
+    return fw_json_text(shown);
+}
+
+/* Neither a renewed login nor a checkout in another place changes it. */
+static fw_digest hash_index(const fw_job *job)
+{
+    FW_AUTO_FREE char *address = fw_redact(job->index ? job->index : "pypi");
+    if (fw_ends_with(address, "/"))
+        address[strlen(address) - 1] = '\0';
+    const char *name = job->index_kind == FW_INDEX_FOLDER ? fw_base_name(address) : address;
+    return fw_sha256(name, strlen(name));
+}
+
+/* What the wheel's name says of it, unless the cell has a label of its own. */
+static json_t *describe_cell(const fw_job *job)
+{
+    FW_AUTO_STRINGS fw_strings switches = {0};
+    FW_EACH (define, job->defines)
+        fw_strings_add(&switches, *define);
+    const char *name;
+    json_t *value;
+    json_object_foreach (job->env, name, value)
+        if (fw_starts_with(name, "FLASH_ATTENTION_DISABLE_") || fw_equal(name, "OPT_DIM"))
+            fw_strings_take(&switches, fw_format("%s=%s", name, json_string_value(value)));
+    return json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch",
+                     job->torch, "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs),
+                     "head_dims", fw_json_strings(&job->head_dims), "dtypes",
+                     fw_json_strings(&job->dtypes), "switches", fw_json_strings(&switches));
+}
+
+json_t *fw_record_begin(const fw_job *job, const fw_source *source)
+{
+    json_t *origin = json_pack("{sossss}", "location", public_location(job), "ref", job->ref,
+                               "identity", source->identity);
+    return json_pack("{sisssssososososs}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
+                     FW_VERSION, "source", origin, "patches", fw_redact_json(job->patches), "env",
+                     fw_redact_json(job->user_env), "cell", describe_cell(job),
+                     "torch_index_sha256", hash_index(job).hex);
+}
+
+static char *path_beside(const char *wheel_path)
+{
+    const char *platform = strrchr(wheel_path, '-');
+    if (!platform || !fw_starts_with(platform, "-manylinux"))
+        return fw_format("%s.json", wheel_path);
+    return fw_format("%.*s-linux_%s.whl.json", (int)(platform - wheel_path), wheel_path,
+                     strstr(platform, "aarch64") ? "aarch64" : "x86_64");
+}
+
+bool fw_record_exists(const char *wheel_path)
+{
+    FW_AUTO_FREE char *path = path_beside(wheel_path);
+    return fw_is_file(path);
+}
+
+json_t *fw_record_load(const char *wheel_path)
+{
+    FW_AUTO_ERROR fw_error ignored = {0};
+    FW_AUTO_FREE char *path = path_beside(wheel_path);
+    FW_AUTO_JSON json_t *record = fw_json_read_file(path, &ignored);
+    const char *plain =
+        fw_json_string(json_array_get(json_object_get(record, "wheels"), 0), "name");
+    bool sound = fw_json_integer(record, "format") == RECORD_FORMAT && plain &&
+                 fw_wheel_same_build(plain, fw_base_name(wheel_path));
+    return sound ? FW_STEAL(record) : NULL;
+}
+
+json_t *fw_record_of_files(const char *folder, const fw_job *job, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    if (fw_is_folder(folder) && !fw_folder_list(folder, &names, err))
+        return NULL;
+    FW_AUTO_JSON json_t *wheels = json_array();
+    FW_EACH (name, names) {
+        /* The cheap test spares parsing every name for every job. */
+        if (!strstr(*name, job->label) || !fw_wheel_same_build(*name, job->wheel))
+            continue;
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
+        fw_digest digest;
+        struct stat status;
+        if (!fw_sha256_file(path, &digest, err))
+            return NULL;
+        json_int_t size = stat(path, &status) == 0 ? status.st_size : 0;
+        json_array_append_new(
+            wheels, json_pack("{sssIss}", "name", *name, "size", size, "sha256", digest.hex));
+    }
+    return json_array_size(wheels) ? json_pack("{sO}", "wheels", wheels) : NULL;
+}
+
+bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
+                      const fw_cancel *cancel, fw_error *err)
+{
+    json_t *wheels = json_object_get(record, "wheels");
+    for (size_t i = 0; i < json_array_size(wheels); i++) {
+        const char *name = fw_json_string(json_array_get(wheels, i), "name");
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
+        if (fw_wheel_verify(path, (fw_expectations){.archs = &job->archs}, cancel, err))
+            continue;
+        if (i == 0 || err->kind == FW_ERROR_CANCELLED)
+            return false;
+        json_object_set_new(record, "twin_error", fw_json_text(err->message));
+        json_array_remove(wheels, i--);
+        fw_error_clear(err);
+    }
+    return true;
+}
+
+static bool same_source(const json_t *origin, const fw_job *job, const char *identity)
+{
+    if (identity)
+        return fw_equal(fw_json_string(origin, "identity"), identity);
+    FW_AUTO_JSON json_t *recorded = fw_redact_json(json_object_get(origin, "location"));
+    FW_AUTO_JSON json_t *wanted = public_location(job);
+    return json_equal(recorded, wanted) && fw_equal(fw_json_string(origin, "ref"), job->ref);
+}
+
+/* Without the variables that only say how fast to build, or by which way to download. */
+static json_t *effective_env(const json_t *env)
+{
+    static const char *const neutral[] = {"max_jobs",    "nvcc_threads", "http_proxy",
+                                          "https_proxy", "all_proxy",    "no_proxy"};
+    json_t *effective = json_copy((json_t *)env);
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)env, name, value)
+        for (size_t i = 0; i < FW_COUNT(neutral); i++)
+            if (strcasecmp(name, neutral[i]) == 0)
+                json_object_del(effective, name);
+    return effective;
+}
+
+/* Earlier releases recorded some logins, so both sides are redacted. */
+static bool same_redacted(const json_t *recorded, const json_t *wanted)
+{
+    FW_AUTO_JSON json_t *left = fw_redact_json(recorded);
+    FW_AUTO_JSON json_t *right = fw_redact_json(wanted);
+    return !recorded || json_equal(left, right);
+}
+
+static bool same_cell(const json_t *recorded, const fw_job *job)
+{
+    FW_AUTO_JSON json_t *cell = describe_cell(job);
+    const char *name;
+    json_t *value;
+    json_object_foreach (cell, name, value)
+        if (json_object_get(recorded, name) && !json_equal(json_object_get(recorded, name), value))
+            return false;
+    return true;
+}
+
+const char *fw_record_difference(const json_t *record, const fw_job *job, const char *identity)
+{
+    FW_AUTO_JSON json_t *recorded_env = effective_env(json_object_get(record, "env"));
+    FW_AUTO_JSON json_t *wanted_env = effective_env(job->user_env);
+    const json_t *origin = json_object_get(record, "source");
+    const char *index = fw_json_string(record, "torch_index_sha256");
+    if (origin && !same_source(origin, job, identity))
+        return "source";
+    if (!same_redacted(json_object_get(record, "patches"), job->patches))
+        return "patches";
+    if (!same_redacted(recorded_env, wanted_env))
+        return "env";
+    if (!same_cell(json_object_get(record, "cell"), job))
+        return "versions or kernels";
+    if (index && !fw_equal(index, hash_index(job).hex))
+        return "torch-index";
+    /* For a record from before that hash, a cell that names no `image` takes any. */
+    const char *image = fw_json_string(json_object_get(record, "image"), "name");
+    bool comparable = image && job->image && (index || job->names_image);
+    return comparable && !fw_equal(image, job->image) ? "image" : NULL;
+}
+
+bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
+                           fw_error *err)
+{
+    size_t index;
+    const json_t *file;
+    json_array_foreach (json_object_get(record, files), index, file) {
+        const char *name = fw_json_string(file, "name");
+        if (!name || strchr(name, '/'))
+            return fw_fail(err, FW_ERROR_FAILED, "the record names a file outside %s", folder);
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
+        fw_digest digest;
+        if (!fw_sha256_file(path, &digest, err))
+            return false;
+        if (!fw_equal(digest.hex, fw_json_string(file, "sha256")))
+            return fw_fail(err, FW_ERROR_FAILED, "%s has other bytes than were recorded", name);
+    }
+    return true;
+}
+
+static bool remove_stale_twins(const json_t *record, const fw_job *job, const char *folder,
+                               fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    if (!fw_folder_list(folder, &names, err))
+        return false;
+    FW_EACH (name, names) {
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
+        if (fw_wheel_is_twin(*name, job->wheel) && !fw_recorded_digest(record, *name) &&
+            unlink(path) != 0)
+            return fw_fail_errno(err, "cannot remove %s", path);
+    }
+    return true;
+}
+
+bool fw_record_deliver(const json_t *record, const fw_job *job, const char *staging,
+                       const char *folder, fw_error *err)
+{
+    if (!fw_recorded_digest(record, job->wheel))
+        return fw_fail(err, FW_ERROR_FAILED, "the job ended without %s", job->wheel);
+    /* Another run may deliver the same cell, and its files must not mix with these. */
+    FW_AUTO(fw_close_fd) int lock = fw_open_locked(folder, O_RDONLY | O_DIRECTORY, LOCK_EX);
+    (void)lock;
+    /* The record goes first: one whose wheels are missing or older only leads to a new build. */
+    FW_AUTO_FREE char *text = fw_json_pretty(record);
+    FW_AUTO_FREE char *path = fw_format("%s/%s.json", staging, job->wheel);
+    if (!fw_file_write(path, text, strlen(text), err) ||
+        !fw_staging_deliver(staging, fw_base_name(path), folder, err) ||
+        !remove_stale_twins(record, job, folder, err))
+        return false;
+
+    size_t index;
+    const json_t *wheel;
+    json_array_foreach (json_object_get(record, "wheels"), index, wheel) {
+        const char *name = fw_json_string(wheel, "name");
+        if (!fw_wheel_same_build(name, job->wheel))
+            return fw_fail(err, FW_ERROR_FAILED, "the job made a wheel of another cell: %s", name);
+        if (!fw_staging_deliver(staging, name, folder, err))
+            return false;
+    }
+    return true;
+}

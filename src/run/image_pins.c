@@ -1,0 +1,70 @@
+#include "image_pins.h"
+
+#include <string.h>
+
+#include "fawheel/executor/registry.h"
+#include "fawheel/plan/pins.h"
+
+/* What the executors of a task have under one name. */
+typedef struct {
+    size_t machines; /* A cluster counts as several. */
+    size_t agreeing; /* The engines that have `first`. */
+    fw_image first;  /* Its id is NULL if none has it. */
+} survey;
+
+static void survey_clear(survey *self)
+{
+    fw_image_clear(&self->first);
+}
+
+static survey take_survey(const char *name, uint64_t executors, const fw_run_options *options)
+{
+    survey result = {0};
+    for (size_t i = 0; i < options->executors.count; i++) {
+        fw_engine *engine = options->executors.items[i].engine;
+        if (!(executors >> i & 1))
+            continue;
+        result.machines += engine ? 1 : 2;
+        FW_AUTO(fw_image_clear) fw_image other = {0};
+        fw_image *image = result.first.id ? &other : &result.first;
+        FW_AUTO_ERROR fw_error told_later = {0};
+        if (engine && fw_image_inspect(engine, name, image, options->cancel, &told_later))
+            result.agreeing += image->id && fw_equal(image->id, result.first.id);
+    }
+    return result;
+}
+
+static void pin(const char *name, uint64_t executors, const fw_run_options *options)
+{
+    FW_AUTO(survey_clear) survey found = take_survey(name, executors, options);
+    const char *at = found.first.repo_digest ? strchr(found.first.repo_digest, '@') : NULL;
+    bool from_no_registry = found.first.id && !at;
+    if (found.machines < 2 || found.agreeing == found.machines || from_no_registry)
+        return;
+    /* Even an engine's digest is asked for, as the others must be able to pull it. */
+    FW_AUTO_FREE char *wanted = fw_image_at(name, at ? at + 1 : NULL);
+    FW_AUTO_ERROR fw_error problem = {0};
+    FW_AUTO_FREE char *digest = fw_registry_digest(wanted, options->cancel, &problem);
+    if (digest)
+        fw_progress_note(options->progress, "every machine takes %s@%s", name, digest);
+    else if (problem.kind != FW_ERROR_CANCELLED)
+        fw_progress_warn(options->progress, FW_NOT_PINNED, name, problem.message);
+    json_object_set_new(options->pins, name, fw_json_text(digest));
+}
+
+void fw_image_pins_add(const fw_tasks *tasks, const fw_run_options *options)
+{
+    if (options->executors.count == 1 && options->executors.items->engine)
+        return;
+    FW_AUTO_STRINGS fw_strings seen = {0};
+    FW_EACH (task, *tasks) {
+        const char *name = fw_pins_name(task->outcome->job);
+        if (task->outcome->state != FW_JOB_WAITING || !name || json_object_get(options->pins, name))
+            continue;
+        FW_AUTO_FREE char *key = fw_format("%s %s", task->outcome->job->platform, name);
+        if (fw_strings_contain(&seen, key))
+            continue;
+        fw_strings_add(&seen, key);
+        pin(name, task->executors, options);
+    }
+}

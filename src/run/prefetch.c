@@ -1,0 +1,147 @@
+#include "prefetch.h"
+
+#include <pthread.h>
+
+#include "fawheel/plan/kernel_group.h"
+
+typedef struct {
+    const fw_tasks *tasks;
+    const fw_task_context *context;
+    size_t executor;
+    pthread_t thread;
+    bool has_thread;
+} executor_setup;
+
+static bool is_waiting(const fw_task *task)
+{
+    return task->outcome->state == FW_JOB_WAITING;
+}
+
+static void fail(fw_task *task, const fw_error *cause, const fw_task_context *context)
+{
+    if (cause->kind == FW_ERROR_CANCELLED)
+        return;
+    fw_error_copy(&task->outcome->error, cause);
+    task->outcome->state = FW_JOB_FAILED;
+    if (context->options->fail_fast)
+        fw_cancel_request(context->stop);
+}
+
+static void add_group(fw_strings *groups, const fw_job *job)
+{
+    if (job->module && !fw_strings_contain(groups, job->kernel_group))
+        fw_strings_add(groups, job->kernel_group);
+}
+
+static void *set_up_executor(void *argument)
+{
+    const executor_setup *self = argument;
+    fw_post *post = &self->context->posts[self->executor];
+    FW_AUTO_STRINGS fw_strings groups = {0};
+    const fw_image *any = NULL;
+    FW_EACH (task, *self->tasks) {
+        if (!is_waiting(task) || !(task->executors >> self->executor & 1))
+            continue;
+        FW_AUTO_ERROR fw_error told_later = {0};
+        const fw_image *image = fw_fetched_image(&post->fetched, post->executor, task->outcome->job,
+                                                 post->options, &told_later);
+        if (image) {
+            add_group(&groups, task->outcome->job);
+            any = any && !fw_equal(image->platform, post->executor->platform) ? any : image;
+        }
+    }
+    if (groups.count)
+        fw_post_gather(post, &groups, any);
+    return NULL;
+}
+
+static void set_up_executors(const fw_tasks *tasks, const fw_task_context *context)
+{
+    size_t count = context->options->executors.count;
+    FW_AUTO_FREE executor_setup *setups = fw_alloc(count * sizeof *setups);
+    for (size_t i = 0; i < count; i++) {
+        setups[i] = (executor_setup){.tasks = tasks, .context = context, .executor = i};
+        setups[i].has_thread =
+            pthread_create(&setups[i].thread, NULL, set_up_executor, &setups[i]) == 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (setups[i].has_thread)
+            pthread_join(setups[i].thread, NULL);
+        else
+            set_up_executor(&setups[i]);
+    }
+}
+
+static void warn_once(fw_strings *said, char *text, fw_progress *progress)
+{
+    if (!fw_strings_contain(said, text))
+        fw_progress_warn(progress, "%s", text);
+    fw_strings_take(said, text);
+}
+
+static void narrow_executors(fw_task *task, const fw_task_context *context, fw_strings *said)
+{
+    const fw_run_options *options = context->options;
+    const fw_job *job = task->outcome->job;
+    const char *id = NULL;
+    FW_AUTO_ERROR fw_error problem = {0};
+    for (size_t i = 0; i < options->executors.count; i++) {
+        fw_post *post = &context->posts[i];
+        if (!(task->executors >> i & 1))
+            continue;
+        const fw_image *image =
+            fw_fetched_image(&post->fetched, post->executor, job, options, &problem);
+        if (!image)
+            task->executors &= ~(UINT64_C(1) << i);
+        if (!image && task->executors && problem.kind != FW_ERROR_CANCELLED)
+            warn_once(said,
+                      fw_format("%s takes no job of %s: %s", post->executor->name, job->image,
+                                problem.message),
+                      options->progress);
+        if (!image || !post->executor->engine)
+            continue;
+        if (id && !fw_equal(id, image->id))
+            warn_once(
+                said,
+                fw_format(
+                    "the engines have different images named %s, so they may not share kernels",
+                    job->image),
+                options->progress);
+        id = image->id;
+    }
+    if (!task->executors)
+        fail(task, &problem, context);
+}
+
+static void prefetch_packs(fw_packs *depot, const char *group, const fw_tasks *tasks)
+{
+    FW_AUTO_STRINGS fw_strings former = {0};
+    FW_EACH (task, *tasks)
+        if (fw_equal(task->outcome->job->kernel_group, group))
+            fw_job_former_groups(task->outcome->job, &former);
+    fw_packs_prefetch(depot, group, &former);
+}
+
+void fw_prefetch(fw_tasks *tasks, fw_fetched *sources, const fw_task_context *context)
+{
+    FW_AUTO_STRINGS fw_strings groups = {0};
+    FW_EACH (task, *tasks) {
+        FW_AUTO_ERROR fw_error problem = {0};
+        if (!is_waiting(task) || fw_cancelled(context->stop))
+            continue;
+        task->source = fw_fetched_source(sources, task->outcome->job, context->options, &problem);
+        if (task->source)
+            add_group(&groups, task->outcome->job);
+        else
+            fail(task, &problem, context);
+    }
+    if (fw_cancelled(context->stop))
+        return;
+    for (size_t i = 0; context->depot && i < groups.count; i++)
+        prefetch_packs(context->depot, groups.items[i], tasks);
+    set_up_executors(tasks, context);
+    FW_AUTO_STRINGS fw_strings said = {0};
+    FW_EACH (task, *tasks)
+        if (is_waiting(task))
+            narrow_executors(task, context, &said);
+}

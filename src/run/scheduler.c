@@ -1,0 +1,213 @@
+#include "scheduler.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "fawheel/base/units.h"
+
+#define MOST_CONTAINERS 16
+#define MEMORY_FOR_EACH (4 * FW_GIB)
+#define USUAL_UNITS 72
+
+void fw_scheduler_clear(fw_scheduler *scheduler)
+{
+    free(scheduler->machines.items);
+    free(scheduler->entries.items);
+    *scheduler = (fw_scheduler){0};
+}
+
+size_t fw_scheduler_width(fw_resources budget)
+{
+    int64_t width = budget.memory / MEMORY_FOR_EACH;
+    if (width > budget.cpus + 1)
+        width = budget.cpus + 1;
+    if (width > MOST_CONTAINERS)
+        width = MOST_CONTAINERS;
+    return width < 1 ? 1 : (size_t)width;
+}
+
+static bool serves(const fw_machine *machine, uint64_t executors)
+{
+    return !machine->lost && (executors >> machine->executor & 1);
+}
+
+/* A shard fills the smallest machine, and a larger one takes several. */
+int fw_scheduler_shards(const fw_scheduler *scheduler, uint64_t executors, int units)
+{
+    int least = INT_MAX;
+    int64_t all = 0;
+    FW_EACH (machine, scheduler->machines) {
+        if (serves(machine, executors)) {
+            least = machine->cpus < least ? machine->cpus : least;
+            all += machine->cpus;
+        }
+    }
+    int64_t fill_machines = all / least;
+    int64_t use_units = ((int64_t)(units ? units : USUAL_UNITS) + least - 1) / least;
+    int64_t shards = fill_machines < use_units ? fill_machines : use_units;
+    return shards > 1 ? (int)shards : 0;
+}
+
+void fw_scheduler_add(fw_scheduler *scheduler, const fw_job *job, uint64_t executors, int shards)
+{
+    size_t own = scheduler->entries.count;
+    fw_scheduler_entry entry = {
+        .job = job, .executors = executors, .shards = shards, .group = own, .kin = own};
+    for (size_t i = 0; i < own && entry.kin == own; i++) {
+        const fw_scheduler_entry *other = &scheduler->entries.items[i];
+        if (other->kin != i || !fw_equal(other->job->kernel_group, job->kernel_group))
+            continue;
+        entry.group = other->group;
+        if (fw_equal(other->job->torch, job->torch))
+            entry.kin = i;
+    }
+    *FW_APPEND(scheduler->entries) = entry;
+}
+
+bool fw_scheduler_has_machine(const fw_scheduler *scheduler, const fw_scheduler_entry *entry)
+{
+    FW_EACH (machine, scheduler->machines)
+        if (serves(machine, entry->executors))
+            return true;
+    return false;
+}
+
+/* How far a group, or a kin, has come. */
+typedef struct {
+    fw_turn turn;
+    bool awaits_shards;
+    const fw_scheduler_entry *pioneer; /* A running wheel job, while nothing is done. */
+} standing;
+
+/* Both arrays go by the index of an entry. */
+typedef struct {
+    const fw_scheduler *scheduler;
+    standing *groups;
+    standing *kins;
+} survey;
+
+static void survey_clear(survey *self)
+{
+    free(self->groups);
+    free(self->kins);
+}
+
+static void count_in(standing *state, const fw_scheduler_entry *entry)
+{
+    state->turn = entry->turn > state->turn ? entry->turn : state->turn;
+    state->awaits_shards |= entry->shards && entry->turn != FW_TURN_DONE;
+    if (state->turn == FW_TURN_DONE)
+        state->pioneer = NULL;
+    else if (!state->pioneer && entry->turn == FW_TURN_RUNNING && !entry->shards &&
+             entry->job->module)
+        state->pioneer = entry;
+}
+
+static survey take_survey(const fw_scheduler *scheduler)
+{
+    size_t size = scheduler->entries.count * sizeof(standing);
+    survey self = {scheduler, fw_alloc(size), fw_alloc(size)};
+    FW_EACH (entry, scheduler->entries) {
+        count_in(&self.groups[entry->group], entry);
+        count_in(&self.kins[entry->kin], entry);
+    }
+    return self;
+}
+
+static bool is_pioneer_elsewhere(const standing *state, size_t machine)
+{
+    return state->pioneer && state->pioneer->machine != machine;
+}
+
+/* A pioneer compiles what the others need: a group's kernels, or a torch's comparison. They may
+ * join it only where they share its cache. */
+static bool may_start(const survey *self, const fw_scheduler_entry *entry, size_t machine)
+{
+    const standing *group = &self->groups[entry->group];
+    return entry->turn == FW_TURN_QUEUED &&
+           serves(&self->scheduler->machines.items[machine], entry->executors) &&
+           (entry->shards || !group->awaits_shards) && !is_pioneer_elsewhere(group, machine) &&
+           !is_pioneer_elsewhere(&self->kins[entry->kin], machine);
+}
+
+/* How many cores a running entry could keep busy: a binding, and the kernels that it compiles. */
+static int work_of(const survey *self, const fw_scheduler_entry *entry)
+{
+    int units = entry->job->units ? entry->job->units : USUAL_UNITS;
+    int cpus = self->scheduler->machines.items[entry->machine].cpus;
+    int share = entry->shards ? (units + entry->shards - 1) / entry->shards : 0;
+    if (share) /* No more than the cores, so that a second shard fills in behind its last units. */
+        return share < cpus ? share : cpus;
+    return 1 + (self->groups[entry->group].pioneer == entry ? units : 0);
+}
+
+/* Torches that compile side by side would each have to be compared with every other. So a cold
+ * group is joined by jobs with the torch that began it, if there are any. */
+static fw_scheduler_entry *prefer_same_torch(const survey *self, fw_scheduler_entry *choice,
+                                             size_t machine)
+{
+    const fw_scheduler_entry *pioneer = self->groups[choice->group].pioneer;
+    FW_EACH (entry, self->scheduler->entries)
+        if (pioneer && entry->kin == pioneer->kin && may_start(self, entry, machine))
+            return entry;
+    return choice;
+}
+
+static fw_scheduler_entry *choose(const survey *self, size_t machine, int64_t work)
+{
+    fw_scheduler_entry *first[FW_TURN_DONE + 1] = {0};
+    FW_EACH (entry, self->scheduler->entries) {
+        /* Every shard is cold work, however far its group has come. */
+        fw_turn turn = entry->shards ? FW_TURN_QUEUED : self->groups[entry->group].turn;
+        if (!first[turn] && may_start(self, entry, machine))
+            first[turn] = entry;
+    }
+    fw_scheduler_entry *cold = first[FW_TURN_QUEUED];
+    fw_scheduler_entry *begun = first[FW_TURN_DONE];
+    if (!begun && first[FW_TURN_RUNNING])
+        begun = prefer_same_torch(self, first[FW_TURN_RUNNING], machine);
+    /* Twice the cores, because the last units of a group leave most of them idle. */
+    bool hungry = work < 2 * (int64_t)self->scheduler->machines.items[machine].cpus;
+    /* A shard that waits here could run at once on the next machine to come free. */
+    if (cold && cold->shards && !hungry)
+        return begun;
+    return cold && (hungry || !begun) ? cold : begun;
+}
+
+fw_scheduler_entry *fw_scheduler_start(fw_scheduler *scheduler)
+{
+    FW_AUTO(survey_clear) survey self = take_survey(scheduler);
+    FW_AUTO_FREE int64_t *work = fw_alloc(scheduler->machines.count * sizeof *work);
+    FW_EACH (entry, scheduler->entries)
+        if (entry->turn == FW_TURN_RUNNING)
+            work[entry->machine] += work_of(&self, entry);
+
+    fw_scheduler_entry *choice = NULL;
+    size_t place = 0;
+    double least_load = 0;
+    for (size_t i = 0; i < scheduler->machines.count; i++) {
+        const fw_machine *machine = &scheduler->machines.items[i];
+        double load = (double)(work[i] + 1) / machine->cpus;
+        if (machine->lost || machine->running >= machine->width || (choice && load >= least_load))
+            continue;
+        fw_scheduler_entry *entry = choose(&self, i, work[i]);
+        if (entry) {
+            choice = entry;
+            place = i;
+            least_load = load;
+        }
+    }
+    if (choice) {
+        choice->turn = FW_TURN_RUNNING;
+        choice->machine = place;
+        scheduler->machines.items[place].running++;
+    }
+    return choice;
+}
+
+void fw_scheduler_end(fw_scheduler *scheduler, fw_scheduler_entry *entry, fw_turn turn)
+{
+    if (entry->turn == FW_TURN_RUNNING)
+        scheduler->machines.items[entry->machine].running--;
+    entry->turn = turn;
+}

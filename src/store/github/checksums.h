@@ -1,0 +1,16 @@
+/* Editing a file in the format of sha256sum, in which other tools and people write too. */
+#ifndef FAWHEEL_STORE_GITHUB_CHECKSUMS_H
+#define FAWHEEL_STORE_GITHUB_CHECKSUMS_H
+
+#include "fawheel/base/json.h"
+
+/* Whether the line of a file that is not among the wheels should go. */
+typedef bool fw_checksum_test(void *context, const char *name);
+
+/* The last of `copies` with the lines that only the others have, and with a line for each of
+ * `wheels`: an object by name, of the SHA-256 or null where it is unknown. Every other line stays
+ * where it is. The caller frees it. */
+FW_MUST_USE char *fw_checksums_merge(const fw_strings *copies, const json_t *wheels,
+                                     fw_checksum_test *is_stale, void *context);
+
+#endif

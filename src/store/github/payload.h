@@ -1,0 +1,28 @@
+/* A local file on its way into a release. */
+#ifndef FAWHEEL_STORE_GITHUB_PAYLOAD_H
+#define FAWHEEL_STORE_GITHUB_PAYLOAD_H
+
+#include "fawheel/store/github/publisher.h"
+#include "fawheel/store/github/releases.h"
+
+/* The file stays open, so the bytes that were hashed are those sent, even if it is replaced. */
+typedef struct {
+    const char *name; /* Points into the path. */
+    int fd;
+    int64_t size;
+    fw_digest sha256;
+    fw_publish_progress *progress; /* May be NULL. */
+    void *context;
+} fw_payload;
+
+/* Checks, opens and hashes the file. The caller closes `fd`, which is negative on failure. */
+FW_MUST_USE bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel,
+                                 fw_error *err);
+
+/* Sets `alike` to whether the asset is the payload, or its start, but for `most_differing` bytes.
+ * Downloads as much as it takes to tell. */
+FW_MUST_USE bool fw_payload_resembles(const fw_payload *payload, fw_github *github,
+                                      const fw_asset *asset, int64_t most_differing, bool *alike,
+                                      fw_error *err);
+
+#endif

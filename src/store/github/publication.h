@@ -1,0 +1,32 @@
+/* Putting the files of one build into a release, together. */
+#ifndef FAWHEEL_STORE_GITHUB_PUBLICATION_H
+#define FAWHEEL_STORE_GITHUB_PUBLICATION_H
+
+#include "target.h"
+
+typedef enum {
+    FW_FOUND_NOTHING,
+    FW_FOUND_SAME,
+    FW_FOUND_OTHER,
+} fw_found;
+
+typedef struct {
+    fw_payload payload;
+    fw_publish_outcome outcome; /* Remembers a change that went through with its answer lost. */
+    fw_found found;             /* Under its name, at the last look. */
+    int64_t staged;             /* The id of its sound copy under the staged name, or 0. */
+    bool unconfirmed;           /* An upload under its own name may have left a copy. */
+} fw_publication_file;
+
+typedef struct {
+    fw_target *target;
+    bool clobber;
+    bool dry_run;
+    fw_build_files *build;
+    FW_ARRAY(fw_publication_file) files; /* One for each of the build's, in its order. */
+} fw_publication;
+
+/* Tries until the release has the files, or a fault lasts. Then its picture shows them. */
+FW_MUST_USE bool fw_publication_run(fw_publication *work, fw_error *err);
+
+#endif
