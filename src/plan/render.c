@@ -21,7 +21,7 @@ static json_t *public_text(const char *text)
 static json_t *job_entry(const fw_job *job, const json_t *pins)
 {
     json_t *entry = fw_job_document(job);
-    json_object_set_new(entry, "env", fw_redact_json(job->env));
+    json_object_set_new(entry, "env", fw_redact_json(json_object_get(entry, "env")));
     json_object_set_new(entry, "patches", fw_redact_json(job->patches));
     json_object_update_new(
         entry, json_pack("{so ss sI ss so ss ss? ss? ss? sO so so ss si}", "torch_index",
