@@ -13,47 +13,55 @@ import traceback
 from contextlib import closing
 from pathlib import Path
 
-from . import causes, command_line, debugging, machine, network, pipeline, process, report, system
-from .cache import packs, shipping, upkeep
-from .cache.budget import Amount, Budget
-from .cache.folder import KERNELS, Cache, write_atomically
-from .context import Context
-from .job import Job
-from .kernels.shards import Shard
-from .report import JobError
+from . import system
+from .cache import maintenance, outgoing_packs, packs
+from .cache.layout import KERNELS, Cache
+from .environment import network
+from .environment.workspace import work_folder
+from .protocol import events
+from .protocol.job import Job
+from .protocol.options import Shard, parse_arguments
+from .resources.budget import Amount, Budget
+from .stages import debug_shell, pipeline
+from .stages.context import Context
+from .system import causes, log, process
+from .system.errors import JobError
+from .system.files import write_atomically
 
 BUNDLE = Path(__file__).resolve().parent.parent
 RESULT_FORMAT = 1
 
 
-def tend(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
+def maintain(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     if options.upkeep == "size":
-        return upkeep.size(cache)
+        return maintenance.size(cache)
     if options.upkeep == "prune":
-        return upkeep.prune(cache, options.cache_limit)
+        return maintenance.prune(cache, options.cache_limit)
     if options.upkeep == "check":
-        return upkeep.check_hashes(cache)
+        return maintenance.check_hashes(cache)
     if options.upkeep == "export":
         return packs.export(cache, cache.items(KERNELS), options.packs or options.out)
     if options.upkeep == "gather":
-        return shipping.gather(cache, json.loads((BUNDLE / "known.json").read_bytes()), options.out)
+        return outgoing_packs.gather(
+            cache, json.loads((BUNDLE / "known.json").read_bytes()), options.out
+        )
     return {"packs": packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))}
 
 
-def keep_within(cache: Cache, limit: int) -> bool:
+def prune_to(cache: Cache, limit: int) -> bool:
     """Whether anything may have been evicted."""
     try:
-        return bool(upkeep.prune(cache, max(limit, 1))["removed"])
+        return bool(maintenance.prune(cache, max(limit, 1))["removed"])
     except OSError as error:
-        report.warn(f"cannot prune the cache: {error}")
+        events.warn(f"cannot prune the cache: {error}")
         return True
 
 
-def take_in(cache: Cache, paths: list[Path]) -> None:
+def import_sent_packs(cache: Cache, paths: list[Path]) -> None:
     """The packs that fawheel sent along."""
     for result in packs.import_all(cache, paths):
         if result["error"]:
-            report.warn(f"a pack cannot be read whole, so the rest is compiled: {result['error']}")
+            events.warn(f"a pack cannot be read whole, so the rest is compiled: {result['error']}")
 
 
 def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
@@ -61,14 +69,14 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
     network.apply(BUNDLE, job.torch_index["location"])
     network.hide_secrets(job.env)
     started = time.monotonic()
-    with machine.work_folder(options.work) as work:
+    with work_folder(options.work) as work:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
         context = Context(
             job, BUNDLE, work, cache, kernel_cache, budget, options.audit, options.gpu_test
         )
         context.shard = options.shard and Shard(options.shard[0], options.shard[1], options.also)
-        take_in(kernel_cache, sorted(BUNDLE.glob("packs/*")))
+        import_sent_packs(kernel_cache, sorted(BUNDLE.glob("packs/*")))
         if options.packs:
             packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
             kernel_cache.close()  # So that only this job's own groups are written back.
@@ -78,14 +86,14 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
             process.stop_all()
             budget.close()
             for group, entries in list(context.compiled.items()) if options.ship else ():
-                shipping.ship(group, list(entries), options.out)
+                outgoing_packs.write(group, list(entries), options.out)
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
             if options.keep_failed:  # If all went well, the folder goes with the container.
-                debugging.leave_shell(context, options.work)
+                debug_shell.leave_shell(context, options.work)
             else:
                 shutil.rmtree(system.deep_path(work), ignore_errors=True)
-            if cache.grew and keep_within(cache, options.cache_limit) and options.ship:
+            if cache.grew and prune_to(cache, options.cache_limit) and options.ship:
                 context.result["evicted"] = True
     return {
         **job.record,
@@ -111,14 +119,14 @@ def run(options: argparse.Namespace) -> None:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, stop)
     if options.keep_failed:
-        debugging.wait_if_restarted(options.work)
+        debug_shell.wait_if_restarted(options.work)
     if options.events:
-        report.enable_events()
+        events.enable_events()
     os.umask(0o022)
     with closing(Cache(system.absolute(options.cache))) as cache:
         options.out = options.out.resolve()
         options.out.mkdir(parents=True, exist_ok=True)
-        result = (tend if options.upkeep else build)(cache, options)
+        result = (maintain if options.upkeep else build)(cache, options)
         write_result({"format": RESULT_FORMAT, **result}, options)
 
 
@@ -132,17 +140,17 @@ def stop(number: int, _frame: object) -> None:
 
 def main() -> int:
     try:
-        run(command_line.parse_arguments())
+        run(parse_arguments())
         return 0
     except Stopped as stopped:
         number = signal.Signals(stopped.args[0])
-        report.log(f"stopped by {number.name}; finished kernels are kept")
+        log.write(f"stopped by {number.name}; finished kernels are kept")
         return 128 + number
     except JobError as error:
-        report.fail(error)
+        events.fail(error)
     except Exception as error:
-        report.log(traceback.format_exc().rstrip())
-        report.fail(causes.explain(error))
+        log.write(traceback.format_exc().rstrip())
+        events.fail(causes.explain(error))
     return 1
 
 

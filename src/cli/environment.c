@@ -85,7 +85,7 @@ static void take_torch(fw_environment *environment, const char *torch)
 
 static json_t *inspect_python(const fw_call *call, const char *python, fw_error *err)
 {
-    const char *script = fw_embedded_find("docker/driver/stages/inspect_python.py")->data;
+    const char *script = fw_embedded_find("docker/driver/environment/inspect_python.py")->data;
     const char *const words[] = {python, "-c", script, NULL};
     FW_AUTO_TEXT fw_text output = {0};
     bool succeeded = false;

@@ -26,14 +26,15 @@ def prepare(options):
     def driver(name):
         return importlib.import_module(f"driver.{name}")
 
-    job = driver("job").Job.load(options.bundle / "job.json")
-    driver("network").apply(options.bundle, job.torch_index["location"])
-    cache = driver("cache.folder").Cache(options.cache)
+    job = driver("protocol.job").Job.load(options.bundle / "job.json")
+    driver("environment.network").apply(options.bundle, job.torch_index["location"])
+    cache = driver("cache.layout").Cache(options.cache)
     shutil.rmtree(options.work, ignore_errors=True)
-    context = driver("context").Context(job, options.bundle, options.work, cache, cache, None)
+    stages = driver("stages.context")
+    context = stages.Context(job, options.bundle, options.work, cache, cache, None)
     driver("stages.patch").unpack(context)
-    toolkit = driver("stages.toolkit").prepare(context)
-    python = driver("stages.python").prepare(context)
+    toolkit = driver("environment.toolkit").prepare(context)
+    python = driver("environment.python").prepare(context)
     driver("stages.patch").apply(context, toolkit)
     return job, context.source, python, toolkit
 

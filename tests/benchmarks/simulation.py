@@ -14,8 +14,9 @@ import sys
 from collections import namedtuple
 from pathlib import Path
 
-from driver.cache.budget import GIB, Amount, Wish, grant
-from driver.kernels.shards import divide
+from driver.compile.shards import divide
+from driver.resources.budget import Amount, Request, grant
+from driver.system.files import GIB
 
 MACHINE = Amount(4, 28 * GIB)
 HEAD_START = 1e6
@@ -117,7 +118,7 @@ class Simulation:
             if one.has_work()
             for step in one.waiting
         ]
-        wishes = [Wish(step.priority, Amount(1, step.memory), MACHINE) for _, step in asking]
+        wishes = [Request(step.priority, Amount(1, step.memory), MACHINE) for _, step in asking]
         for index in grant(self.running[machine], wishes):
             container, step = asking[index]
             container.waiting.remove(step)

@@ -9,29 +9,30 @@ from types import SimpleNamespace
 
 import driver
 import pytest
-from driver import causes
-from driver.cache.budget import GIB, Amount, Budget, Wish, grant
-from driver.cache.folder import Cache
-from driver.cache.history import Cost, History
-from driver.kernels import compiling
-from driver.kernels.units import Unit
-from driver.process import Outcome
-from driver.report import JobError
+from driver.cache.layout import Cache
+from driver.compile import compiling
+from driver.compilers.units import Unit
+from driver.resources.budget import Amount, Budget, Request, grant
+from driver.resources.costs import Cost, History
+from driver.system import causes
+from driver.system.errors import JobError
+from driver.system.files import GIB
+from driver.system.process import Outcome
 
 
 def test_grants_fit_follow_priority_and_leave_no_room_unused():
     rng = random.Random(2)
     for _ in range(500):
         limit = Amount(rng.randint(4, 16), rng.randint(8, 64))
-        wishes = [
-            Wish(rng.random(), Amount(1, rng.randint(1, 8)), limit)
+        requests = [
+            Request(rng.random(), Amount(1, rng.randint(1, 8)), limit)
             for _ in range(rng.randint(1, 20))
         ]
-        granted = grant([], wishes)
-        cpus, memory = map(sum, zip(*(wishes[index].need for index in granted)))
+        granted = grant([], requests)
+        cpus, memory = map(sum, zip(*(requests[index].need for index in granted)))
         assert cpus <= limit.cpus and memory <= limit.memory
-        assert wishes[granted[0]].priority == max(wish.priority for wish in wishes)
-        for index, (_, need, _) in enumerate(wishes):
+        assert requests[granted[0]].priority == max(request.priority for request in requests)
+        for index, (_, need, _) in enumerate(requests):
             assert (
                 index in granted
                 or cpus + need.cpus > limit.cpus
@@ -41,13 +42,13 @@ def test_grants_fit_follow_priority_and_leave_no_room_unused():
 
 def test_small_wishes_do_not_starve_a_wide_one():
     limit = Amount(4, 100)
-    wide, small = Wish(9, Amount(4, 1), limit), Wish(1, Amount(1, 1), limit)
+    wide, small = Request(9, Amount(4, 1), limit), Request(1, Amount(1, 1), limit)
     assert grant([Amount(1, 1)], [small, wide]) == []
     assert grant([], [small, wide]) == [1]
 
 
 def test_an_oversized_wish_runs_alone():
-    huge = Wish(1, Amount(1, 100), Amount(2, 10))
+    huge = Request(1, Amount(1, 100), Amount(2, 10))
     assert grant([], [huge, huge]) == [0]
     assert grant([Amount(1, 1)], [huge]) == []
 
@@ -77,7 +78,7 @@ def test_jobs_together_stay_within_one_budget(tmp_path):
 
 def test_a_killed_job_gives_its_share_back(tmp_path):
     script = (
-        "import os, pathlib, sys; from driver.cache.budget import *\n"
+        "import os, pathlib, sys; from driver.resources.budget import *\n"
         "with Budget(pathlib.Path(sys.argv[1]), Amount(1, GIB)).step(): os._exit(9)"
     )
     folder = Path(driver.__file__).parent.parent

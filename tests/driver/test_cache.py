@@ -5,9 +5,9 @@ import os
 import random
 
 import pytest
-from driver.cache import packs, upkeep
-from driver.cache.folder import DOWNLOADS, KERNELS, PACKAGES, Cache
-from driver.cache.store import Entry, Store, entries_in, relate
+from driver.cache import maintenance, packs
+from driver.cache.group import CacheGroup, Entry, entries_in, relate
+from driver.cache.layout import DOWNLOADS, KERNELS, PACKAGES, Cache
 
 GROUP, KEY = "a" * 32, "b" * 44
 
@@ -39,10 +39,10 @@ def test_one_difference_outweighs_any_agreement():
 def test_a_refreshed_store_equals_a_new_one(tmp_path):
     rng = random.Random(5)
     makers = [letter * 32 for letter in "abc"]
-    watcher = Store(tmp_path, makers[0])
+    watcher = CacheGroup(tmp_path, makers[0])
     for _ in range(200):
         for _ in range(rng.randrange(3)):
-            Store(tmp_path, rng.choice(makers)).add(
+            CacheGroup(tmp_path, rng.choice(makers)).add(
                 rng.choice("123") * 44, rng.choice([b"x", b"y"])
             )
         for entry in entries_in(tmp_path):
@@ -74,24 +74,24 @@ def test_eviction_takes_the_oldest_and_nothing_in_use(cache):
     items = [add_item(cache, KERNELS, name, 100, age) for age, name in enumerate("abcd")]
     job = Cache(cache.root.parent)
     os.utime(cache.guard(job.use(KERNELS, "a"), shared=True).path, (0, 0))
-    assert upkeep.prune(cache, 250) == {"freed": 200, "bytes": 200, "removed": 2, "in_use": 1}
+    assert maintenance.prune(cache, 250) == {"freed": 200, "bytes": 200, "removed": 2, "in_use": 1}
     assert [item.exists() for item in items] == [True, False, False, True]
     job.close()
-    assert upkeep.prune(cache, 0)["bytes"] == 0
+    assert maintenance.prune(cache, 0)["bytes"] == 0
 
 
 def test_an_evicted_package_takes_its_download_along_before_any_kernel(cache):
     package = add_item(cache, PACKAGES, "torch", 1000, 1)
     kernels = add_item(cache, KERNELS, "group", 100, 2)
     os.link(package / "file", add_item(cache, DOWNLOADS, "uv", 1, 3) / "link")
-    assert upkeep.size(cache)["bytes"] == 1101
-    assert upkeep.prune(cache, 500)["bytes"] == 100
+    assert maintenance.size(cache)["bytes"] == 1101
+    assert maintenance.prune(cache, 500)["bytes"] == 100
     assert kernels.exists()
 
 
 @pytest.fixture
 def pack(cache, tmp_path):
-    store = Store(cache.use(KERNELS, GROUP), "c" * 32)
+    store = CacheGroup(cache.use(KERNELS, GROUP), "c" * 32)
     store.describe({"flags": "-O3"})
     for number in range(3):
         store.add(f"{number}{KEY[1:]}", random.Random(number).randbytes(700))
@@ -132,7 +132,7 @@ def test_no_damage_to_a_pack_brings_a_wrong_kernel(pack, tmp_path):
         pack.write_bytes(gzip.compress(content) if number % 2 else content)
         result, entries = import_into(tmp_path / str(number), pack)
         assert result["error"] or len(entries) == 3
-        assert upkeep.check_hashes(Cache(tmp_path / str(number)))["damaged"] == 0
+        assert maintenance.check_hashes(Cache(tmp_path / str(number)))["damaged"] == 0
 
 
 def test_a_newer_pack_is_refused_by_name(pack, tmp_path):

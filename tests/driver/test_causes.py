@@ -1,7 +1,7 @@
 """Known causes, in the words of the programs that report them."""
 
 import pytest
-from driver.process import Outcome
+from driver.system.process import Outcome
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
-from driver.cache.budget import GIB
-from driver.cache.folder import DOWNLOADS, KERNELS, PACKAGES, Cache
-from driver.report import JobError
-from driver.stages import disk, packages
-from driver.stages.wheel_sizes import BLOCK, WholeFile, measure
+from driver.cache.layout import DOWNLOADS, KERNELS, PACKAGES, Cache
+from driver.environment import disk, packages
+from driver.environment.wheel_sizes import BLOCK, WholeFile, measure
+from driver.system.errors import JobError
+from driver.system.files import GIB
 from support.serving import Serving
 
 MIB = 1 << 20

@@ -8,8 +8,9 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
-from driver.cache.folder import Cache
-from driver.stages import environment, load_wheel, packages, torch_package
+from driver.cache.layout import Cache
+from driver.environment import packages, torch_package, variables
+from driver.projects.flash_attention import load_wheel
 
 NGC = "2.8.0a0+5228986c39.nv25.05"
 AMD = "2.9.1+rocm7.2.0.git1a2b3c4d"
@@ -48,7 +49,7 @@ def test_every_spelling_of_a_run_path_leaves_the_link_and_all_else_stays():
     generator = random.Random(13)
     for _ in range(300):
         given, wanted = map(" ".join, zip(*generator.choices(pairs, k=5)))
-        assert shlex.split(environment.without_run_paths(given)) == shlex.split(wanted)
+        assert shlex.split(variables.without_run_paths(given)) == shlex.split(wanted)
 
 
 def test_an_images_flash_attention_cannot_stand_in_for_the_wheels(tmp_path):

@@ -8,9 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from driver.cache.folder import Cache
-from driver.report import JobError
-from driver.stages import fa3_compilers
+from driver.cache.layout import Cache
+from driver.projects.flash_attention import fa3_compilers
+from driver.system.errors import JobError
 from support.serving import Serving
 
 # Like the real one, it trusts a file that exists, and makes it before it has the content.

@@ -1,7 +1,8 @@
 from types import SimpleNamespace
 
 import pytest
-from driver.stages import gpu
+from driver.environment import gpu
+from driver.projects.flash_attention import attention_test
 
 
 @pytest.mark.parametrize(
@@ -34,5 +35,5 @@ def test_which_code_runs_on_which_gpu(target, card, runs):
 )
 def test_only_what_the_wheel_holds_is_compared(switches, expected):
     job = {"package": "p", "env": {}, "defines": [], "head_dims": [], "dtypes": [], **switches}
-    cases = gpu.cases(SimpleNamespace(**job))
+    cases = attention_test.cases(SimpleNamespace(**job))
     assert (cases["head_dims"], cases["dtypes"], cases["backward"]) == expected

@@ -6,13 +6,13 @@ import random
 import subprocess
 
 import pytest
-from driver import hashing
-from driver.kernels import inputs
-from driver.kernels.includes import Scanner
-from driver.kernels.inputs import Coverage, Inputs, Project, Torch, UncacheableError
-from driver.kernels.recipe import parse_dependencies
-from driver.kernels.toolchain import Toolchain
-from driver.kernels.units import unpredictable
+from driver.compilers.kernel_command import parse_dependencies
+from driver.compilers.toolchain import Toolchain
+from driver.compilers.units import unpredictable
+from driver.keys import inputs
+from driver.keys.include_scan import Scanner
+from driver.keys.inputs import Coverage, Inputs, SourceTree, Torch, UncacheableError
+from driver.system import hashing
 
 FOLDERS = ("src", "src/inner", "known", "hidden", "elsewhere", ".")
 NAMES = ("a.h", "b.txt", "c d.h", "inner/a.h", "../known/b.txt")
@@ -36,15 +36,15 @@ def random_text(generator):
     return f"#pragma once\n{line}\nword{generator.randrange(1000)}\n"
 
 
-def forecast(root):
+def scan_key(root):
     """As a group and its keys are made, where only `known` is seen to be an include folder."""
     headers = {str(path) for path in (root / "known").rglob("*.h")}
     source = str(root / "src/k.cu")
-    foreseen = Scanner([str(root / "known")]).reach(source).files
-    key = hashing.of_value({path: hashing.of_file(path) for path in {source, *headers, *foreseen}})
+    scanned = Scanner([str(root / "known")]).reach(source).files
+    key = hashing.of_value({path: hashing.of_file(path) for path in {source, *headers, *scanned}})
     searched = [str(root / "known"), str(root / "hidden")]
-    coverage = Coverage(Project(str(root), "/none"), headers, [], searched, NO_TORCH)
-    return key[:44], coverage, functools.partial(coverage.inputs, source, foreseen)
+    coverage = Coverage(SourceTree(str(root), "/none"), headers, [], searched, NO_TORCH)
+    return key[:44], coverage, functools.partial(coverage.inputs, source, scanned)
 
 
 def preprocess(root):
@@ -70,7 +70,7 @@ def test_a_hit_is_never_stale(tmp_path, seed):
         else:
             path.write_text(random_text(generator))
         inputs._plain.cache_clear()
-        first, coverage, describe = forecast(tmp_path)
+        first, coverage, describe = scan_key(tmp_path)
         text, listed = preprocess(tmp_path)
         served = [old for key, read, old in stored if coverage.key(first, read) == key]
         assert all(old == text for old in served)
@@ -87,11 +87,11 @@ def test_a_file_of_the_same_name_matters_only_where_it_could_be_found(tmp_path):
     (tmp_path / "src/k.cu").write_text("#include <a.h>\n")
     (tmp_path / "known/a.h").touch()
     (tmp_path / "elsewhere/a.h").touch()
-    first, coverage, describe = forecast(tmp_path)
+    first, coverage, describe = scan_key(tmp_path)
     read = describe([str(tmp_path / "known/a.h")]).encode()
     assert coverage.key(first, read) == first
     (tmp_path / "hidden/a.h").touch()
-    assert forecast(tmp_path)[1].key(first, read) != first
+    assert scan_key(tmp_path)[1].key(first, read) != first
 
 
 @pytest.mark.parametrize("text", ['asm(".incbin \\"a.bin\\"");', '#embed "a.bin"'])
@@ -99,7 +99,7 @@ def test_what_no_compiler_lists_is_not_cached(tmp_path, text):
     (tmp_path / "src").mkdir()
     (tmp_path / "src/k.cu").write_text(text)
     with pytest.raises(UncacheableError, match="which no compiler lists"):
-        forecast(tmp_path)[2]([])
+        scan_key(tmp_path)[2]([])
 
 
 def test_nvccs_list_is_read_as_nvcc_writes_it():
@@ -115,7 +115,7 @@ def test_a_damaged_list_gives_no_key(content):
 
 
 def coverage_with(root, torch):
-    return Coverage(Project(str(root), "/none"), set(), [], [], torch)
+    return Coverage(SourceTree(str(root), "/none"), set(), [], [], torch)
 
 
 def test_a_probe_is_answered_by_the_torch_that_asks_for_the_kernel(tmp_path):

@@ -3,10 +3,10 @@
 import contextlib
 
 import pytest
-from driver.cache.folder import KERNELS, Cache
-from driver.cache.store import Store
-from driver.kernels.keys import Group
-from driver.kernels.misses import Explainer
+from driver.cache.group import CacheGroup
+from driver.cache.layout import KERNELS, Cache
+from driver.keys.key_builder import GroupKeys
+from driver.keys.miss_reasons import Explainer
 
 
 def project(folder, digest="1"):
@@ -32,7 +32,7 @@ def project(folder, digest="1"):
 def test_only_a_group_of_the_same_project_explains_a_miss(tmp_path, earlier, reason):
     with contextlib.closing(Cache(tmp_path)) as cache:
         for number, ingredients in enumerate(earlier):
-            Store(cache.use(KERNELS, f"{number:032}"), "maker").describe(ingredients)
-        group = Group("f" * 32, project("own"), "maker", None, None, {}, {})
-        store = Store(cache.use(KERNELS, group.name), group.maker)
+            CacheGroup(cache.use(KERNELS, f"{number:032}"), "maker").describe(ingredients)
+        group = GroupKeys("f" * 32, project("own"), "maker", None, None, {}, {})
+        store = CacheGroup(cache.use(KERNELS, group.name), group.maker)
         assert Explainer(cache, group, store).why(None, "k" * 44) == reason

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from driver.kernels import ninja_file, units
-from driver.report import JobError
+from driver.compile import ninja_file
+from driver.compilers import units
+from driver.system.errors import JobError
 
 RULES = """
 ninja_required_version = 1.3

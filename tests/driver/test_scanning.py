@@ -1,8 +1,8 @@
 """What kernels could include, and which of torch's names they use."""
 
 import pytest
-from driver.kernels.includes import Scanner
-from driver.kernels.torch_names import TorchNames, unshown_state
+from driver.keys.include_scan import Scanner
+from driver.keys.torch_names import TorchNames, unshown_state
 
 TORCH = """# 1 "/usr/include/stdio.h"
 #define EOF -1
@@ -87,7 +87,7 @@ long unpack(PhiloxCudaState s) { if (s.held_) { return *s.seed_.ptr; } return s.
 @pytest.mark.parametrize(
     "more", ["int a, b;", "char pad[2];", "int bit : 1;", "int get() const { }"]
 )
-def test_the_witness_shows_only_the_members_that_unpack_reads(more):
+def test_the_abi_probe_shows_only_the_members_that_unpack_reads(more):
     assert unshown_state(STATE % "", unpacked=True) == ""
     assert "seed_" in unshown_state(STATE % "", unpacked=False)
     assert "seed_" in unshown_state(STATE % more, unpacked=True)

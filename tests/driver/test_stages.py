@@ -10,11 +10,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from driver import machine, network, report
-from driver.report import JobError
-from driver.stages import disk, patch
+from driver.environment import disk, network
+from driver.environment.toolkit import Toolkit
+from driver.environment.workspace import work_folder
+from driver.stages import patch
 from driver.stages.repack import repack
-from driver.stages.toolkit import Toolkit
+from driver.system import log
+from driver.system.errors import JobError
 
 MEMBERS = {"p/__init__.py": b"a", "ext.so": b"b" * 9000, "p-1.dist-info/WHEEL": b"linux"}
 
@@ -78,30 +80,28 @@ def test_too_little_disk_is_found_beforehand(tmp_path):
 
 def test_private_addresses_are_hidden_in_every_form(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr(report, "_hidden", {})
+    monkeypatch.setattr(log, "_hidden", {})
     (tmp_path / "network.json").write_text(
         '{"PIP_INDEX_URL": "https://u:pw@mirror.example/tok/simple/", "ALL_PROXY": "p.example:80"}'
     )
     network.apply(tmp_path, "https://own.example/whl?token=secret")
-    assert report.redact("host='p.example' whl?token=secret https://u:p@ss@x/") == (
+    assert log.redact("host='p.example' whl?token=secret https://u:p@ss@x/") == (
         "host='<ALL_PROXY>' whl?<query of torch-index> https://***@x/"
     )
     assert os.environ["UV_DEFAULT_INDEX"] == "https://u:pw@mirror.example/tok/simple/"
     text = "https://mirror.example/tok/simple/torch via p.example:80, https://a:b@other/"
-    assert (
-        report.redact(text) == "https://<PIP_INDEX_URL>/torch via <ALL_PROXY>, https://***@other/"
-    )
+    assert log.redact(text) == "https://<PIP_INDEX_URL>/torch via <ALL_PROXY>, https://***@other/"
 
 
 def test_secrets_in_the_cells_variables_are_hidden(monkeypatch):
-    monkeypatch.setattr(report, "_hidden", {})
+    monkeypatch.setattr(log, "_hidden", {})
     secret = {"https_proxy": "me:hunter2@proxy:3128", "X": "h/x?t=hunter3", "HF_TOKEN": "hunter4"}
     plain = {"TOKENIZERS_PARALLELISM": "sometimes", "GPU_ARCHS": "gfx90a:xnack-", "A_TOKEN": "1"}
     network.hide_secrets({**secret, **plain})
-    assert report.redact(" ".join([*secret.values(), "'https://h/x?t=hunter5'"])) == (
+    assert log.redact(" ".join([*secret.values(), "'https://h/x?t=hunter5'"])) == (
         "<secret of https_proxy>@proxy:3128 h/x?<secret of X> <secret of HF_TOKEN> 'https://h/x?***'"
     )
-    assert list(map(report.redact, plain.values())) == list(plain.values())
+    assert list(map(log.redact, plain.values())) == list(plain.values())
 
 
 def test_a_killed_run_leaves_no_compiler_behind_for_the_next(tmp_path):
@@ -111,7 +111,7 @@ def test_a_killed_run_leaves_no_compiler_behind_for_the_next(tmp_path):
     with start(tmp_path / "work/obj/unit") as compiler, start(tmp_path / "workshop") as other:
         while b"TMPDIR" not in Path(f"/proc/{compiler.pid}/environ").read_bytes():
             assert compiler.poll() is None
-        with machine.work_folder(tmp_path):
+        with work_folder(tmp_path):
             assert compiler.wait() == -9
         assert other.poll() is None
         other.kill()

@@ -4,10 +4,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from driver.job import Job
-from driver.kernels import subset
-from driver.kernels.units import Unit
-from driver.stages.test import undefined_symbol_hint
+from driver.compilers.units import Unit
+from driver.projects.flash_attention import subset
+from driver.protocol.job import Job
+from driver.stages.import_test import undefined_symbol_hint
 
 JOB = Job("", "", "ck", "", "", "", "", {}, "flash_attn", head_dims=[128], dtypes=["bf16"])
 # The shape of CK's dispatchers, which know their kernels only as declarations.

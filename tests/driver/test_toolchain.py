@@ -2,7 +2,7 @@
 
 import os
 
-from driver.kernels.toolchain import Toolchain
+from driver.compilers.toolchain import Toolchain
 
 
 def test_the_script_behind_hipcc_is_an_ingredient(tmp_path):

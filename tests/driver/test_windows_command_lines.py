@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 from driver import system
-from driver.kernels import msvc, ninja_file, units
-from driver.kernels.torch_names import TorchNames
-from driver.report import JobError
-from driver.stages import msvc as toolkit
-from driver.system import untar, windows_words
+from driver.compile import ninja_file
+from driver.compilers import msvc, units
+from driver.environment import msvc_toolkit
+from driver.keys.torch_names import TorchNames
+from driver.system import untar, windows_quoting
+from driver.system.errors import JobError
 
 # In the shape that torch writes on Windows. The test fills in nvcc's path.
 BUILD_NINJA = r"""
@@ -46,26 +47,26 @@ build C$:\w\Release\l.obj: cuda_compile C$:\w\l.cu
     ],
 )
 def test_lines_split_as_the_c_runtime_splits_them(line, words):
-    assert windows_words.split(line) == words
+    assert windows_quoting.split(line) == words
 
 
 def test_splitting_undoes_quoting():
     rng = random.Random(1)
     for _ in range(2000):
         words = ["".join(rng.choices('a\\" \té', k=rng.randrange(6))) for _ in range(3)]
-        assert windows_words.split(subprocess.list2cmdline(words)) == words
+        assert windows_quoting.split(subprocess.list2cmdline(words)) == words
 
 
 def test_torchs_build_file_gives_units(tmp_path, monkeypatch):
     for name in ("quote", "join", "split_command"):
-        monkeypatch.setattr(system, name, getattr(windows_words, name))
+        monkeypatch.setattr(system, name, getattr(windows_quoting, name))
     nvcc = tmp_path / "NVIDIA GPU Computing Toolkit" / "nvcc"
     nvcc.parent.mkdir()
     nvcc.with_suffix(".exe").touch()
     edges = ninja_file.parse(BUILD_NINJA.replace("NVCC", str(nvcc)))
     binding, spaced, plain = (units.from_edge(edge, Path(), ["X"]) for edge in edges)
 
-    assert windows_words.split_command(binding.command) == [
+    assert windows_quoting.split_command(binding.command) == [
         *("cl", "/nologo", "/MD", r"-IC:\Program Files (x86)\Windows Kits\10\\include\ucrt"),
         *("/EHsc", "-c", r"C:\w\api.cpp", r"/FoC:\w\Release\api.obj", "-DX"),
     ]
@@ -94,7 +95,7 @@ def test_torchs_names_are_read_from_cls_listing(tmp_path):
 
 def test_which_toolkits_get_another_ptxas():
     versions = ["11.8", "12.4.1", "12.6", "12.8", "12.9", "13.0"]
-    assert list(filter(toolkit.needs_other_ptxas, versions)) == ["12.4.1", "12.6"]
+    assert list(filter(msvc_toolkit.needs_other_ptxas, versions)) == ["12.4.1", "12.6"]
 
 
 def test_msvc_must_be_one_that_the_toolkit_takes(tmp_path):
@@ -102,10 +103,10 @@ def test_msvc_must_be_one_that_the_toolkit_takes(tmp_path):
     (tmp_path / "include/crt/host_config.h").write_text("#if _MSC_VER < 1910 || _MSC_VER >= 1940")
     job = type("Job", (), {"toolkit": "12.1"})
     for version in ("19.10.1", "19.39.33523"):
-        toolkit.check_compiler(job, version, tmp_path)
+        msvc_toolkit.check_compiler(job, version, tmp_path)
     for version in ("19.00.24215", "19.40.33811"):
         with pytest.raises(JobError, match=rf"CUDA 12\.1 takes .* this is {version}"):
-            toolkit.check_compiler(job, version, tmp_path)
+            msvc_toolkit.check_compiler(job, version, tmp_path)
 
 
 def unpacked(folder, members):
@@ -153,5 +154,5 @@ def test_only_a_long_link_goes_through_a_file(tmp_path, name, count, through_fil
     received = subprocess.check_output(command, env=env, encoding="utf-8").splitlines()
     if through_file:
         lines = Path(received[0].removeprefix("@")).read_text(encoding="utf-16").splitlines()
-        received = windows_words.split(" ".join(lines))
+        received = windows_quoting.split(" ".join(lines))
     assert received == objects

@@ -24,21 +24,23 @@ def with_header_sums(data):
 
 def import_pack(data):
     """Whatever the bytes, nothing is raised, and only whole kernels reach the cache."""
-    from driver.cache import folder, packs, store
-    from driver.kernels import inputs, recipe, torch_names
+    from driver.cache import layout, packs
+    from driver.cache.group import entries_in
+    from driver.compilers.kernel_command import parse_dependencies
+    from driver.keys import inputs, torch_names
 
     inputs.Inputs.decode(data)
     text = data.decode(errors="replace")
-    assert not any("\n" in path for path in recipe.parse_dependencies(f"unit.o : {text}"))
+    assert not any("\n" in path for path in parse_dependencies(f"unit.o : {text}"))
     torch_names.unshown_state(f"struct PhiloxCudaState {{{text}", unpacked=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stderr(io.StringIO()):
         forms = [Path(scratch, "as-given"), Path(scratch, "packed")]
         forms[0].write_bytes(data)
         forms[1].write_bytes(gzip.compress(with_header_sums(data), 1))
-        with contextlib.closing(folder.Cache(Path(scratch))) as cache:
+        with contextlib.closing(layout.Cache(Path(scratch))) as cache:
             results = packs.import_all(cache, forms)
-            for group in cache.items(folder.KERNELS):
-                for entry in store.entries_in(group):
+            for group in cache.items(layout.KERNELS):
+                for entry in entries_in(group):
                     content = (group / entry.name).read_bytes()
                     assert hashlib.sha256(content).hexdigest() == entry.digest
     return results[1]

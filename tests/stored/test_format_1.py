@@ -9,9 +9,9 @@ import json
 import tarfile
 from pathlib import Path
 
-from driver.cache import packs, upkeep
-from driver.cache.folder import KERNELS, Cache
-from driver.cache.store import Store, read_manifest
+from driver.cache import maintenance, packs
+from driver.cache.group import CacheGroup, read_manifest
+from driver.cache.layout import KERNELS, Cache
 
 RECORD_TEXT = Path(__file__).with_name("record-1.json").read_text()
 RECORD = json.loads(RECORD_TEXT)
@@ -55,10 +55,10 @@ def test_a_record_in_a_release_still_stands_for_its_cell(fawheel, github):
 
 def assert_holds_the_kernel(cache):
     folder = cache.use(KERNELS, GROUP)
-    store = Store(folder, MAKER)
+    store = CacheGroup(folder, MAKER)
     assert store.read(store.usable(KEY)) == OBJECT
     assert read_manifest(folder) == INGREDIENTS
-    assert upkeep.size(cache)["kernels"] == 1
+    assert maintenance.size(cache)["kernels"] == 1
     cache.close()
 
 

@@ -6,9 +6,9 @@ import json
 import tarfile
 
 from driver.cache import packs
-from driver.cache.folder import KERNELS, Cache
-from driver.cache.store import Store
-from driver.kernels.inputs import Inputs
+from driver.cache.group import CacheGroup
+from driver.cache.layout import KERNELS, Cache
+from driver.keys.inputs import Inputs
 
 GROUP, KEY, MAKER, OBJECT = "0a" * 16, "1b" * 22, "2c" * 16, b"a kernel"
 INPUTS = (
@@ -34,7 +34,7 @@ def test_a_pack_brings_its_kernels_with_their_checks_and_passes_them_on(tmp_path
     cache = Cache(tmp_path / "cache")
     (result,) = packs.import_all(cache, [tmp_path / "in.fawpack"])
     assert (result["added"], result["error"]) == (1, None)
-    store = Store(cache.use(KERNELS, GROUP), MAKER)
+    store = CacheGroup(cache.use(KERNELS, GROUP), MAKER)
     assert store.read(store.usable(KEY)) == OBJECT
     assert store.checks(KEY) == [(KEY, INPUTS)]
     assert Inputs.decode(INPUTS).read == ["/s/a.h"]

@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from driver.stages.packages import UV_VERSION
-from driver.stages.python import BUILD_TOOLS
+from driver.environment.packages import UV_VERSION
+from driver.environment.python import BUILD_TOOLS
 from driver.stages.repair import REQUIREMENTS
 from support.sample import docker
 

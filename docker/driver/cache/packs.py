@@ -18,10 +18,11 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from .. import hashing, report
-from ..report import JobError
-from .folder import KERNELS, Cache, replacing, write_atomically
-from .store import CHECK_NAME, INPUTS_NAME, Entry, Store, entries_in, read_manifest
+from ..system import hashing, log
+from ..system.errors import JobError
+from ..system.files import replacing, write_atomically
+from .group import CHECK_NAME, INPUTS_NAME, CacheGroup, Entry, entries_in, read_manifest
+from .layout import KERNELS, Cache
 
 FORMAT = 2
 SUFFIX = ".fawpack"
@@ -58,7 +59,7 @@ def export(cache: Cache, groups: Iterable[Path], folder: Path) -> dict[str, obje
 
 
 def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
-    store = Store(group, "")
+    store = CacheGroup(group, "")
     entries = [entry for entry in entries_in(group) if store.read(entry) is not None]
     if not entries:
         return None
@@ -88,7 +89,7 @@ def _write(group: Path, entries: list[Entry], path: Path) -> None:
     }
     with contextlib.suppress(FileNotFoundError, ValueError):
         header["units"] = json.loads((group / UNITS).read_bytes())
-    store = Store(group, "")
+    store = CacheGroup(group, "")
     names = dict.fromkeys(name for entry in entries for name in store.files(entry))
     with replacing(path) as partial, partial.open("wb") as file:
         stream = gzip.GzipFile("", "wb", 3, file, mtime=0)
@@ -111,7 +112,7 @@ def import_all(cache: Cache, paths: Iterable[Path]) -> list[dict[str, object]]:
         except _DAMAGE as error:
             problem = f"it is cut short, damaged or no pack ({error})"
         outcome = problem or f"{counts['added']} kernels added, {counts['present']} already there"
-        report.log(f"{path.name}: {outcome}")
+        log.write(f"{path.name}: {outcome}")
         results.append({"name": path.name, **counts, "error": problem})
     return results
 
@@ -160,7 +161,7 @@ def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
         group, expected, ingredients, units = _read_header(tar)
         folder = cache.use(KERNELS, group)
         if not read_manifest(folder):
-            Store(folder, "").describe(ingredients)
+            CacheGroup(folder, "").describe(ingredients)
         if units and not (folder / UNITS).exists():
             write_atomically(folder / UNITS, json.dumps(units).encode())
         while member := tar.next():

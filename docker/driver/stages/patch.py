@@ -6,10 +6,12 @@ import os
 import shutil
 from pathlib import Path
 
-from .. import process, report, system
-from ..context import FIXED_TIME, Context
-from ..report import JobError
-from .toolkit import IN_TOOLKIT, Toolkit
+from .. import system
+from ..environment.toolkit import IN_TOOLKIT, Toolkit
+from ..system import log, process
+from ..system.errors import JobError
+from ..system.files import FIXED_TIME
+from .context import Context
 
 
 def unpack(context: Context) -> None:
@@ -68,4 +70,4 @@ def _edit(path: Path, patch: dict[str, str]) -> None:
     path.write_bytes(content.replace(old, new))
     path.chmod(mode)
     os.utime(path, (FIXED_TIME, FIXED_TIME))
-    report.log(f"patch '{patch['name']}': {content.count(old)} edits in {patch['file']}")
+    log.write(f"patch '{patch['name']}': {content.count(old)} edits in {patch['file']}")

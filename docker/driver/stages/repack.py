@@ -14,8 +14,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import hashing
-from ..context import FIXED_TIME
+from ..system import hashing
+from ..system.files import FIXED_TIME
 
 
 class Member(NamedTuple):

@@ -6,10 +6,10 @@ import os
 import sys
 from pathlib import Path
 
-from .. import process
-from ..context import Context
-from ..report import JobError
-from . import packages
+from ..environment import packages
+from ..system import process
+from ..system.errors import JobError
+from .context import Context
 
 REQUIREMENTS = ("auditwheel>=6.4,<=6.8.2", "patchelf")
 

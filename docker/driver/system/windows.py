@@ -17,7 +17,7 @@ from ctypes import byref
 from ctypes.wintypes import BOOL, DWORD
 from pathlib import Path
 
-from . import job_object, windows_words
+from . import job_object, windows_quoting
 from . import kernel32 as api
 
 assert sys.platform == "win32"
@@ -50,10 +50,10 @@ _BUSY_RETRIES = 250
 
 Child = job_object.Child
 cpu_seconds = job_object.cpu_seconds
-quote = windows_words.quote
-join = windows_words.join
-split = windows_words.split
-split_command = shell = windows_words.split_command  # Here ninja uses no shell.
+quote = windows_quoting.quote
+join = windows_quoting.join
+split = windows_quoting.split
+split_command = shell = windows_quoting.split_command  # Here ninja uses no shell.
 
 
 def cache_home() -> Path:

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from driver.cache.history import weight
-from driver.kernels.shards import divide
+from driver.compile.shards import divide
+from driver.resources.costs import weight
 
 CELL = ("--flash-attn", "2.8.3", "--python", "3.12", "--torch", "2.9.1", "--cuda", "12.8")
 UNITS = [

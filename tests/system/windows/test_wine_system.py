@@ -9,11 +9,11 @@ pytestmark = pytest.mark.real
 LOCKS = r'''
 import subprocess
 from pathlib import Path
-from driver.cache.locks import Lock
+from driver.system.locks import Lock
 
 path = Path(r"C:\locks\one")
 HOLD = f"""import sys, pathlib, time; sys.path[0] = {sys.path[0]!r}
-from driver.cache.locks import Lock
+from driver.system.locks import Lock
 Lock(pathlib.Path({str(path)!r}), shared=True).acquire(); print(flush=True); time.sleep(600)"""
 holder = subprocess.Popen([sys.executable, "-B", "-c", HOLD], stdout=subprocess.PIPE)
 holder.stdout.readline()
@@ -28,11 +28,11 @@ print(writer.acquire(), reader.acquire(wait=False))
 TREE = r'''
 import os, threading, time
 from pathlib import Path
-from driver import process
-from driver.cache.locks import Lock
+from driver.system import process
+from driver.system.locks import Lock
 
 GRANDCHILD = f"""import sys, pathlib, time; sys.path[0] = {sys.path[0]!r}
-from driver.cache.locks import Lock
+from driver.system.locks import Lock
 Lock(pathlib.Path("tree")).acquire(); open("held", "w").close(); time.sleep(600)"""
 CHILD = f"""import os, subprocess, sys, time
 subprocess.Popen([sys.executable, "-B", "-c", {GRANDCHILD!r}], stdout=sys.stdout)
@@ -53,7 +53,7 @@ def start():
 '''
 IS_FREE = """
 import pathlib, time
-from driver.cache.locks import Lock
+from driver.system.locks import Lock
 lock = Lock(pathlib.Path("tree"))
 print(any(lock.acquire(wait=False) or time.sleep(0.1) for _ in range(300)))
 """
@@ -95,9 +95,9 @@ def test_ptxas_is_swapped_only_in_the_jobs_copy_of_the_toolkit(wine):
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
-from driver import process
-from driver.cache.folder import Cache
-from driver.stages import msvc
+from driver.system import process
+from driver.cache.layout import Cache
+from driver.environment import msvc_toolkit
 
 shutil.rmtree(r"C:\swap", ignore_errors=True)
 home = Path(r"C:\swap\v12.6")
@@ -105,7 +105,7 @@ for part in ("bin", "include", "lib", "nvvm"):
     (home / part).mkdir(parents=True)
 (home / "bin/ptxas.exe").write_text("the user's")
 job, cache = SimpleNamespace(toolkit="12.6"), Cache(Path(r"C:\cache"))
-own = msvc.own_toolkit(SimpleNamespace(job=job, work=home.parent, cache=cache), home)
+own = msvc_toolkit.own_toolkit(SimpleNamespace(job=job, work=home.parent, cache=cache), home)
 print(process.run([own / "bin/ptxas", "--version"]).output, (home / "bin/ptxas.exe").read_text())
 """
     output = wine.python(script)

@@ -1,0 +1,55 @@
+"""The layout of a cache: ROOT/v1/KIND/NAME is an item, which is used and evicted as a whole."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .. import system
+from ..system.locks import Lock
+
+FORMAT = 1
+KERNELS = "kernels"  # One item for each cache group.
+PACKAGES = "packages"  # Installed Pythons, torches, toolkits and tools.
+DOWNLOADS = "downloads"  # uv's own cache; PACKAGES are hard links into it.
+NOTES = "notes"  # Timings and measurements of torch: small, and cheap to lose.
+KINDS = (KERNELS, PACKAGES, DOWNLOADS, NOTES)
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self.root = system.deep_path(root) / f"v{FORMAT}"
+        self.grew = False
+        self._in_use: dict[Path, Lock] = {}
+
+    def use(self, kind: str, name: str) -> Path:
+        """The item's folder, made if need be, and safe from eviction until close()."""
+        item = self.root / kind / name
+        if item not in self._in_use:
+            lock = self._in_use[item] = self.guard(item, shared=True)
+            lock.acquire()
+            os.utime(lock.path)
+            item.mkdir(parents=True, exist_ok=True)
+        return item
+
+    def used(self, kind: str) -> list[Path]:
+        return [item for item in self._in_use if item.parent.name == kind]
+
+    def items(self, kind: str) -> list[Path]:
+        return sorted((self.root / kind).glob("*"))
+
+    def guard(self, item: Path, *, shared: bool) -> Lock:
+        """Users of an item share this lock. Its file's time is the item's last use."""
+        return Lock(self.root / "locks" / f"{item.parent.name}.{item.name}", shared=shared)
+
+    def last_use(self, item: Path) -> float:
+        try:
+            return self.guard(item, shared=True).path.stat().st_mtime
+        except FileNotFoundError:
+            return 0
+
+    def close(self) -> None:
+        while self._in_use:
+            _, lock = self._in_use.popitem()
+            os.utime(lock.path)
+            lock.release()

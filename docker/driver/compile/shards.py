@@ -1,0 +1,26 @@
+"""Dividing a group's kernels among machines that do not talk to each other.
+
+The shares depend only on the kernels' names, never on what a cache holds or has measured. So
+they are disjoint and complete, whenever and wherever each one runs.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable
+
+from ..resources.costs import weight
+from ..system import hashing
+
+
+def divide(names: Iterable[str], total: int, group: str) -> list[list[str]]:
+    """Heaviest first, each to the lightest share. `group` turns the shares round, so that the
+    heavy ones of several groups fall to different machines."""
+    turn = int(hashing.of_value(group), 16)
+    shares: list[list[str]] = [[] for _ in range(total)]
+    loads = [(0.0, index) for index in range(total)]
+    for name in sorted(names, key=lambda name: (-weight(name.rpartition("/")[2]), name)):
+        load, index = loads[0]
+        heapq.heapreplace(loads, (load + weight(name.rpartition("/")[2]), index))
+        shares[(index + turn) % total].append(name)
+    return shares

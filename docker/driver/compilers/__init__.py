@@ -1,0 +1,1 @@
+"""nvcc, hipcc and MSVC: their command lines, and the files that they consist of."""

@@ -1,0 +1,1 @@
+"""What a job builds with: its folders, Python, torch, toolkit and network."""

@@ -1,0 +1,174 @@
+"""The job's GPU toolkit and host compiler, checked against the cell before anything compiles."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import system
+from ..protocol.job import Job, major_minor
+from ..stages.context import Context
+from ..system import process
+from ..system.causes import NETWORK_HINT
+from ..system.errors import JobError
+from ..system.files import FIXED_TIME, GIB, files_under
+from . import disk, msvc_toolkit, packages, rocm
+
+IN_TOOLKIT = "$CUDA_HOME/"  # Begins the file of a patch to the toolkit.
+FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
+# torch's headers include those of the last three.
+CUDA_PARTS = "nvcc,crt,nvvm,cccl,cudart,cublas,cusparse,cusolver"
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    home: Path | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+def prepare(context: Context) -> Toolkit:
+    job = context.job
+    if job.backend == "triton":
+        return Toolkit()
+    if system.MSVC:
+        return _cuda_with_msvc(context)
+    env, gcc = _host_compiler(job)
+    if job.backend == "cuda":
+        usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
+        home, version = _cuda(context, usual)
+        if any(patch["file"].startswith(IN_TOOLKIT) for patch in job.patches):
+            home = _copy_to_patch(home, context.work / "cuda")
+        env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
+        return Toolkit(home, env, {"cuda": version, "gcc": gcc})
+    home, version, needs = _rocm(job)
+    env = {**needs, **env, "ROCM_HOME": str(home)}
+    # Under ROCM_PATH, clang expects AMD's layout. A distribution's own clang knows a different one.
+    if home != Path("/usr"):
+        env["ROCM_PATH"] = str(home)
+    return Toolkit(home, env, {"rocm": version, "gcc": gcc, "clang": rocm.clang_version(home, env)})
+
+
+def _copy_to_patch(home: Path, own: Path) -> Path:
+    """The installed toolkit is shared with other jobs, or is the user's."""
+
+    def copy(source: str, target: str) -> None:
+        large = re.search(r"\.(a|so[.\d]*)$", source)
+        (os.symlink if large else shutil.copy2)(source, target)
+
+    shutil.copytree(home, own, symlinks=True, copy_function=copy)
+    return own
+
+
+def _cuda_with_msvc(context: Context) -> Toolkit:
+    env, compiler = msvc_toolkit.find_compiler(context)
+    installed, version = _cuda(context, msvc_toolkit.usual_homes(context.job))
+    if not _allows_any_compiler(context.job):
+        msvc_toolkit.check_compiler(context.job, compiler, installed)
+    home = msvc_toolkit.own_toolkit(context, installed)
+    env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
+    return Toolkit(home, env, {"cuda": version, "msvc": compiler})
+
+
+def _allows_any_compiler(job: Job) -> bool:
+    return "allow-unsupported-compiler" in job.variable("NVCC_APPEND_FLAGS")
+
+
+def _host_compiler(job: Job) -> tuple[dict[str, str], str]:
+    cc, cxx = job.variable("CC") or "gcc", job.variable("CXX") or "g++"
+    hint = "use an image with g++, or name a compiler in CC and CXX under `env`"
+    version = process.check("no C++ compiler", [cxx, "-dumpfullversion", "-dumpversion"], hint=hint)
+    version = version.strip()
+    too_new = job.max_gcc and int(version.split(".")[0]) > job.max_gcc
+    if too_new and job.backend == "cuda" and "clang" not in cxx and not _allows_any_compiler(job):
+        raise JobError(
+            f"gcc {version} is too new for CUDA {job.toolkit}, which takes up to gcc {job.max_gcc}",
+            "use another image, or name an older compiler in CC and CXX under `env`",
+        )
+    # Python's own link line would leave its folder on this machine in the wheel's RUNPATH.
+    link = f"{cxx} -shared -pthread -Wl,-O1"
+    return {"CC": cc, "CXX": cxx, "LDSHARED": link, "LDCXXSHARED": link}, version
+
+
+def _survey(
+    homes: Iterable[str | None], version_of: Callable[[Path], str | None]
+) -> dict[Path, str]:
+    versions = {Path(home): version_of(Path(home)) for home in dict.fromkeys(homes) if home}
+    return {home: version for home, version in versions.items() if version}
+
+
+def _home_of(program: str) -> str | None:
+    path = shutil.which(program)
+    return path and str(Path(path).resolve().parent.parent)
+
+
+def _choose(job: Job, found: dict[Path, str]) -> tuple[Path, str] | None:
+    wanted = major_minor(job.toolkit)
+    return next((pair for pair in found.items() if major_minor(pair[1]) == wanted), None)
+
+
+def _not_found(name: str, job: Job, found: dict[Path, str]) -> JobError:
+    has = ", ".join(f"{name} {version} in {home}" for home, version in found.items())
+    return JobError(
+        f"the cell asks for {name} {job.toolkit}, but the image has {has or f'no {name} compiler'}",
+        f"set `image` to one with {name} {major_minor(job.toolkit)}, or install it for a bundle",
+    )
+
+
+def _nvcc_version(home: Path) -> str | None:
+    match = re.search(r", V(\d[\d.]+)", process.run([home / "bin" / "nvcc", "--version"]).output)
+    return match[1] if match else None
+
+
+def _cuda(context: Context, usual: Iterable[str | None]) -> tuple[Path, str]:
+    job = context.job
+    found = _survey((job.variable("CUDA_HOME"), _home_of("nvcc"), *usual), _nvcc_version)
+    if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
+        found.update(_survey([str(_install_cuda(context))], _nvcc_version))
+    if chosen := _choose(job, found):
+        return chosen
+    raise _not_found("CUDA", job, found)
+
+
+def _install_cuda(context: Context) -> Path:
+    version = major_minor(context.job.toolkit)
+    inside = Path("nvidia", f"cu{version.split('.')[0]}")
+
+    def fill(folder: Path) -> None:
+        disk.require_space(folder.parent, 2 * GIB, f"CUDA {version}")
+        requirement = f"cuda-toolkit[{CUDA_PARTS}]=={version}.*"
+        outcome = packages.install(context.cache, sys.executable, folder, [requirement])
+        if outcome.code:
+            what = f"the image has no CUDA {version}, and NVIDIA's wheels cannot be installed"
+            raise outcome.error(what, NETWORK_HINT)
+        home = folder / inside
+        if not system.MSVC:
+            _add_library_links(home)
+        for header in files_under(home / "include"):
+            os.utime(header, (FIXED_TIME, FIXED_TIME))  # -lineinfo records file times.
+
+    return packages.provide(context.cache, f"CUDA {version}", CUDA_PARTS, fill) / inside
+
+
+def _add_library_links(home: Path) -> None:
+    """Wheels cannot hold the links that a linker looks for."""
+    (home / "lib64").symlink_to("lib")
+    for library in list(home.glob("lib/lib*.so.*")):
+        link = library.with_name(library.name.partition(".so.")[0] + ".so")
+        if not link.exists():
+            link.symlink_to(library.name)
+
+
+def _rocm(job: Job) -> tuple[Path, str, Mapping[str, str]]:
+    """Its home and version, and the variables that it needs."""
+    found: dict[Path, str] = {}
+    for place in rocm.places(job):
+        found.update(_survey([place.home], rocm.version))
+        if chosen := _choose(job, found):
+            return (*chosen, place.env)
+    raise _not_found("ROCm", job, found)

@@ -1,0 +1,1 @@
+"""What a kernel is cached under, and why it was not found."""

@@ -1,0 +1,266 @@
+"""Scan keys: cache keys from content, before anything is compiled.
+
+Kernels with one command and one need of torch form a group, named by all that they have in common:
+the toolchain, the flags, the project's headers, and that need. A kernel's key adds its own source.
+inputs.py then adds whatever else the compiler read.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from .. import system
+from ..cache.group import NAME_PART
+from ..cache.layout import KERNELS, NOTES
+from ..compilers import kernel_command
+from ..compilers.kernel_command import KernelCommand
+from ..compilers.msvc import MsvcToolchain
+from ..compilers.toolchain import Toolchain
+from ..compilers.units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, unpredictable, values_of
+from ..environment.python import Python
+from ..protocol import events
+from ..stages.context import Context
+from ..system import hashing, log
+from ..system.files import files_under, is_inside, outermost, write_atomically
+from ..system.locks import Lock
+from . import abi_probe
+from .include_scan import Reach, Scanner
+from .inputs import Coverage, SourceTree, Torch
+
+_NO_TORCH = "0" * 32
+_HEADER_SUFFIXES = {"", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def"}
+_PYTHON_HEADERS = re.compile(r"Python\.h|pybind11/|torch/(extension|python)\.h")
+_PYTHON_DEFINES = ("-DPYBIND11_", "-DPy_LIMITED_API")
+
+# A kernel's compiler sees only the job's own variables, those that act as flags, and those that
+# find programs. The first two are in the key; the programs found are in it by content.
+_ACTS_AS_FLAG = re.compile(
+    r"(NVCC|CUDAFE|PTXAS|NVVM|CICC|HIP|HIPCC|ROCM|GCC|CCC)_\w+|CPATH|\w+_INCLUDE_PATH"
+    r"|INCLUDES|SYSTEM_INCLUDES|COMPILER_PATH|DEVICE_LIB_PATH|SOURCE_DATE_EPOCH"
+)
+_HOLDS_FOLDERS = re.compile(r"CPATH|(C|CPLUS)_INCLUDE_PATH")
+_FINDS_PROGRAMS = system.SEARCH_VARIABLES
+_READ_BY_SETUP_ALONE = re.compile(
+    r"FLASH_ATT(N|ENTION)_\w+|MAX_JOBS|NVCC_THREADS|BUILD_TARGET|OPT_DIM|GPU_ARCHS"
+    r"|PYTORCH_ROCM_ARCH"
+)
+
+
+@dataclass(frozen=True)
+class GroupKeys:
+    name: str
+    ingredients: dict[str, str]
+    maker: str
+    command: KernelCommand
+    coverage: Coverage
+    keys: dict[Unit, str]  # The scan keys.
+    scanned: dict[Unit, frozenset[str]]  # The files that each scan key holds.
+
+
+class KeyBuilder:
+    """The GPU units of one build.ninja that have the same compiler and flags."""
+
+    def __init__(
+        self, context: Context, python: Python, tree: SourceTree, env: Mapping[str, str], unit: Unit
+    ) -> None:
+        self._context = context
+        self._python = python
+        self._tree = tree
+        self._compiler = unit.compiler
+        self._flags = unit.flags
+        self._variables = {
+            name: value
+            for name, value in env.items()
+            if (_ACTS_AS_FLAG.fullmatch(name) or name in (*context.job.env, *system.FLAG_VARIABLES))
+            and not _READ_BY_SETUP_ALONE.fullmatch(name)
+            and name not in _FINDS_PROGRAMS
+        }
+        self._env = {**self._variables, **{n: env[n] for n in _FINDS_PROGRAMS if n in env}}
+        flags, searched = list(unit.flags), []
+        for name, value in self._variables.items():
+            if name in ("CL", "_CL_") or ("FLAGS" in name and _ACTS_AS_FLAG.fullmatch(name)):
+                flags += system.split(value)
+            elif _HOLDS_FOLDERS.fullmatch(name):
+                searched += [f"-I{path}" for path in value.split(os.pathsep) if path]
+        # Why none of its kernels can be cached, if that is so.
+        self.problem = unpredictable(flags + searched, (*INCLUDE_FLAGS, *FORCED_INCLUDE_FLAGS))
+        folders = [os.path.realpath(path) for path in values_of(flags, INCLUDE_FLAGS)]
+        self._folders = [path for path in folders if is_inside(path, [tree.root])]
+        self._forced = list(filter(os.path.isfile, values_of(flags, FORCED_INCLUDE_FLAGS)))
+        self._scanner = Scanner(self._folders)
+        self._torch_folders = self._include_folders([python.torch_folder])
+        self._in_torch = functools.cache(self._headers_of_torch)
+        self.kernels: dict[Unit, Reach] = {}
+
+    def add(self, unit: Unit) -> str:
+        """Takes the unit as a kernel; or, if it is a binding, gives the header that shows it."""
+        reach = self._scanner.reach(unit.source, self._forced)
+        if not (header := _python_header(reach.outside)):
+            self.kernels[unit] = reach
+        return header
+
+    def groups(self) -> list[GroupKeys]:
+        """None if there is a `problem`."""
+        if self.problem:
+            return []
+        kind = MsvcToolchain if system.MSVC else Toolchain
+        command = self._command(torch=False, python=False)
+        self._toolchain = kind(command, next(iter(self.kernels)).source, self._env)
+        if problem := self._toolchain.problem:
+            self.problem = problem
+            return []
+        self._name_common_parts()
+        groups = list(self._divide())
+        return self._prefer_undivided(groups) if len(groups) > 1 else groups
+
+    def _name_common_parts(self) -> None:
+        tree = self._tree
+        default_abi = f"-D_GLIBCXX_USE_CXX11_ABI={self._toolchain.default_cxx11_abi}"
+        if sum("_GLIBCXX_USE_CXX11_ABI" in flag for flag in set(self._flags)) == 1:
+            self._flags = tuple(flag for flag in self._flags if flag != default_abi)
+        # Those that no unit names count too: one could stand in for a system header.
+        folders = outermost(set(self._folders))
+        paths = (path for folder in folders for path in files_under(folder))
+        self._headers = {path for path in paths if os.path.splitext(path)[1] in _HEADER_SUFFIXES}
+        self._ingredients = {
+            "recipe": str(kernel_command.VERSION),
+            "folder": tree.root,
+            "flags": shlex.join(self._command(torch=False, python=False)),
+            **{f"variable {name}": hashing.of_value(v) for name, v in self._variables.items()},
+            **self._toolchain.ingredients(tree.root),
+            **{f"header {tree.relative(path)}": tree.digest(path) for path in self._headers},
+        }
+
+        @functools.cache
+        def beyond_headers(files: frozenset[str]) -> str:
+            return hashing.of_value({path: tree.digest(path) for path in files - self._headers})
+
+        def key(source: str, files: frozenset[str]) -> str:
+            content = hashing.of_value([source, tree.digest(source), beyond_headers(files)])
+            return hashing.of_value(tree.relative(source))[:NAME_PART] + content[:32]
+
+        self._keys = {unit: key(unit.source, reach.files) for unit, reach in self.kernels.items()}
+
+    def _divide(self) -> Iterator[GroupKeys]:
+        """By what each unit needs of torch, so that one unit's need costs the others nothing."""
+        rest = [unit for unit, reach in self.kernels.items() if self._in_torch(reach.outside)]
+        if len(rest) < len(self.kernels):
+            yield self._group(
+                [u for u, r in self.kernels.items() if not self._in_torch(r.outside)], None
+            )
+        while rest:
+            finding = self._measure(rest)
+            blamed = set(finding.blamed) or {unit.source for unit in rest}
+            yield self._group([unit for unit in rest if unit.source in blamed], finding)
+            rest = [unit for unit in rest if unit.source not in blamed]
+
+    def _prefer_undivided(self, groups: list[GroupKeys]) -> list[GroupKeys]:
+        """Release 0.1.0 kept all in one group. What it cached there stays there."""
+        whole = self._group(list(self.kernels), self._measure(list(self.kernels)))
+        folder = self._context.kernel_cache.root / KERNELS / whole.name
+        cached = {path.name[:NAME_PART] for path in folder.glob("*.o")}
+        for group in groups:
+            for unit, key in list(group.keys.items()):
+                stays = key[:NAME_PART] in cached and group.name != whole.name
+                del (group if stays else whole).keys[unit]
+        return [group for group in (*groups, whole) if group.keys]
+
+    def _group(self, units: list[Unit], finding: abi_probe.Finding | None) -> GroupKeys:
+        """Without a finding, the units name nothing of torch."""
+        ingredients = dict(self._ingredients)
+        folders = self._toolchain.folders(self._tree.root, inside=False)
+        if finding and finding.digest:
+            ingredients["torch"] = f"witness {finding.digest}"
+        elif finding:
+            log.write(
+                f"{len(units)} kernels are not shared with other torch versions: {finding.reason}"
+            )
+            ingredients["torch"] = f"headers {self._torch}"
+        python = bool(finding and finding.needs_python)
+        if python:
+            python_folders = self._include_folders(self._python.include_folders)
+            ingredients["Python"] = _digest_of_folders(python_folders)
+            folders.update(python_folders)
+
+        def covers(of_torch: set[str], unscanned: set[str]) -> bool:
+            if not finding or not finding.digest:
+                return bool(finding) or not of_torch
+            return finding.covers(abi_probe.paths_in(self._torch_folders, of_torch), unscanned)
+
+        coverage = Coverage(
+            self._tree,
+            self._headers | self._toolchain.files,
+            folders,
+            self._toolchain.folders(self._tree.root, inside=True),
+            Torch(self._torch_folders, lambda: self._torch, bool(finding), covers),
+        )
+        return GroupKeys(
+            hashing.of_value(ingredients)[:32],
+            ingredients,
+            self._torch[:32] if finding else _NO_TORCH,
+            self._kernel_command(torch=bool(finding), python=python),
+            coverage,
+            {unit: self._keys[unit] for unit in units},
+            {unit: self.kernels[unit].files for unit in units},
+        )
+
+    def _measure(self, units: list[Unit]) -> abi_probe.Finding:
+        keys = sorted(self._keys[unit] for unit in units)
+        subject = [self._ingredients, keys, self._torch, abi_probe.USES, abi_probe.HEADERS]
+        note = self._context.cache.use(NOTES, "torch") / hashing.of_value(subject)
+        with Lock(note.with_suffix(".lock")):
+            try:
+                return abi_probe.Finding(*json.loads(note.read_bytes()))
+            except (OSError, ValueError, TypeError):
+                events.detail("measuring torch")
+            reaches = {unit.source: self.kernels[unit] for unit in units}
+            needs = {
+                s: abi_probe.Need(self._in_torch(r.outside), r.files) for s, r in reaches.items()
+            }
+            how = self._kernel_command(torch=True, python=False)
+            finding = abi_probe.measure(how, needs, self._torch_folders)
+            if finding.certain:
+                write_atomically(note, json.dumps(finding).encode())
+            return finding
+
+    @functools.cached_property
+    def _torch(self) -> str:
+        return _digest_of_folders(self._torch_folders)
+
+    def _headers_of_torch(self, names: frozenset[str]) -> frozenset[str]:
+        paths = ((name, os.path.join(top, name)) for name in names for top in self._torch_folders)
+        return frozenset(name for name, path in paths if os.path.isfile(path))
+
+    def _include_folders(self, parents: Sequence[str]) -> list[str]:
+        return [flag[2:] for flag in self._flags if _adds_folder_in(flag, parents)]
+
+    def _command(self, *, torch: bool, python: bool) -> tuple[str, ...]:
+        """What a key leaves out is left out of the command too, so it cannot shape the object."""
+        unwanted = [] if python else list(self._python.include_folders)
+        unwanted += [] if torch else [self._python.torch_folder]
+        flags = [flag for flag in self._flags if not _adds_folder_in(flag, unwanted)]
+        return (self._compiler, *(f for f in flags if python or not f.startswith(_PYTHON_DEFINES)))
+
+    def _kernel_command(self, *, torch: bool, python: bool) -> KernelCommand:
+        return KernelCommand(
+            self._command(torch=torch, python=python), self._env, self._context.work
+        )
+
+
+@functools.cache
+def _python_header(headers: frozenset[str]) -> str:
+    return min(filter(_PYTHON_HEADERS.match, headers), default="")
+
+
+def _adds_folder_in(flag: str, folders: Sequence[str]) -> bool:
+    return flag.startswith("-I") and is_inside(os.path.normpath(flag[2:]), folders)
+
+
+def _digest_of_folders(folders: Sequence[str]) -> str:
+    return hashing.of_value(list(map(hashing.of_folder, outermost(set(folders)))))

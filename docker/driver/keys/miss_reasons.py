@@ -1,0 +1,75 @@
+"""Saying why a kernel was not in the cache."""
+
+from __future__ import annotations
+
+import shlex
+
+from ..cache.group import NAME_PART, CacheGroup, read_manifest
+from ..cache.layout import KERNELS, Cache
+from .key_builder import GroupKeys
+
+FIRST_TIME = "not compiled before"
+DAMAGED = "its cache entry was damaged"
+COMPARISON = "compared with another torch's"
+TORCH_DIFFERS = "this torch compiles it differently"
+UNCOVERED = "its cache entry did not cover {}"
+_GROUPS_TO_CONSIDER = 40
+
+
+class Explainer:
+    """Explains by the cache as it was before the job added to it."""
+
+    def __init__(self, cache: Cache, group: GroupKeys, store: CacheGroup) -> None:
+        self._store = store
+        self._group = group
+        self._cached = set(store.entries)
+        self._names = {key[:NAME_PART] for key in store.entries}
+        self._of_group = FIRST_TIME if store.entries else _against_nearest_group(cache, group)
+
+    def why(self, key: str | None, scan_key: str) -> str:
+        """`key` is None if no checked key of the unit holds now."""
+        if key is None:
+            for _, inputs in self._store.checks(scan_key):
+                if change := self._group.coverage.beyond_scan_key(inputs):
+                    return f"its source or {change} changed"
+            key = scan_key
+        if any(entry.maker in self._store.different for entry in self._store.entries.get(key, ())):
+            return TORCH_DIFFERS
+        if key in self._cached:
+            return DAMAGED
+        return "its source changed" if key[:NAME_PART] in self._names else self._of_group
+
+
+def _against_nearest_group(cache: Cache, group: GroupKeys) -> str:
+    others = [folder for folder in cache.items(KERNELS) if folder.name != group.name]
+    recent = sorted(others, key=cache.last_use, reverse=True)[:_GROUPS_TO_CONSIDER]
+    new = group.ingredients
+    options = [differences(old, new) for old in map(read_manifest, recent) if _related(old, new)]
+    changes: list[str] = min(options, key=len, default=[])
+    more = f"; and {len(changes) - 2} more changes" if len(changes) > 2 else ""
+    return "; ".join(changes[:2]) + more or FIRST_TIME
+
+
+def _related(old: dict[str, str], new: dict[str, str]) -> bool:
+    """Between the groups of two different projects, a list of changes explains nothing."""
+    return 2 * len(old.keys() & new.keys()) >= max(len(old), len(new))
+
+
+def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    changes: list[str] = []
+    for name in sorted({name for name, _ in old.items() ^ new.items()}):
+        if name == "flags":
+            changes.insert(0, _flag_change(shlex.split(old.get(name, "")), shlex.split(new[name])))
+        elif name != "torch":
+            verb = "is new" if name not in old else "changed" if name in new else "is gone"
+            changes.append(f"{name} {verb}")
+    # Other flags or compilers give another ABI probe too, so torch is to blame only by itself.
+    if not changes and old != new:
+        return ["torch differs in what the kernels use of it"]
+    return changes
+
+
+def _flag_change(old: list[str], new: list[str]) -> str:
+    added = [f"now {flag}" for flag in new if flag not in old]
+    removed = [f"no longer {flag}" for flag in old if flag not in new]
+    return f"flags changed ({', '.join([*added[:2], *removed[:2]]) or 'their order'})"

@@ -1,0 +1,1 @@
+"""Code for one project that data cannot replace."""

@@ -1,0 +1,1 @@
+"""What passes between fawheel and the driver; see docs/protocol.md."""

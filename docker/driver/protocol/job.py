@@ -1,0 +1,62 @@
+"""job.json: what to build. fawheel writes it; docs/bundles.md describes it."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..system.errors import JobError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    wheel: str
+    backend: str
+    platform: str
+    python: str
+    torch: str
+    toolkit: str
+    torch_index: dict[str, Any]
+    package: str
+    module: str | None = None
+    directory: str = "."
+    kernel_group: str = ""  # The plan's name for the jobs that it expects to share kernels.
+    max_gcc: int | None = None
+    archs: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    defines: list[str] = field(default_factory=list)
+    head_dims: list[int] = field(default_factory=list)
+    dtypes: list[str] = field(default_factory=list)
+    remove: list[str] = field(default_factory=list)
+    patches: list[dict[str, str]] = field(default_factory=list)
+    compiler_patches: list[dict[str, str]] = field(default_factory=list)
+    repair_excludes: list[str] = field(default_factory=list)
+
+    record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
+
+    def variable(self, name: str) -> str:
+        """The cell's value, else this machine's, else nothing."""
+        return self.env.get(name, os.environ.get(name, ""))
+
+    @staticmethod
+    def load(path: Path) -> Job:
+        hint = "write the bundle again with `fawheel bundle`"
+        try:
+            document = json.loads(path.read_text(encoding="utf-8-sig"))
+            if document["format"] != FORMAT:
+                raise JobError(f"{path} has format {document['format']}, not {FORMAT}", hint)
+            names = {member.name for member in dataclasses.fields(Job)}
+            return Job(**{name: document[name] for name in names & document.keys()})
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise JobError(f"cannot read {path}: {error}", hint) from error
+
+
+def major_minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])

@@ -1,0 +1,71 @@
+"""Installing a finished wheel and loading its extension."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+from ..environment import packages
+from ..environment.python import Python
+from ..projects.flash_attention import attention_test, load_wheel
+from ..system import log, process
+from ..system.errors import JobError
+from .context import Context
+
+# By the namespace or prefix that a mangled or plain name begins with.
+_OWNERS = (
+    (r"(_Z[A-Z]*(2at|3c10|5torch|6caffe2|8pybind11)|aoti_torch_|torch_|THP)", "this torch"),
+    (r"_?Py", "this Python"),
+    (r"_*(cu|hip|nv|roc)", "this toolkit"),
+)
+
+
+def undefined_symbol_hint(symbol: str) -> str:
+    for pattern, owner in _OWNERS:
+        if re.match(pattern, symbol):
+            return f"this source may not support {owner}; a patch can mend that"
+    return "the file that defines it was not compiled; check that no patch or filter leaves it out"
+
+
+def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> None:
+    job = context.job
+    folder = context.work / "installed"
+    script = Path(load_wheel.__file__).read_text()
+    modules = filter(None, (job.module, job.package))
+    installer = _installer(context, python)
+    with context.budget.step():
+        shutil.rmtree(folder, ignore_errors=True)
+        options: list[str | Path] = ["--no-index", "--no-deps", "--target", folder, wheel]
+        process.check("the wheel does not install", [*installer, *options], env=env, echo=True)
+        outcome = process.run(
+            [python.executable, "-c", script, folder, *modules], env=env, cwd=folder
+        )
+    log.write(outcome.output.rstrip())
+    if symbol := re.search(r"undefined symbol: (\w+)", outcome.output):
+        readable = process.run(["c++filt", symbol[1]])
+        name = symbol[1] if readable.code else readable.output.strip()
+        raise JobError(
+            f"the extension needs {name}, "
+            f"which neither it nor torch {python.torch_version} defines",
+            undefined_symbol_hint(symbol[1]),
+            outcome.excerpt(),
+        )
+    if outcome.code and "DLL load failed" in outcome.output:
+        raise outcome.error(
+            "the installed wheel cannot be loaded",
+            f"a DLL lacks a function or is missing; torch {python.torch_version} needs the "
+            "Visual C++ Redistributable",
+        )
+    if outcome.code:
+        raise outcome.error("the installed wheel cannot be imported")
+    if context.gpu_test:
+        attention_test.compare(job, python, folder, env)
+
+
+def _installer(context: Context, python: Python) -> list[str]:
+    """uv where it is at hand, since it is faster; else pip, so that no download is needed."""
+    if not packages.has_uv(context.cache) and (pip := packages.find_pip()):
+        return [*pip, "--python", python.executable, "install", "--no-compile"]
+    uv = packages.find_uv(context.cache)
+    return [uv, "--no-config", "--no-cache", "pip", "install", "--python", python.executable]

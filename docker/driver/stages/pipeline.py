@@ -1,0 +1,105 @@
+"""A job from start to end."""
+
+from __future__ import annotations
+
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .. import system
+from ..environment import disk, gpu, packages, python, toolkit, variables
+from ..projects.flash_attention import aiter, attention_test, fa3_compilers
+from ..protocol import events
+from ..system import hashing, log
+from ..system.errors import JobError
+from ..system.files import replacing
+from . import import_test, patch, repair, setup_py
+from .context import Context
+from .repack import Packed, repack
+
+
+@contextmanager
+def _stage(context: Context, name: str) -> Iterator[None]:
+    log.write(f"=== {name}")
+    events.event("stage", stage=name)
+    started, cpu = time.monotonic(), system.cpu_seconds()
+    try:
+        yield
+    finally:
+        context.stages[name] = {
+            "seconds": round(time.monotonic() - started, 2),
+            "cpu_seconds": round(system.cpu_seconds() - cpu, 2),
+        }
+
+
+@contextmanager
+def _twin_may_fail(context: Context) -> Iterator[None]:
+    """Without its twin, the plain wheel is still good."""
+    try:
+        yield
+    except (JobError, OSError, zipfile.BadZipFile) as error:
+        cause = ": ".join([str(error), *getattr(error, "excerpt", [])[-1:]])
+        context.result["twin_error"] = log.redact(cause)
+        log.write(f"there will be no manylinux wheel: {cause}")
+
+
+def run(context: Context, out: Path, *, with_twin: bool) -> None:
+    job = context.job
+    if job.module and not job.platform.startswith(system.NAME):
+        raise JobError(
+            f"the cell is for {job.platform}, and this machine runs {system.NAME}",
+            "start the bundle with run.sh on Linux, or with run.ps1 on Windows, as its cell says",
+        )
+    with _stage(context, "prepare"):
+        packages.drop_constraints()
+        patch.unpack(context)
+        kit = toolkit.prepare(context)
+        interpreter = python.prepare(context)
+        versions = {"python": interpreter.version, "torch": interpreter.torch_version}
+        context.result["versions"] = {**versions, **kit.versions}
+        env = context.env = variables.for_setup(context, interpreter, kit)
+        aiter.provide(context, env)
+        if context.gpu_test:
+            cases = attention_test.cases(job)
+            context.result["gpu_test"] = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
+
+    with _stage(context, "patch"):
+        patch.apply(context, kit)
+
+    with _stage(context, "compile"):
+        for folder in (context.work, context.cache.root):
+            disk.require_space(folder, disk.FOR_THE_BUILD, "the build")
+        fa3_compilers.provide(context, interpreter, env)
+        raw = setup_py.build_wheel(context, interpreter, env)
+        if not raw:
+            return
+        events.detail("compressing")
+        with context.budget.step():
+            plain = repack(raw, context.folder("packed"))
+
+    twin: Packed | None = None
+    if with_twin and job.module and job.platform.startswith("linux"):
+        with _stage(context, "repair"), _twin_may_fail(context):
+            repaired = repair.repair(context, raw, env)
+            with context.budget.step():
+                twin = repack(repaired, context.folder("packed"), like=plain)
+
+    with _stage(context, "test"):
+        import_test.run(context, interpreter, plain.path, env)
+        wheels = [_deliver(plain.path, out)]
+        if twin:
+            with _twin_may_fail(context):
+                import_test.run(context, interpreter, twin.path, env)
+                wheels.append(_deliver(twin.path, out))
+    context.result["wheels"] = wheels
+
+
+def _deliver(wheel: Path, out: Path) -> dict[str, object]:
+    record = {"name": wheel.name, "size": wheel.stat().st_size, "sha256": hashing.of_file(wheel)}
+    with replacing(out / wheel.name) as partial:
+        shutil.move(wheel, partial)
+    log.write(f"wrote {out / wheel.name}")
+    return record

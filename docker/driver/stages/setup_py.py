@@ -1,0 +1,106 @@
+"""Running upstream's own setup.py, with the driver standing in for ninja."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import threading
+from concurrent.futures import Future, wait
+from pathlib import Path
+
+from .. import system
+from ..compile import ninja_standin
+from ..compile.cache_counts import CacheCounts
+from ..compile.ninja_build import NinjaBuild
+from ..environment.python import COMMAND_PACKAGE, Python
+from ..protocol import events
+from ..protocol.job import Job
+from ..system import process
+from ..system.errors import JobError
+from .context import Context
+
+
+def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
+    """The wheel as setup.py makes it, uncompressed. An audit or a shard makes none."""
+    job = context.job
+    request = _install_standins(context, python)
+    dist = context.folder("raw")
+    name = context.folder("mailbox") / "wheel-name"
+    command = [python.executable, "setup.py", f"--command-packages={COMMAND_PACKAGE}"]
+    command += ["name_wheel", f"--file={name}", "bdist_wheel", "--compression=stored", f"-d{dist}"]
+    python_tag, abi_tag = job.wheel.split("-")[2:4]
+    if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
+        command.append(f"--py-limited-api={python_tag}")
+    counts, calls = CacheCounts(), 0
+    setup: Future[process.Outcome] = Future()
+
+    def run_setup() -> None:
+        try:
+            setup.set_result(
+                process.run(command, env=env, cwd=context.source / job.directory, echo=True)
+            )
+        except Exception as error:
+            setup.set_exception(error)
+
+    while True:
+        # setup.py holds a core only while it works, and not while it waits for its ninja.
+        with context.budget.step():
+            if calls:
+                events.detail("linking")
+                request.unlink()
+            else:
+                threading.Thread(target=run_setup, daemon=True).start()
+            while not setup.done() and not request.exists():
+                wait([setup], timeout=0.05)
+        if setup.done():
+            break
+        if name.exists():  # A setup.py may also compile before it runs any command.
+            _require_name(job, "would make", [name.read_text()])
+        calls += 1
+        asked = json.loads(request.read_text())
+        build = NinjaBuild(context, python, Path(asked["cwd"]), asked["env"])
+        if context.audit:
+            context.result["audit"] = build.audit()
+            return None
+        if context.shard:
+            build.run_shard(context.shard, counts)
+        else:
+            build.run(counts)
+        context.result["kernels"] = counts.document()
+        if context.shard:
+            return None
+
+    if setup.result().code:
+        raise setup.result().error("linking failed" if calls else "setup.py failed")
+    if job.module and not calls:
+        raise JobError(
+            "setup.py never called ninja, so the wheel may lack kernels or have the wrong targets",
+            "check that `env` and the patches do not switch off the extension or ninja",
+        )
+    _require_name(job, "made", sorted(path.name for path in dist.glob("*.whl")))
+    return dist / job.wheel
+
+
+def _install_standins(context: Context, python: Python) -> Path:
+    """Puts our `ninja` first on the job's PATH, and gives the file in which it asks for a build."""
+    mailbox = context.folder("mailbox")
+    programs = {"ninja": [ninja_standin.__file__, str(mailbox)]}
+    if not shutil.which("git"):  # Older tags ask it for submodules, which are here already.
+        programs["git"] = [str(mailbox / "nothing.py")]
+        (mailbox / "nothing.py").touch()
+    for name, arguments in programs.items():
+        system.write_script(
+            context.folder("bin") / name,
+            arguments,
+            python=python.executable,
+            setuptools=Path(python.setuptools_folder),
+        )
+    return mailbox / "request"
+
+
+def _require_name(job: Job, verb: str, names: list[str]) -> None:
+    if names != [job.wheel]:
+        raise JobError(
+            f"setup.py {verb} {', '.join(names) or 'no wheel'}, but the cell promises {job.wheel}",
+            "check that the source's version and the engine's platform are the cell's",
+        )

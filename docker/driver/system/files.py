@@ -1,0 +1,55 @@
+"""Paths, folders, and files that appear whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .. import system
+
+# The time that sources, toolkit headers and wheel members get: 2020-01-01 UTC.
+FIXED_TIME = 1577836800
+GIB = 1 << 30
+
+
+def is_inside(path: str, folders: Iterable[str]) -> bool:
+    inside = tuple(os.path.normcase(os.path.join(folder, "")) for folder in folders)
+    return os.path.normcase(path + os.sep).startswith(inside)
+
+
+def outermost(folders: set[str]) -> list[str]:
+    """The folders that do not lie inside another of them."""
+    return sorted(a for a in folders if not any(a.startswith(b + os.sep) for b in folders))
+
+
+def files_under(folder: str | Path) -> Iterator[str]:
+    """Every file that a compiler could reach there, through links too, in a fixed order."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        paths = (os.path.join(parent, name) for name in sorted(files))
+        yield from filter(os.path.isfile, paths)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a name to write to, which becomes `path` at once if the block succeeds."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield partial
+        system.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
