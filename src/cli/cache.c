@@ -8,6 +8,7 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cache/packs.h"
+#include "fawheel/source/maintenance.h"
 #include "fawheel/source/source.h"
 #include "fawheel/term/table.h"
 

@@ -7,7 +7,7 @@
 #include "fawheel/base/redact.h"
 #include "fawheel/base/units.h"
 #include "fawheel/pages/notes.h"
-#include "fawheel/pages/site.h"
+#include "fawheel/pages/pages.h"
 #include "pages_delivery.h"
 #include "planning.h"
 #include "repository.h"

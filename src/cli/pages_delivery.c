@@ -7,8 +7,8 @@
 #include "fawheel/archive/reader.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/pages/own_files.h"
 #include "fawheel/pages/section.h"
-#include "fawheel/pages/site.h"
 #include "fawheel/source/branch.h"
 
 const fw_option_group fw_delivery_options = {

@@ -1,7 +1,5 @@
 #include "fawheel/matrix/keys.h"
 
-#include <stddef.h>
-
 const fw_key_info fw_keys[FW_KEY_COUNT] = {
     [FW_KEY_FLASH_ATTN] = {"flash-attn-version", "flash-attn", "VERSION",
                            "flash-attention: 2.8.3, or fa3:COMMIT"},

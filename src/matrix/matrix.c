@@ -7,24 +7,6 @@
 #include "fawheel/base/units.h"
 #include "outline.h"
 
-json_t *fw_matrix_keep(fw_matrix *matrix, json_t *value)
-{
-    json_array_append_new(matrix->storage, value);
-    return value;
-}
-
-json_t *fw_matrix_join(fw_matrix *matrix, json_t *earlier, json_t *later)
-{
-    if (!earlier)
-        return later;
-    json_t *joined = json_copy(earlier);
-    if (json_is_array(joined))
-        json_array_extend(joined, later);
-    else
-        json_object_update(joined, later);
-    return fw_matrix_keep(matrix, joined);
-}
-
 /* The absolute path of the folder that holds `path`. */
 static char *folder_of(const char *path)
 {
@@ -85,9 +67,4 @@ void fw_matrix_free(fw_matrix *matrix)
 void fw_matrix_release(fw_matrix **matrix)
 {
     fw_matrix_free(*matrix);
-}
-
-const char *fw_cell_text(const fw_cell *cell, fw_key key)
-{
-    return json_string_value(cell->values[key]);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "names.h"
 #include "values.h"
 
 enum {
@@ -32,6 +33,24 @@ typedef struct {
     size_t edits; /* and likewise variables and patches. */
     fw_error *err;
 } reader;
+
+json_t *fw_matrix_keep(fw_matrix *matrix, json_t *value)
+{
+    json_array_append_new(matrix->storage, value);
+    return value;
+}
+
+json_t *fw_matrix_join(fw_matrix *matrix, json_t *earlier, json_t *later)
+{
+    if (!earlier)
+        return later;
+    json_t *joined = json_copy(earlier);
+    if (json_is_array(joined))
+        json_array_extend(joined, later);
+    else
+        json_object_update(joined, later);
+    return fw_matrix_keep(matrix, joined);
+}
 
 const fw_section_kind *fw_section_kind_find(const char *name)
 {

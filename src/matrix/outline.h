@@ -2,8 +2,8 @@
 #ifndef FAWHEEL_MATRIX_OUTLINE_H
 #define FAWHEEL_MATRIX_OUTLINE_H
 
+#include "fawheel/matrix/cells.h"
 #include "fawheel/matrix/document.h"
-#include "fawheel/matrix/matrix.h"
 
 /* The keys given in one place. The values belong to the matrix's storage; axes are arrays. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fawheel/matrix/version.h"
-#include "values.h"
+#include "names.h"
 
 enum {
     PLATFORM = 5,

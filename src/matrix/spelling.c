@@ -6,7 +6,7 @@
 
 #include "fawheel/base/units.h"
 #include "fawheel/matrix/version.h"
-#include "values.h"
+#include "names.h"
 
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdef"

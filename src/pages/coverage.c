@@ -37,19 +37,19 @@ void fw_coverage_add_table(fw_text *out, const fw_catalog *catalog)
     add_row(out, "Total", total);
 }
 
-void fw_site_add_coverage(const fw_site_draft *site)
+void fw_pages_add_coverage(const fw_page_set *set)
 {
     FW_AUTO_PICKS fw_picks missing = {0};
-    FW_EACH (entry, site->catalog->wanted)
+    FW_EACH (entry, set->catalog->wanted)
         if (!entry->exists)
             *FW_APPEND(missing) = entry;
     fw_text text = {0};
     fw_text_add(&text, "# Coverage\n\n");
-    fw_coverage_add_table(&text, site->catalog);
+    fw_coverage_add_table(&text, set->catalog);
     fw_text_add(&text, missing.count ? "\n## Missing\n" : "");
     fw_tables_add(&text, &missing, (fw_tables_style){.heading = "###"});
     fw_text_add(&text, missing.count ? "\n### By name\n\n" : "");
     FW_EACH (entry, missing)
         fw_text_printf(&text, "- `%s`\n", (*entry)->name);
-    fw_site_add(site, "coverage.md", &text);
+    fw_pages_add(set, "coverage.md", &text);
 }

@@ -21,7 +21,7 @@ static char *notes_path(const char *tag)
 }
 
 /* What the release's own notes call missing, as far as it is still so. */
-static void add_notes(const fw_site_draft *site, const fw_release *release, const fw_picks *wheels,
+static void add_notes(const fw_page_set *set, const fw_release *release, const fw_picks *wheels,
                       const json_t *still_missing)
 {
     FW_AUTO_STRINGS fw_strings listed = {0};
@@ -34,7 +34,7 @@ static void add_notes(const fw_site_draft *site, const fw_release *release, cons
     FW_AUTO_FREE char *path = notes_path(release->tag);
     fw_text text = {0};
     fw_text_add(&text, notes + 1);
-    fw_site_add(site, path, &text);
+    fw_pages_add(set, path, &text);
 }
 
 static void add_release(fw_text *out, const fw_release *release, const fw_picks *wheels)
@@ -54,9 +54,9 @@ static void add_release(fw_text *out, const fw_release *release, const fw_picks 
     fw_tables_add(out, wheels, (fw_tables_style){.heading = "###"});
 }
 
-void fw_site_add_history(const fw_site_draft *site)
+void fw_pages_add_history(const fw_page_set *set)
 {
-    const fw_catalog *catalog = site->catalog;
+    const fw_catalog *catalog = set->catalog;
     FW_AUTO_FREE fw_picks *by_age = fw_alloc(catalog->releases.count * sizeof *by_age);
     FW_EACH (entry, catalog->wheels)
         *FW_APPEND(by_age[entry->age]) = entry;
@@ -70,9 +70,9 @@ void fw_site_add_history(const fw_site_draft *site)
     for (size_t age = 0; age < catalog->releases.count; age++) {
         if (by_age[age].count) {
             add_release(&text, catalog->releases.items[age], &by_age[age]);
-            add_notes(site, catalog->releases.items[age], &by_age[age], still_missing);
+            add_notes(set, catalog->releases.items[age], &by_age[age], still_missing);
         }
         fw_picks_clear(&by_age[age]);
     }
-    fw_site_add(site, "release_history.md", &text);
+    fw_pages_add(set, "release_history.md", &text);
 }

@@ -1,4 +1,5 @@
-/* Which files in the pages' folder are fawheel's to change. */
+#include "fawheel/pages/own_files.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +8,6 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
-#include "fawheel/pages/site.h"
 
 #define HEADING "fawheel pages, format 2"
 #define HEADING_WITHOUT_HASHES "fawheel pages, format 1"
@@ -74,7 +74,7 @@ static bool may_be_stale(const char *path)
 json_t *fw_pages_changes(const json_t *pages, fw_page_reader *read, const void *context,
                          fw_error *err)
 {
-    FW_AUTO_FREE char *manifest = read(context, FW_SITE_MANIFEST);
+    FW_AUTO_FREE char *manifest = read(context, FW_PAGES_MANIFEST);
     FW_AUTO_JSON json_t *listed = read_manifest(manifest);
     FW_AUTO_JSON json_t *changes = json_object();
     const char *key;
@@ -91,7 +91,7 @@ json_t *fw_pages_changes(const json_t *pages, fw_page_reader *read, const void *
         /* Of .nojekyll, only that it exists matters. */
         if (fw_equal(old, json_string_value(value)) || (old && fw_equal(key, ".nojekyll")))
             continue;
-        if (old && !fw_equal(key, FW_SITE_MANIFEST) && !is_own(listed, key, old)) {
+        if (old && !fw_equal(key, FW_PAGES_MANIFEST) && !is_own(listed, key, old)) {
             fw_fail(err, FW_ERROR_USAGE, "%s is not as fawheel wrote it, so no page was changed",
                     key);
             fw_error_hint(err, "give the pages a folder of their own (--out, or --folder in a "
@@ -145,7 +145,7 @@ static bool write_interim(const char *folder, const char *manifest, json_t *chan
         if (old)
             add_line(&interim, json_object_iter_key(at), old);
     }
-    return write_page(folder, FW_SITE_MANIFEST, interim.data, err);
+    return write_page(folder, FW_PAGES_MANIFEST, interim.data, err);
 }
 
 bool fw_pages_write(const json_t *pages, const char *folder, size_t *changed, fw_error *err)
@@ -156,8 +156,8 @@ bool fw_pages_write(const json_t *pages, const char *folder, size_t *changed, fw
     if (!json_object_size(changes))
         return true;
     *changed += json_object_size(changes);
-    json_object_del(changes, FW_SITE_MANIFEST);
-    const char *manifest = fw_json_string(pages, FW_SITE_MANIFEST);
+    json_object_del(changes, FW_PAGES_MANIFEST);
+    const char *manifest = fw_json_string(pages, FW_PAGES_MANIFEST);
     if (!write_interim(folder, manifest, changes, err))
         return false;
     const char *page;
@@ -166,5 +166,5 @@ bool fw_pages_write(const json_t *pages, const char *folder, size_t *changed, fw
         if (json_is_null(text) ? !remove_page(folder, page, err)
                                : !write_page(folder, page, json_string_value(text), err))
             return false;
-    return write_page(folder, FW_SITE_MANIFEST, manifest, err);
+    return write_page(folder, FW_PAGES_MANIFEST, manifest, err);
 }

@@ -6,7 +6,7 @@
 
 static bool same_version(const fw_traits *a, const fw_traits *b)
 {
-    return fw_equal(a->flash, b->flash) && fw_equal(a->project, b->project) &&
+    return fw_equal(a->with_commit, b->with_commit) && fw_equal(a->project, b->project) &&
            fw_equal(a->platform, b->platform);
 }
 
@@ -44,9 +44,9 @@ static void add_version(fw_text *out, const fw_picks *wheels)
     fw_text_add(out, " |\n\n</details>\n");
 }
 
-void fw_site_add_packages(const fw_site_draft *site)
+void fw_pages_add_packages(const fw_page_set *set)
 {
-    const fw_entries *all = &site->catalog->wheels;
+    const fw_entries *all = &set->catalog->wheels;
     fw_text text = {0};
     fw_text_add(&text, "# Packages\n\nEach link is a file for `pip install URL`, named by its "
                        "release. A manylinux file runs on that glibc or a later one.\n");
@@ -63,5 +63,5 @@ void fw_site_add_packages(const fw_site_draft *site)
         while (i < all->count && same_version(first, &all->items[i].traits));
         add_version(&text, &wheels);
     }
-    fw_site_add(site, "packages.md", &text);
+    fw_pages_add(set, "packages.md", &text);
 }

@@ -1,24 +1,28 @@
-/* The parts of the site. Each adds its files to `pages`. */
+/* The kinds of page. Each adds its files to the set. */
 #ifndef FAWHEEL_PAGES_PARTS_H
 #define FAWHEEL_PAGES_PARTS_H
 
-#include "fawheel/pages/site.h"
+#include "fawheel/pages/catalog.h"
 
 typedef struct {
     const fw_catalog *catalog;
     const char *title;
     const char *base_url; /* Safe, and without a final slash; may be NULL. */
     json_t *pages;
-} fw_site_draft;
+} fw_page_set;
 
 /* Takes the text, and leaves it empty. */
-void fw_site_add(const fw_site_draft *site, const char *path, fw_text *text);
+static inline void fw_pages_add(const fw_page_set *set, const char *path, fw_text *text)
+{
+    json_object_set_new(set->pages, path, fw_json_text(fw_text_string(text)));
+    fw_text_clear(text);
+}
 
-void fw_site_add_history(const fw_site_draft *site); /* With each release's notes. */
-void fw_site_add_packages(const fw_site_draft *site);
-void fw_site_add_coverage(const fw_site_draft *site);
-void fw_site_add_index(const fw_site_draft *site);
-void fw_site_add_search(const fw_site_draft *site);
+void fw_pages_add_history(const fw_page_set *set); /* With each release's notes. */
+void fw_pages_add_packages(const fw_page_set *set);
+void fw_pages_add_coverage(const fw_page_set *set);
+void fw_pages_add_index(const fw_page_set *set);
+void fw_pages_add_search(const fw_page_set *set);
 
 /* By platform, how many of the wanted wheels exist. */
 void fw_coverage_add_table(fw_text *out, const fw_catalog *catalog);

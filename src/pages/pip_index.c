@@ -45,7 +45,8 @@ static int by_label(const void *a, const void *b)
 static char *without_commit(const fw_traits *traits)
 {
     const char *commit = strstr(traits->label, "git");
-    bool has_commit = commit && !*traits->variant && !fw_equal(traits->flash, traits->version);
+    bool has_commit =
+        commit && !*traits->variant && !fw_equal(traits->with_commit, traits->version);
     return has_commit && !strchr(commit, '.')
                ? fw_copy_n(traits->label, (size_t)(commit - traits->label))
                : NULL;
@@ -71,7 +72,7 @@ static void add_newest_commits(const fw_entries *wheels, listings *all)
             const fw_entry *best = known ? &wheels->items[json_integer_value(known)] : NULL;
             if (pass == 0 && (!best || entry->age < best->age))
                 json_object_set_new(newest, key, json_integer(entry - wheels->items));
-            if (pass == 1 && best && fw_equal(best->traits.flash, entry->traits.flash))
+            if (pass == 1 && best && fw_equal(best->traits.with_commit, entry->traits.with_commit))
                 *FW_APPEND(*all) = (listing){FW_STEAL(label), entry};
         }
     }
@@ -123,17 +124,17 @@ static void add_instructions(fw_text *out, const char *base_url, const char *lab
     fw_text_add(out, "</pre>\n");
 }
 
-static void finish_page(const fw_site_draft *site, const char *label, const char *project,
+static void finish_page(const fw_page_set *set, const char *label, const char *project,
                         fw_text *page)
 {
     FW_AUTO_FREE char *path =
         fw_format("whl/%s/%s%sindex.html", label, project, *project ? "/" : "");
-    fw_site_add(site, path, page);
+    fw_pages_add(set, path, page);
 }
 
 /* Writes the page of the project at `first`, adds it to its label's, and gives the next one. */
-static const listing *add_project(const fw_site_draft *site, const listing *first,
-                                  const listing *end, fw_text *label_page)
+static const listing *add_project(const fw_page_set *set, const listing *first, const listing *end,
+                                  fw_text *label_page)
 {
     const char *project = first->entry->traits.project;
     const fw_traits *newest = NULL;
@@ -154,39 +155,39 @@ static const listing *add_project(const fw_site_draft *site, const listing *firs
         fw_text_add(&page, note);
         fw_text_add(label_page, note);
     }
-    finish_page(site, first->label, project, &page);
+    finish_page(set, first->label, project, &page);
     fw_text_printf(label_page, "<h2><a href=\"%s/\">%s</a></h2>\n", project, project);
     if (newest)
-        add_instructions(label_page, site->base_url, first->label, newest);
+        add_instructions(label_page, set->base_url, first->label, newest);
     return one;
 }
 
-static void add_einops(const fw_site_draft *site, const char *label, fw_text *label_page)
+static void add_einops(const fw_page_set *set, const char *label, fw_text *label_page)
 {
     FW_AUTO_FREE char *path = fw_format("whl/%s/einops/index.html", label);
-    if (json_object_get(site->pages, path))
+    if (json_object_get(set->pages, path))
         return;
     fw_text page = {0};
     begin_page(&page, "einops");
     fw_text_add(&page, "<a href=\"" EINOPS_URL "\" data-requires-python=\"&gt;=3.9\">" EINOPS_NAME
                        "</a><br>\n");
-    fw_site_add(site, path, &page);
+    fw_pages_add(set, path, &page);
     fw_text_add(label_page, "<p>Also <a href=\"einops/\">einops</a>, as a link to PyPI.</p>\n");
 }
 
-void fw_site_add_index(const fw_site_draft *site)
+void fw_pages_add_index(const fw_page_set *set)
 {
     FW_AUTO(listings_clear) listings all = {0};
-    FW_EACH (entry, site->catalog->wheels)
+    FW_EACH (entry, set->catalog->wheels)
         if (is_offered(entry))
             *FW_APPEND(all) = (listing){fw_copy(entry->traits.label), entry};
-    FW_EACH (entry, site->catalog->wanted)
+    FW_EACH (entry, set->catalog->wanted)
         if (is_offered(entry) && !entry->exists)
             *FW_APPEND(all) = (listing){fw_copy(entry->traits.label), entry};
-    add_newest_commits(&site->catalog->wheels, &all);
+    add_newest_commits(&set->catalog->wheels, &all);
 
     fw_text top = {0};
-    begin_page(&top, site->title);
+    begin_page(&top, set->title);
     fw_text_add(&top, "<p>Each of these is a package index, for one toolkit and one torch.</p>\n");
     if (all.items)
         qsort(all.items, all.count, sizeof *all.items, by_label);
@@ -195,10 +196,10 @@ void fw_site_add_index(const fw_site_draft *site)
         fw_text page = {0};
         begin_page(&page, label);
         while (one < all.items + all.count && fw_equal(one->label, label))
-            one = add_project(site, one, all.items + all.count, &page);
-        add_einops(site, label, &page);
-        finish_page(site, label, "", &page);
+            one = add_project(set, one, all.items + all.count, &page);
+        add_einops(set, label, &page);
+        finish_page(set, label, "", &page);
         fw_text_printf(&top, "<a href=\"%s/\">%s</a><br>\n", label, label);
     }
-    fw_site_add(site, "whl/index.html", &top);
+    fw_pages_add(set, "whl/index.html", &top);
 }

@@ -28,15 +28,16 @@ static json_t *describe(const fw_entry *entry, const json_t *releases)
     const fw_traits *traits = &entry->traits;
     json_t *release = entry->url ? json_array_get(releases, entry->age) : NULL;
     return json_pack("[ssssssssiiIIo]", entry->name, traits->project, traits->platform,
-                     traits->flash, traits->python, traits->torch, traits->toolkit, traits->variant,
-                     (int)traits->triton, traits->glibc, release ? (json_int_t)entry->age : -1,
+                     traits->with_commit, traits->python, traits->torch, traits->toolkit,
+                     traits->variant, (int)traits->triton, traits->glibc,
+                     release ? (json_int_t)entry->age : -1,
                      (json_int_t)(release ? entry->asset->size : 0),
                      release ? unusual_url(entry, release) : json_string(""));
 }
 
-static void add_data(fw_text *out, const fw_site_draft *site)
+static void add_data(fw_text *out, const fw_page_set *set)
 {
-    const fw_catalog *catalog = site->catalog;
+    const fw_catalog *catalog = set->catalog;
     json_t *releases = json_array();
     json_t *wheels = json_array();
     FW_EACH (release, catalog->releases) {
@@ -50,34 +51,34 @@ static void add_data(fw_text *out, const fw_site_draft *site)
         if (!entry->exists)
             json_array_append_new(wheels, describe(entry, releases));
     FW_AUTO_JSON json_t *data =
-        json_pack("{ss?soso}", "base", site->base_url, "releases", releases, "wheels", wheels);
+        json_pack("{ss?soso}", "base", set->base_url, "releases", releases, "wheels", wheels);
     FW_AUTO_FREE char *json = json_dumps(data, JSON_COMPACT);
     /* Inside a script element, only "<" can end the text. */
     FW_AUTO_FREE char *safe = fw_replace(json, "<", "\\u003c");
     fw_text_add(out, safe);
 }
 
-static void fill(fw_text *out, const char *slot, const fw_site_draft *site)
+static void fill(fw_text *out, const char *slot, const fw_page_set *set)
 {
     FW_AUTO_FREE char *path = fw_format("src/pages/%s", slot);
     if (fw_equal(slot, "title"))
-        fw_add_html(out, site->title);
+        fw_add_html(out, set->title);
     else if (fw_equal(slot, "data"))
-        add_data(out, site);
+        add_data(out, set);
     else
         fw_text_add(out, fw_embedded_find(path)->data);
 }
 
-void fw_site_add_search(const fw_site_draft *site)
+void fw_pages_add_search(const fw_page_set *set)
 {
     const char *rest = fw_embedded_find("src/pages/search.html")->data;
     fw_text page = {0};
     for (const char *open; (open = strstr(rest, "{{"));) {
         FW_AUTO_FREE char *slot = fw_copy_n(open + 2, strcspn(open + 2, "}"));
         fw_text_add_n(&page, rest, (size_t)(open - rest));
-        fill(&page, slot, site);
+        fill(&page, slot, set);
         rest = open + strlen("{{}}") + strlen(slot);
     }
     fw_text_add(&page, rest);
-    fw_site_add(site, "index.html", &page);
+    fw_pages_add(set, "index.html", &page);
 }

@@ -13,7 +13,7 @@ void fw_picks_clear(fw_picks *picks)
 
 char *fw_title_of_version(const fw_traits *traits)
 {
-    return fw_format("%s %s", traits->project, traits->flash);
+    return fw_format("%s %s", traits->project, traits->with_commit);
 }
 
 char *fw_title_of_toolkit(const fw_traits *traits)

@@ -46,7 +46,7 @@ static const char *read_usual(const char *at, fw_traits *traits)
     FW_AUTO_FREE char *nightly = take(&at, ".dev", DIGITS);
     traits->toolkit = toolkit_name(rocm ? "ROCm" : "CUDA", digits);
     traits->torch = fw_format("%s.%s%s%s%s", major, minor, mark, *nightly ? ".dev" : "", nightly);
-    traits->flash =
+    traits->with_commit =
         *commit ? fw_format("%s (%s)", traits->version, commit) : fw_copy(traits->version);
     return at + (*at == '.');
 }
@@ -65,7 +65,7 @@ static void read_label(fw_traits *traits)
     }
     traits->toolkit = fw_copy("");
     traits->torch = fw_copy("");
-    traits->flash = fw_copy(traits->version);
+    traits->with_commit = fw_copy(traits->version);
     traits->variant = fw_copy(label);
 }
 
@@ -130,9 +130,9 @@ bool fw_traits_parse(const char *file_name, fw_traits *traits)
 
 void fw_traits_clear(fw_traits *traits)
 {
-    char *texts[] = {traits->project, traits->version, traits->label,
-                     traits->flash,   traits->toolkit, traits->torch,
-                     traits->variant, traits->python,  traits->platform};
+    char *texts[] = {traits->project,     traits->version, traits->label,
+                     traits->with_commit, traits->toolkit, traits->torch,
+                     traits->variant,     traits->python,  traits->platform};
     for (size_t i = 0; i < FW_COUNT(texts); i++)
         free(texts[i]);
     *traits = (fw_traits){0};
@@ -160,7 +160,7 @@ int fw_traits_order(const fw_traits *a, const fw_traits *b)
                     ? 0
                     : platform_rank(a->platform) - platform_rank(b->platform);
     const char *const keys[][2] = {
-        {a->platform, b->platform}, {a->project, b->project}, {b->flash, a->flash},
+        {a->platform, b->platform}, {a->project, b->project}, {b->with_commit, a->with_commit},
         {a->torch, b->torch},       {a->toolkit, b->toolkit}, {a->label, b->label},
         {a->python, b->python},
     };

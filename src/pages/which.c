@@ -86,7 +86,7 @@ static void compare_machine(candidate *self, const fw_needs *needs)
 
 static bool is_of_commit(const fw_traits *traits, const char *commit)
 {
-    const char *start = strchr(traits->flash, '(');
+    const char *start = strchr(traits->with_commit, '(');
     return start && strncmp(start + 1, commit, strcspn(start + 1, ")")) == 0;
 }
 
@@ -110,7 +110,7 @@ static void compare_versions(candidate *self, const fw_needs *needs)
     else if (needs->version && !fw_equal(traits->version, needs->version))
         differ(self, COST_OF_A_VERSION, "version", needs->version, traits->version);
     else if (needs->commit && !is_of_commit(traits, needs->commit))
-        differ(self, COST_OF_A_VERSION, "commit", needs->commit, traits->flash);
+        differ(self, COST_OF_A_VERSION, "commit", needs->commit, traits->with_commit);
     if (needs->backend && !fw_equal(backend, needs->backend))
         differ(self, COST_OF_A_VERSION, "backend", needs->backend, backend);
     if (needs->label && !matches_label(traits->label, needs->label))

@@ -1,5 +1,4 @@
-/* What a plan will cost with an empty cache. */
-#include "fawheel/plan/plan.h"
+#include "cost.h"
 
 #define EVERY_KERNEL "*"
 

@@ -1,4 +1,5 @@
-/* A quick hash of values, for telling cells and groups apart. Not for anything stored. */
+/* A quick hash of values, for telling cells and kernel groups apart. The names of stored packs
+ * hold it, so its results must never change. */
 #ifndef FAWHEEL_PLAN_FINGERPRINT_H
 #define FAWHEEL_PLAN_FINGERPRINT_H
 

@@ -9,7 +9,7 @@ const char *fw_backend_name(fw_backend backend)
     return names[backend];
 }
 
-const char *fw_index_kind_name(fw_index_kind kind)
+static const char *index_kind_name(fw_index_kind kind)
 {
     static const char *const names[] = {"index", "flat", "folder", "pypi"};
     return names[kind];
@@ -30,7 +30,7 @@ json_t *fw_job_document(const fw_job *job)
         {"torch", json_string(job->torch)},
         {"toolkit", json_string(job->toolkit)},
         {"torch_index",
-         json_pack("{ssss?}", "kind", fw_index_kind_name(job->index_kind), "location", job->index)},
+         json_pack("{ssss?}", "kind", index_kind_name(job->index_kind), "location", job->index)},
         {"max_gcc", job->max_gcc ? json_integer(job->max_gcc) : json_null()},
         {"directory", json_string(job->directory)},
         {"package", json_string(job->package)},

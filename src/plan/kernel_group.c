@@ -1,14 +1,14 @@
 /* Which jobs are expected to share kernels. The cache decides by content, so a
- * wrong forecast costs time and never a wrong wheel. */
+ * wrong guess costs time and never a wrong wheel. */
 #include "fawheel/plan/kernel_group.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "draft.h"
 #include "fawheel/base/files.h"
 #include "fawheel/http/url.h"
 #include "fingerprint.h"
+#include "steps.h"
 
 /* The items of a job's group_basis. */
 enum {
@@ -18,12 +18,12 @@ enum {
 };
 
 /* CK is a submodule that moves from tag to tag, so only CUDA's kernels have classes. */
-static const char *source_class(const fw_draft *draft)
+static const char *source_class(const fw_partial_job *partial)
 {
-    const char *class = fw_json_string(draft->tag.entry, "class");
-    if (class && draft->tag.exact && !fw_draft_is_rocm(draft))
+    const char *class = fw_json_string(partial->tag.entry, "class");
+    if (class && partial->tag.exact && !fw_partial_is_rocm(partial))
         return class;
-    return draft->by_commit ? draft->job.ref : draft->job.version;
+    return partial->by_commit ? partial->job.ref : partial->job.version;
 }
 
 static bool is_remote(const char *source)
@@ -83,22 +83,22 @@ static uint32_t fingerprint(const fw_job *job, const char *source, const char *o
     return (uint32_t)fw_fingerprint_json(print, flags);
 }
 
-bool fw_choose_group(fw_draft *draft)
+bool fw_choose_group(fw_partial_job *partial)
 {
-    fw_job *job = &draft->job;
+    fw_job *job = &partial->job;
     if (job->backend == FW_BACKEND_TRITON) {
         job->kernel_group = fw_copy("triton");
         return true;
     }
-    bool names_torch = !fw_draft_is_rocm(draft) && !fw_json_flag(draft->rules, "torch_free");
-    job->group_basis = json_pack("[ss?b]", source_class(draft),
-                                 names_torch ? draft->torch_class : NULL, draft->old_abi);
+    bool names_torch = !fw_partial_is_rocm(partial) && !fw_json_flag(partial->rules, "torch_free");
+    job->group_basis = json_pack("[ss?b]", source_class(partial),
+                                 names_torch ? partial->torch_class : NULL, partial->old_abi);
     FW_AUTO_FREE char *source = usual_spelling(job->source);
     FW_AUTO_FREE char *toolkit = fw_minor_version(job->toolkit);
     FW_AUTO_FREE char *kernels =
-        fw_format(draft->by_commit ? "git%.7s" : "fa%s", source_class(draft));
+        fw_format(partial->by_commit ? "git%.7s" : "fa%s", source_class(partial));
     job->kernel_group =
-        fw_format("%s-%s%s-%s-%08" PRIx32, kernels, fw_draft_is_rocm(draft) ? "rocm" : "cu",
+        fw_format("%s-%s%s-%s-%08" PRIx32, kernels, fw_partial_is_rocm(partial) ? "rocm" : "cu",
                   toolkit, job->platform, fingerprint(job, source, NULL));
     return true;
 }

@@ -1,13 +1,13 @@
 /* Fewer kernels and features: `head-dims`, `dtypes` and `disable`, by each backend's means. */
-#include "draft.h"
 #include "fawheel/matrix/version.h"
+#include "steps.h"
 
 /* FlashAttention-3 has no switch for this type. */
 #define UNSWITCHED_DTYPE "bf16"
 
-static bool chosen_by(const fw_draft *draft, const char *way)
+static bool chosen_by(const fw_partial_job *partial, const char *way)
 {
-    return fw_equal(fw_json_string(draft->rules, "kernels_by"), way);
+    return fw_equal(fw_json_string(partial->rules, "kernels_by"), way);
 }
 
 /* A head uses the smallest kernel that it fits in. */
@@ -22,15 +22,16 @@ static const char *serving_head_dim(const json_t *sizes, const char *wanted)
     return best;
 }
 
-static bool resolve(fw_draft *draft, fw_key key, const json_t *offered, fw_strings *resolved)
+static bool resolve(fw_partial_job *partial, fw_key key, const json_t *offered,
+                    fw_strings *resolved)
 {
-    const json_t *wanted = draft->cell->values[key];
-    const char *backend = fw_backend_name(draft->job.backend);
+    const json_t *wanted = partial->cell->values[key];
+    const char *backend = fw_backend_name(partial->job.backend);
     if (json_array_size(wanted) && !json_array_size(offered))
-        return fw_refuse(draft,
+        return fw_refuse(partial,
                          "%s cannot work with the %s backend of %s; remove it from this "
                          "section",
-                         fw_keys[key].name, backend, draft->subject);
+                         fw_keys[key].name, backend, partial->subject);
     for (size_t i = 0; i < json_array_size(wanted); i++) {
         const char *word = fw_list_item(wanted, i);
         const char *own = key == FW_KEY_HEAD_DIMS      ? serving_head_dim(offered, word)
@@ -38,11 +39,11 @@ static bool resolve(fw_draft *draft, fw_key key, const json_t *offered, fw_strin
                                                        : NULL;
         if (!own) {
             FW_AUTO_FREE char *list = fw_list_phrase(offered);
-            return fw_refuse(draft, "%s has %s, but the %s backend of %s offers only %s",
-                             fw_keys[key].name, word, backend, draft->subject, list);
+            return fw_refuse(partial, "%s has %s, but the %s backend of %s offers only %s",
+                             fw_keys[key].name, word, backend, partial->subject, list);
         }
         if (!fw_equal(own, word))
-            fw_notice(draft, "head dimension %s is served by the kernels for %s", word, own);
+            fw_notice(partial, "head dimension %s is served by the kernels for %s", word, own);
         fw_strings_add(resolved, own);
     }
     return true;
@@ -60,17 +61,17 @@ static void clear_division(division *parts)
     fw_strings_clear(&parts->others);
 }
 
-static bool divide(fw_draft *draft, fw_key key, const char *field, division *parts)
+static bool divide(fw_partial_job *partial, fw_key key, const char *field, division *parts)
 {
     /* The variable lists head dimensions only. */
-    bool out_of_reach = key == FW_KEY_DTYPES && chosen_by(draft, "variable");
-    const json_t *offered = out_of_reach ? NULL : json_object_get(draft->rules, field);
+    bool out_of_reach = key == FW_KEY_DTYPES && chosen_by(partial, "variable");
+    const json_t *offered = out_of_reach ? NULL : json_object_get(partial->rules, field);
     FW_AUTO_STRINGS fw_strings named = {0};
-    if (!resolve(draft, key, offered, &named))
+    if (!resolve(partial, key, offered, &named))
         return false;
-    if (key == FW_KEY_DTYPES && named.count && chosen_by(draft, "switches") &&
+    if (key == FW_KEY_DTYPES && named.count && chosen_by(partial, "switches") &&
         !fw_strings_contain(&named, UNSWITCHED_DTYPE)) {
-        fw_notice(draft, "%s always holds " UNSWITCHED_DTYPE, draft->subject);
+        fw_notice(partial, "%s always holds " UNSWITCHED_DTYPE, partial->subject);
         fw_strings_add(&named, UNSWITCHED_DTYPE);
     }
     bool means_all = !named.count && key != FW_KEY_DISABLE;
@@ -82,14 +83,14 @@ static bool divide(fw_draft *draft, fw_key key, const char *field, division *par
     return true;
 }
 
-static bool keep_files(fw_draft *draft, division *dims, division *dtypes)
+static bool keep_files(fw_partial_job *partial, division *dims, division *dtypes)
 {
-    fw_job *job = &draft->job;
-    if (fw_draft_is_windows(draft))
-        return fw_refuse(draft,
+    fw_job *job = &partial->job;
+    if (fw_partial_is_windows(partial))
+        return fw_refuse(partial,
                          "head-dims and dtypes work only on Linux for %s; remove them from "
                          "this section",
-                         draft->subject);
+                         partial->subject);
     size_t kept = dims->named.count * dtypes->named.count;
     size_t all =
         (dims->named.count + dims->others.count) * (dtypes->named.count + dtypes->others.count);
@@ -101,72 +102,73 @@ static bool keep_files(fw_draft *draft, division *dims, division *dtypes)
     return true;
 }
 
-static void switch_off_kernels(fw_draft *draft, const division *dims, const division *dtypes)
+static void switch_off_kernels(fw_partial_job *partial, const division *dims,
+                               const division *dtypes)
 {
     FW_EACH (size, dims->others) {
         FW_AUTO_FREE char *same = fw_format("hdim%s", *size);
-        fw_draft_switch_off(draft, same);
+        fw_partial_switch_off(partial, same);
         /* Some sizes have further kernels, for values of another size than the keys. */
         FW_AUTO_FREE char *different = fw_format("hdimdiff%s", *size);
-        if (fw_list_has(json_object_get(draft->rules, "features"), different))
-            fw_draft_switch_off(draft, different);
+        if (fw_list_has(json_object_get(partial->rules, "features"), different))
+            fw_partial_switch_off(partial, different);
     }
     FW_EACH (dtype, dtypes->others)
-        fw_draft_switch_off(draft, *dtype);
+        fw_partial_switch_off(partial, *dtype);
 }
 
-static bool trim(fw_draft *draft, division *dims, division *dtypes)
+static bool trim(fw_partial_job *partial, division *dims, division *dtypes)
 {
     if (dims->others.count)
         FW_EACH (size, dims->named)
-            fw_strings_take(&draft->segments, fw_format("hdim%s", *size));
+            fw_strings_take(&partial->segments, fw_format("hdim%s", *size));
     if (dtypes->others.count)
         FW_EACH (dtype, dtypes->named)
-            fw_strings_add(&draft->segments, *dtype);
-    if (chosen_by(draft, "files"))
-        return keep_files(draft, dims, dtypes);
+            fw_strings_add(&partial->segments, *dtype);
+    if (chosen_by(partial, "files"))
+        return keep_files(partial, dims, dtypes);
 
-    draft->job.units = 0;
-    if (chosen_by(draft, "switches")) {
-        switch_off_kernels(draft, dims, dtypes);
+    partial->job.units = 0;
+    if (chosen_by(partial, "switches")) {
+        switch_off_kernels(partial, dims, dtypes);
     } else {
         FW_AUTO_FREE char *list = fw_strings_join(&dims->named, ",");
-        fw_draft_set_env(draft, "OPT_DIM", list);
-        fw_warn(draft,
+        fw_partial_set_env(partial, "OPT_DIM", list);
+        fw_warn(partial,
                 "the facts trim %s through OPT_DIM, so a head dimension that is left out may give "
                 "wrong output and no error; set kernels_by to \"files\"",
-                draft->subject);
+                partial->subject);
     }
     return true;
 }
 
-static void disable(fw_draft *draft, const char *feature)
+static void disable(fw_partial_job *partial, const char *feature)
 {
     FW_AUTO_FREE char *letters = fw_replace(feature, "_", "");
-    fw_strings_take(&draft->segments, fw_format("no%s", letters));
-    if (chosen_by(draft, "switches")) {
-        fw_draft_switch_off(draft, feature);
-        draft->job.units = 0;
+    fw_strings_take(&partial->segments, fw_format("no%s", letters));
+    if (chosen_by(partial, "switches")) {
+        fw_partial_switch_off(partial, feature);
+        partial->job.units = 0;
     } else {
-        fw_strings_take(&draft->job.defines, fw_macro_name("FLASHATTENTION_DISABLE_", feature));
+        fw_strings_take(&partial->job.defines, fw_macro_name("FLASHATTENTION_DISABLE_", feature));
     }
 }
 
-bool fw_choose_kernels(fw_draft *draft)
+bool fw_choose_kernels(fw_partial_job *partial)
 {
     FW_AUTO(clear_division) division dims = {0};
     FW_AUTO(clear_division) division dtypes = {0};
     FW_AUTO(clear_division) division features = {0};
-    if (!divide(draft, FW_KEY_HEAD_DIMS, "head_dims", &dims) ||
-        !divide(draft, FW_KEY_DTYPES, "dtypes", &dtypes) ||
-        !divide(draft, FW_KEY_DISABLE, "features", &features))
+    if (!divide(partial, FW_KEY_HEAD_DIMS, "head_dims", &dims) ||
+        !divide(partial, FW_KEY_DTYPES, "dtypes", &dtypes) ||
+        !divide(partial, FW_KEY_DISABLE, "features", &features))
         return false;
     /* Where switches choose the targets, each target has files of its own. */
-    bool fewer_files = chosen_by(draft, "switches") && draft->segments.count;
-    draft->job.units = fewer_files ? 0 : (int)fw_json_integer(draft->rules, "units");
-    if ((dims.others.count || dtypes.others.count) && !trim(draft, &dims, &dtypes))
+    bool fewer_files = chosen_by(partial, "switches") && partial->segments.count;
+    partial->job.units = fewer_files ? 0 : (int)fw_json_integer(partial->rules, "units");
+    if ((dims.others.count || dtypes.others.count) && !trim(partial, &dims, &dtypes))
         return false;
     FW_EACH (feature, features.named)
-        disable(draft, *feature);
+        disable(partial, *feature);
     return true;
 }

@@ -1,9 +1,11 @@
+#include "fawheel/plan/plan.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "draft.h"
 #include "fawheel/matrix/version.h"
 #include "select.h"
+#include "steps.h"
 
 /* What a job was made from. */
 typedef struct {
@@ -17,7 +19,7 @@ typedef struct {
     FW_ARRAY(origin) origins; /* One for each job. */
     json_t *by_wheel;         /* A file name gives its job's index. */
     json_t *refused_ids;
-    json_t *shared; /* For the drafts. */
+    json_t *shared; /* For the partial jobs. */
 } planner;
 
 static void clear_origin(origin *from)
@@ -53,13 +55,13 @@ static bool same_minor(const char *a, const char *b)
 
 /* Why two cells with one file name cannot be one job, or NULL if they can. The image and the
  * index are compared as written, since a patch version may change what they come to. */
-static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_draft *draft)
+static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_partial_job *partial)
 {
     static const fw_key as_written[] = {FW_KEY_FLASH_ATTN, FW_KEY_IMAGE, FW_KEY_TORCH_INDEX};
-    const fw_job *b = &draft->job;
+    const fw_job *b = &partial->job;
     for (size_t i = 0; i < FW_COUNT(as_written); i++)
         if (!fw_equal(fw_cell_text(a_cell, as_written[i]),
-                      fw_cell_text(draft->cell, as_written[i])))
+                      fw_cell_text(partial->cell, as_written[i])))
             return fw_keys[as_written[i]].name;
     const struct {
         bool same;
@@ -81,13 +83,13 @@ static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_d
     return NULL;
 }
 
-/* Moves the draft's job and remarks to their place in the plan. */
-static void adopt(fw_draft *draft, fw_job *job, origin *from)
+/* Moves the finished job and its remarks to their place in the plan. */
+static void adopt(fw_partial_job *partial, fw_job *job, origin *from)
 {
-    *job = draft->job;
-    *from = (origin){draft->cell, draft->warnings, draft->notices};
-    draft->job = (fw_job){0};
-    draft->warnings = draft->notices = (fw_strings){0};
+    *job = partial->job;
+    *from = (origin){partial->cell, partial->warnings, partial->notices};
+    partial->job = (fw_job){0};
+    partial->warnings = partial->notices = (fw_strings){0};
 }
 
 static void note_patch_version(planner *p, const char *name, const char *kept, const char *lost)
@@ -98,47 +100,55 @@ static void note_patch_version(planner *p, const char *name, const char *kept, c
                                   name, lost, kept, kept));
 }
 
-static void merge(planner *p, fw_draft *draft, size_t index)
+static void merge(planner *p, fw_partial_job *partial, size_t index)
 {
     fw_job *job = &p->plan->jobs.items[index];
     origin *from = &p->origins.items[index];
-    int order = fw_version_order(draft->job.torch, job->torch);
-    bool newer = (order ? order : fw_version_order(draft->job.toolkit, job->toolkit)) > 0;
-    const fw_job *kept = newer ? &draft->job : job;
-    const fw_job *lost = newer ? job : &draft->job;
+    int order = fw_version_order(partial->job.torch, job->torch);
+    bool newer = (order ? order : fw_version_order(partial->job.toolkit, job->toolkit)) > 0;
+    const fw_job *kept = newer ? &partial->job : job;
+    const fw_job *lost = newer ? job : &partial->job;
     note_patch_version(p, "torch", kept->torch, lost->torch);
-    note_patch_version(p, fw_draft_toolkit_name(draft), kept->toolkit, lost->toolkit);
+    note_patch_version(p, fw_partial_toolkit_name(partial), kept->toolkit, lost->toolkit);
 
     size_t cells = job->cells + 1;
     if (newer) {
         fw_job_clear(job);
         clear_origin(from);
-        adopt(draft, job, from);
+        adopt(partial, job, from);
     }
     job->cells = cells;
 }
 
-/* False if the draft is refused, because another job has its file name. */
-static bool place(planner *p, fw_draft *draft)
+/* False if the partial job is refused, because another job has its file name. */
+static bool place(planner *p, fw_partial_job *partial)
 {
     fw_plan *plan = p->plan;
-    const json_t *earlier = json_object_get(p->by_wheel, draft->job.wheel);
+    const json_t *earlier = json_object_get(p->by_wheel, partial->job.wheel);
     if (!earlier || !p->origins.items) {
-        json_object_set_new(p->by_wheel, draft->job.wheel,
+        json_object_set_new(p->by_wheel, partial->job.wheel,
                             json_integer((json_int_t)plan->jobs.count));
-        adopt(draft, FW_APPEND(plan->jobs), FW_APPEND(p->origins));
+        adopt(partial, FW_APPEND(plan->jobs), FW_APPEND(p->origins));
         return true;
     }
     size_t index = (size_t)json_integer_value(earlier);
     const fw_job *job = &plan->jobs.items[index];
-    const char *aspect = difference(job, p->origins.items[index].cell, draft);
+    const char *aspect = difference(job, p->origins.items[index].cell, partial);
     if (aspect)
-        return fw_refuse(draft,
+        return fw_refuse(partial,
                          "%s and %s differ in %s, but both would be named %s; give one a "
                          "label, such as \"{label}.mine\"",
-                         job->id, draft->job.id, aspect, job->wheel);
-    merge(p, draft, index);
+                         job->id, partial->job.id, aspect, job->wheel);
+    merge(p, partial, index);
     return true;
+}
+
+static bool complete(fw_partial_job *partial)
+{
+    fw_partial_start(partial);
+    return fw_choose_source(partial) && fw_choose_torch(partial) && fw_choose_image(partial) &&
+           fw_choose_targets(partial) && fw_choose_kernels(partial) && fw_choose_name(partial) &&
+           fw_choose_variables(partial) && fw_choose_group(partial);
 }
 
 static void add_new(fw_strings *list, json_t *seen, const fw_strings *remarks)
@@ -182,14 +192,14 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
                  .refused_ids = json_object(),
                  .shared = json_object()};
     FW_EACH (selected, selection) {
-        FW_AUTO(fw_draft_clear)
-        fw_draft draft = {
+        FW_AUTO(fw_partial_clear)
+        fw_partial_job partial = {
             .cell = selected->cell, .facts = facts, .options = options, .shared = p.shared};
-        draft.job.id = fw_copy(selected->id);
-        if (fw_draft_complete(&draft) && place(&p, &draft))
+        partial.job.id = fw_copy(selected->id);
+        if (complete(&partial) && place(&p, &partial))
             continue;
         char *id = fw_claim_id(p.refused_ids, selected->id, selected->cell->section);
-        *FW_APPEND(plan->refused) = (fw_refusal){id, FW_STEAL(draft.refusal)};
+        *FW_APPEND(plan->refused) = (fw_refusal){id, FW_STEAL(partial.refusal)};
     }
     collect_remarks(&p);
     return plan;
@@ -233,12 +243,4 @@ void fw_plan_free(fw_plan *plan)
 void fw_plan_release(fw_plan **plan)
 {
     fw_plan_free(*plan);
-}
-
-void fw_plan_options_clear(fw_plan_options *options)
-{
-    fw_strings *lists[] = {&options->only,       &options->skip,        &options->sections,
-                           &options->rocm_archs, &options->native_cuda, &options->native_rocm};
-    for (size_t i = 0; i < FW_COUNT(lists); i++)
-        fw_strings_clear(lists[i]);
 }

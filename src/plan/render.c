@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cost.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/base/units.h"
 #include "fawheel/plan/pins.h"
@@ -21,16 +22,17 @@ static json_t *public_text(const char *text)
 static json_t *job_entry(const fw_job *job, const json_t *pins)
 {
     json_t *entry = fw_job_document(job);
+    FW_AUTO_JSON json_t *index = json_incref(json_object_get(entry, "torch_index"));
     json_object_set_new(entry, "env", fw_redact_json(json_object_get(entry, "env")));
     json_object_set_new(entry, "patches", fw_redact_json(job->patches));
     json_object_update_new(
         entry, json_pack("{so ss sI ss so ss ss? ss? ss? sO so so ss si}", "torch_index",
                          public_text(job->index ? job->index : "pypi"), "torch_index_kind",
-                         fw_index_kind_name(job->index_kind), "cells", (json_int_t)job->cells,
-                         "section", job->section, "source", public_text(job->source), "ref",
-                         job->ref, "image", job->image, "base_image", job->base_image,
-                         "image_digest", fw_pins_digest(pins, job), "runner", job->runner,
-                         "runner_labels", fw_runner_labels(job), "timeout",
+                         fw_json_string(index, "kind"), "cells", (json_int_t)job->cells, "section",
+                         job->section, "source", public_text(job->source), "ref", job->ref, "image",
+                         job->image, "base_image", job->base_image, "image_digest",
+                         fw_pins_digest(pins, job), "runner", job->runner, "runner_labels",
+                         fw_runner_labels(job), "timeout",
                          job->timeout ? json_integer(job->timeout) : json_null(), "kernel_group",
                          job->kernel_group, "units", job->units));
     return entry;

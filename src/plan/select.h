@@ -2,7 +2,8 @@
 #ifndef FAWHEEL_PLAN_SELECT_H
 #define FAWHEEL_PLAN_SELECT_H
 
-#include "fawheel/plan/plan.h"
+#include "fawheel/matrix/cells.h"
+#include "fawheel/plan/options.h"
 
 typedef struct {
     const fw_cell *cell;

@@ -1,97 +1,99 @@
 /* The GPU targets: which the tag and the toolkit allow, and how to tell setup.py. */
 #include <stdlib.h>
 
-#include "draft.h"
 #include "fawheel/matrix/version.h"
+#include "steps.h"
 
 #define NATIVE "native"
 
 /* FlashAttention-3 has a switch for Ampere, and none for Hopper. */
 #define SWITCHED_TARGET "80"
 
-static const json_t *tag_targets(const fw_draft *draft)
+static const json_t *tag_targets(const fw_partial_job *partial)
 {
-    return json_object_get(draft->rules, "archs");
+    return json_object_get(partial->rules, "archs");
 }
 
-static bool chosen_by(const fw_draft *draft, const char *way)
+static bool chosen_by(const fw_partial_job *partial, const char *way)
 {
-    return fw_equal(fw_json_string(draft->rules, "archs_by"), way);
+    return fw_equal(fw_json_string(partial->rules, "archs_by"), way);
 }
 
 /* The toolkits that `target` needs if this one will not do; else NULL. */
-static const char *unmet_range(const fw_draft *draft, const char *target)
+static const char *unmet_range(const fw_partial_job *partial, const char *target)
 {
-    const char *range = fw_json_string(fw_facts_table(draft->facts, "targets"), target);
-    return range && !fw_range_holds(range, draft->job.toolkit) ? range : NULL;
+    const char *range = fw_json_string(fw_facts_table(partial->facts, "targets"), target);
+    return range && !fw_range_holds(range, partial->job.toolkit) ? range : NULL;
 }
 
-static void list_allowed(const fw_draft *draft, fw_strings *allowed)
+static void list_allowed(const fw_partial_job *partial, fw_strings *allowed)
 {
-    for (size_t i = 0; i < json_array_size(tag_targets(draft)); i++)
-        if (!unmet_range(draft, fw_list_item(tag_targets(draft), i)))
-            fw_strings_add(allowed, fw_list_item(tag_targets(draft), i));
+    for (size_t i = 0; i < json_array_size(tag_targets(partial)); i++)
+        if (!unmet_range(partial, fw_list_item(tag_targets(partial), i)))
+            fw_strings_add(allowed, fw_list_item(tag_targets(partial), i));
 }
 
-static bool add_native(fw_draft *draft, fw_strings *wanted)
+static bool add_native(fw_partial_job *partial, fw_strings *wanted)
 {
-    bool rocm = fw_draft_is_rocm(draft);
-    const fw_strings *found = rocm ? &draft->options->native_rocm : &draft->options->native_cuda;
+    bool rocm = fw_partial_is_rocm(partial);
+    const fw_strings *found =
+        rocm ? &partial->options->native_rocm : &partial->options->native_cuda;
     if (!found->count)
-        return fw_refuse(draft,
+        return fw_refuse(partial,
                          "archs is native, but this machine has no %s GPU; name a target, "
                          "such as %s",
                          rocm ? "AMD" : "NVIDIA", rocm ? "gfx942" : "90");
     FW_EACH (target, *found)
         fw_strings_add(wanted, *target);
     FW_AUTO_FREE char *list = fw_strings_join(found, ", ");
-    fw_notice(draft, "native stands for %s on this machine", list);
+    fw_notice(partial, "native stands for %s on this machine", list);
     return true;
 }
 
-static void list_asked(fw_draft *draft, fw_strings *asked)
+static void list_asked(fw_partial_job *partial, fw_strings *asked)
 {
-    fw_list_append_to(draft->cell->values[FW_KEY_ARCHS], asked);
-    if (asked->count || !fw_draft_is_rocm(draft) || !draft->options->rocm_archs.count)
+    fw_list_append_to(partial->cell->values[FW_KEY_ARCHS], asked);
+    if (asked->count || !fw_partial_is_rocm(partial) || !partial->options->rocm_archs.count)
         return;
-    FW_EACH (target, draft->options->rocm_archs)
+    FW_EACH (target, partial->options->rocm_archs)
         fw_strings_add(asked, *target);
     FW_AUTO_FREE char *list = fw_strings_join(asked, ", ");
-    fw_notice(draft, "ROCm's targets come from GPU_ARCHS or PYTORCH_ROCM_ARCH: %s", list);
+    fw_notice(partial, "ROCm's targets come from GPU_ARCHS or PYTORCH_ROCM_ARCH: %s", list);
 }
 
 /* One list may serve CUDA and ROCm sections alike; each takes its own vendor's targets. */
-static bool list_wanted(fw_draft *draft, fw_strings *wanted)
+static bool list_wanted(fw_partial_job *partial, fw_strings *wanted)
 {
     FW_AUTO_STRINGS fw_strings asked = {0};
     FW_AUTO_STRINGS fw_strings foreign = {0};
-    list_asked(draft, &asked);
+    list_asked(partial, &asked);
     FW_EACH (target, asked) {
         if (fw_equal(*target, NATIVE)) {
-            if (!add_native(draft, wanted))
+            if (!add_native(partial, wanted))
                 return false;
         } else {
-            bool own = fw_starts_with(*target, "gfx") == fw_draft_is_rocm(draft);
+            bool own = fw_starts_with(*target, "gfx") == fw_partial_is_rocm(partial);
             fw_strings_add(own ? wanted : &foreign, *target);
         }
     }
     FW_AUTO_FREE char *list = fw_strings_join(&foreign, ", ");
     if (foreign.count && !wanted->count)
-        return fw_refuse(draft, "archs has no %s target, only %s; give this section its own archs",
-                         fw_draft_toolkit_name(draft), list);
+        return fw_refuse(partial,
+                         "archs has no %s target, only %s; give this section its own archs",
+                         fw_partial_toolkit_name(partial), list);
     if (foreign.count)
-        fw_notice(draft, "%s cells leave out the other vendor's targets: %s",
-                  fw_draft_toolkit_name(draft), list);
+        fw_notice(partial, "%s cells leave out the other vendor's targets: %s",
+                  fw_partial_toolkit_name(partial), list);
     return true;
 }
 
 /* NVIDIA code also runs on the later GPUs of its generation: 80 on 86, but not on 90. */
-static const char *serving_target(const fw_draft *draft, const char *wanted)
+static const char *serving_target(const fw_partial_job *partial, const char *wanted)
 {
     const char *best = NULL;
     long number = strtol(wanted, NULL, 10);
-    for (size_t i = 0; i < json_array_size(tag_targets(draft)); i++) {
-        const char *target = fw_list_item(tag_targets(draft), i);
+    for (size_t i = 0; i < json_array_size(tag_targets(partial)); i++) {
+        const char *target = fw_list_item(tag_targets(partial), i);
         long own = strtol(target, NULL, 10);
         if (fw_equal(target, wanted))
             return target;
@@ -101,91 +103,92 @@ static const char *serving_target(const fw_draft *draft, const char *wanted)
     return best;
 }
 
-static bool choose_one(fw_draft *draft, const char *wanted, const fw_strings *allowed,
+static bool choose_one(fw_partial_job *partial, const char *wanted, const fw_strings *allowed,
                        fw_strings *chosen)
 {
-    const char *target = serving_target(draft, wanted);
-    const char *toolkit = fw_draft_toolkit_name(draft);
+    const char *target = serving_target(partial, wanted);
+    const char *toolkit = fw_partial_toolkit_name(partial);
     FW_AUTO_FREE char *list = fw_strings_join(allowed, ", ");
-    if (!target && fw_draft_is_rocm(draft))
-        return fw_refuse(draft,
+    if (!target && fw_partial_is_rocm(partial))
+        return fw_refuse(partial,
                          "the CK backend of %s cannot build %s, only %s; for other GPUs use "
                          "the Triton backend (rocm-backend triton%s)",
-                         draft->subject, wanted, list,
-                         json_object_get(draft->tag.entry, "triton") ? "" : ", in a later version");
+                         partial->subject, wanted, list,
+                         json_object_get(partial->tag.entry, "triton") ? ""
+                                                                       : ", in a later version");
     if (!target)
-        return fw_refuse(draft, "%s has no kernels for target %s; with CUDA %s it builds %s",
-                         draft->subject, wanted, draft->job.toolkit, list);
-    if (unmet_range(draft, target))
-        return fw_refuse(draft, "target %s needs %s %s; %s %s builds %s", wanted, toolkit,
-                         unmet_range(draft, target), toolkit, draft->job.toolkit, list);
+        return fw_refuse(partial, "%s has no kernels for target %s; with CUDA %s it builds %s",
+                         partial->subject, wanted, partial->job.toolkit, list);
+    if (unmet_range(partial, target))
+        return fw_refuse(partial, "target %s needs %s %s; %s %s builds %s", wanted, toolkit,
+                         unmet_range(partial, target), toolkit, partial->job.toolkit, list);
     if (!fw_equal(target, wanted))
-        fw_notice(draft, "target %s is built as %s, whose code runs on it", wanted, target);
+        fw_notice(partial, "target %s is built as %s, whose code runs on it", wanted, target);
     fw_strings_add(chosen, target);
     return true;
 }
 
 /* Where setup.py has a fixed list, this takes back the "-gencode" that precedes the target. */
-static void patch_out(fw_draft *draft, const char *target)
+static void patch_out(fw_partial_job *partial, const char *target)
 {
     FW_AUTO_FREE char *name = fw_format("without-sm%s", target);
     FW_AUTO_FREE char *line =
         fw_format("cc_flag.append(\"arch=compute_%s,code=sm_%s\")", target, target);
-    json_array_append_new(draft->job.patches,
+    json_array_append_new(partial->job.patches,
                           json_pack("{ssssssss}", "name", name, "file", "setup.py", "find", line,
                                     "replace", "cc_flag.pop()"));
 }
 
 /* Returns false for a target that setup.py builds whether or not it is wanted. */
-static bool leave_out(fw_draft *draft, const char *target)
+static bool leave_out(fw_partial_job *partial, const char *target)
 {
-    if (chosen_by(draft, "patch")) {
-        patch_out(draft, target);
-    } else if (chosen_by(draft, "switches") && fw_equal(target, SWITCHED_TARGET)) {
-        fw_draft_switch_off(draft, "sm" SWITCHED_TARGET);
-    } else if (!chosen_by(draft, "variable")) {
-        fw_notice(draft, "%s always holds target %s", draft->subject, target);
+    if (chosen_by(partial, "patch")) {
+        patch_out(partial, target);
+    } else if (chosen_by(partial, "switches") && fw_equal(target, SWITCHED_TARGET)) {
+        fw_partial_switch_off(partial, "sm" SWITCHED_TARGET);
+    } else if (!chosen_by(partial, "variable")) {
+        fw_notice(partial, "%s always holds target %s", partial->subject, target);
         return false;
     }
     return true;
 }
 
-static void pass_to_setup(fw_draft *draft)
+static void pass_to_setup(fw_partial_job *partial)
 {
-    FW_AUTO_FREE char *list = fw_strings_join(&draft->job.archs, ";");
-    if (fw_draft_is_rocm(draft)) {
-        fw_draft_set_env(draft, "GPU_ARCHS", list);         /* setup.py reads this one, */
-        fw_draft_set_env(draft, "PYTORCH_ROCM_ARCH", list); /* and torch this one. */
-    } else if (chosen_by(draft, "variable")) {
-        fw_draft_set_env(draft, "FLASH_ATTN_CUDA_ARCHS", list);
+    FW_AUTO_FREE char *list = fw_strings_join(&partial->job.archs, ";");
+    if (fw_partial_is_rocm(partial)) {
+        fw_partial_set_env(partial, "GPU_ARCHS", list);         /* setup.py reads this one, */
+        fw_partial_set_env(partial, "PYTORCH_ROCM_ARCH", list); /* and torch this one. */
+    } else if (chosen_by(partial, "variable")) {
+        fw_partial_set_env(partial, "FLASH_ATTN_CUDA_ARCHS", list);
     }
 }
 
-bool fw_choose_targets(fw_draft *draft)
+bool fw_choose_targets(fw_partial_job *partial)
 {
-    fw_job *job = &draft->job;
+    fw_job *job = &partial->job;
     if (job->backend == FW_BACKEND_TRITON)
         return true; /* It compiles at run time, for whatever GPU is there. */
     FW_AUTO_STRINGS fw_strings allowed = {0};
     FW_AUTO_STRINGS fw_strings wanted = {0};
     FW_AUTO_STRINGS fw_strings chosen = {0};
-    list_allowed(draft, &allowed);
+    list_allowed(partial, &allowed);
     if (!allowed.count)
-        return fw_refuse(draft, "%s has no target that %s %s can build; use another toolkit",
-                         draft->subject, fw_draft_toolkit_name(draft), job->toolkit);
-    if (!list_wanted(draft, &wanted))
+        return fw_refuse(partial, "%s has no target that %s %s can build; use another toolkit",
+                         partial->subject, fw_partial_toolkit_name(partial), job->toolkit);
+    if (!list_wanted(partial, &wanted))
         return false;
     FW_EACH (target, wanted)
-        if (!choose_one(draft, *target, &allowed, &chosen))
+        if (!choose_one(partial, *target, &allowed, &chosen))
             return false;
 
     FW_EACH (target, allowed)
-        if (!wanted.count || fw_strings_contain(&chosen, *target) || !leave_out(draft, *target))
+        if (!wanted.count || fw_strings_contain(&chosen, *target) || !leave_out(partial, *target))
             fw_strings_add(&job->archs, *target);
     if (job->archs.count < allowed.count)
         FW_EACH (target, job->archs)
-            fw_strings_take(&draft->segments,
-                            fw_format("%s%s", fw_draft_is_rocm(draft) ? "" : "sm", *target));
-    pass_to_setup(draft);
+            fw_strings_take(&partial->segments,
+                            fw_format("%s%s", fw_partial_is_rocm(partial) ? "" : "sm", *target));
+    pass_to_setup(partial);
     return true;
 }

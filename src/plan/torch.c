@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "draft.h"
 #include "fawheel/matrix/version.h"
 #include "fawheel/wheel/label.h"
+#include "steps.h"
 
 #define FLAT_PREFIX "flat:"
 #define OTHER_BUILDS "; if you have such a build, add it with --facts"
@@ -17,11 +17,11 @@ typedef struct {
     bool certain; /* The facts list this minor version's builds, so what they lack is refused. */
 } torch_facts;
 
-static torch_facts identify(fw_draft *draft)
+static torch_facts identify(fw_partial_job *partial)
 {
-    fw_job *job = &draft->job;
-    const char *wanted = fw_cell_text(draft->cell, FW_KEY_TORCH);
-    fw_facts_entry minor = fw_facts_torch(draft->facts, wanted);
+    fw_job *job = &partial->job;
+    const char *wanted = fw_cell_text(partial->cell, FW_KEY_TORCH);
+    fw_facts_entry minor = fw_facts_torch(partial->facts, wanted);
     const json_t *releases = minor.exact ? json_object_get(minor.entry, "releases") : NULL;
     fw_version version = fw_version_parse(wanted);
     if (version.count > 2) {
@@ -29,30 +29,30 @@ static torch_facts identify(fw_draft *draft)
     } else {
         const char *newest = fw_list_item(releases, json_array_size(releases) - 1);
         job->torch = newest ? fw_copy(newest) : fw_format("%s.0", wanted);
-        fw_notice(draft, "torch %s is taken to mean %s", wanted, job->torch);
+        fw_notice(partial, "torch %s is taken to mean %s", wanted, job->torch);
     }
 
     const char *plus = strchrnul(job->torch, '+');
     const char *dev = strstr(job->torch, ".dev");
-    draft->nightly = dev && dev < plus ? dev : "";
-    torch_facts torch = {.nightly = *draft->nightly, .local = plus + (*plus == '+')};
+    partial->nightly = dev && dev < plus ? dev : "";
+    torch_facts torch = {.nightly = *partial->nightly, .local = plus + (*plus == '+')};
     FW_AUTO_FREE char *release = fw_copy_n(job->torch, (size_t)(plus - job->torch));
     FW_AUTO_FREE char *mark = fw_label_torch_mark(job->torch);
-    torch.found = fw_facts_torch(draft->facts, release);
+    torch.found = fw_facts_torch(partial->facts, release);
     torch.certain = torch.found.exact && !torch.nightly && !*mark;
-    if (*mark && !draft->cell->values[FW_KEY_IMAGE] && !draft->cell->values[FW_KEY_TORCH_INDEX])
-        fw_warn(draft,
+    if (*mark && !partial->cell->values[FW_KEY_IMAGE] && !partial->cell->values[FW_KEY_TORCH_INDEX])
+        fw_warn(partial,
                 "PyTorch's index is not known to have torch %s; set image or torch-index to one "
                 "that has it, or run a bundle where it is installed",
                 job->torch);
     else if (*mark)
-        fw_notice(draft, "torch %s is not the release, so its wheels are labelled torch%d.%d%s",
+        fw_notice(partial, "torch %s is not the release, so its wheels are labelled torch%d.%d%s",
                   job->torch, version.parts[0], version.parts[1], mark);
     else if (!torch.certain || (releases && !fw_list_has(releases, release)))
-        fw_warn(draft, "torch %s is %s; planned by the rules of torch %s", job->torch,
+        fw_warn(partial, "torch %s is %s; planned by the rules of torch %s", job->torch,
                 torch.nightly ? "a nightly" : "not in the facts", torch.found.name);
     const char *class = torch.certain ? fw_json_string(torch.found.entry, "class") : NULL;
-    draft->torch_class = fw_copy(class ? class : job->torch);
+    partial->torch_class = fw_copy(class ? class : job->torch);
     return torch;
 }
 
@@ -68,35 +68,35 @@ static char *named_toolkit(torch_facts torch, bool rocm)
                 : fw_format("%d.%d", version.parts[0] / 10, version.parts[0] % 10);
 }
 
-static bool check_named_toolkit(fw_draft *draft, torch_facts torch)
+static bool check_named_toolkit(fw_partial_job *partial, torch_facts torch)
 {
-    const fw_job *job = &draft->job;
-    bool rocm = fw_draft_is_rocm(draft);
+    const fw_job *job = &partial->job;
+    bool rocm = fw_partial_is_rocm(partial);
     FW_AUTO_FREE char *own = named_toolkit(torch, rocm);
     FW_AUTO_FREE char *foreign = named_toolkit(torch, !rocm);
     if (!foreign && !fw_starts_with(torch.local, "cpu") &&
         !(own &&
           fw_version_compare(fw_version_parse(own), fw_version_parse(job->toolkit), rocm ? 2 : 1)))
         return true;
-    return fw_refuse(draft, "torch %s is not built for %s %s; change one of them, or remove +%s",
-                     job->torch, fw_draft_toolkit_name(draft), job->toolkit, torch.local);
+    return fw_refuse(partial, "torch %s is not built for %s %s; change one of them, or remove +%s",
+                     job->torch, fw_partial_toolkit_name(partial), job->toolkit, torch.local);
 }
 
-static bool check_python(fw_draft *draft, torch_facts torch)
+static bool check_python(fw_partial_job *partial, torch_facts torch)
 {
-    const fw_job *job = &draft->job;
+    const fw_job *job = &partial->job;
     const json_t *pythons = json_object_get(torch.found.entry, "python");
-    if (fw_draft_is_windows(draft) && json_object_get(torch.found.entry, "windows_python"))
+    if (fw_partial_is_windows(partial) && json_object_get(torch.found.entry, "windows_python"))
         pythons = json_object_get(torch.found.entry, "windows_python");
-    if (fw_facts_python_is_new(draft->facts, job->python)) {
-        fw_warn(draft, "Python %s is not in the facts; torch may not exist for it", job->python);
+    if (fw_facts_python_is_new(partial->facts, job->python)) {
+        fw_warn(partial, "Python %s is not in the facts; torch may not exist for it", job->python);
         return true;
     }
     if (!torch.certain || !pythons || fw_list_has(pythons, job->python))
         return true;
     FW_AUTO_FREE char *list = fw_list_phrase(pythons);
-    return fw_refuse(draft, "torch %s exists for Python %s, not %s" OTHER_BUILDS, job->torch, list,
-                     job->python);
+    return fw_refuse(partial, "torch %s exists for Python %s, not %s" OTHER_BUILDS, job->torch,
+                     list, job->python);
 }
 
 /* The build with the toolkit's major version and the nearest minor, up to `reach` away.
@@ -118,13 +118,13 @@ static const char *nearest_build(const json_t *builds, const char *toolkit, int 
     return nearest;
 }
 
-static void use_pytorch_index(fw_draft *draft, torch_facts torch, const char *build)
+static void use_pytorch_index(fw_partial_job *partial, torch_facts torch, const char *build)
 {
     FW_AUTO_FREE char *digits = fw_replace(build, ".", "");
-    bool rocm = fw_draft_is_rocm(draft);
-    draft->job.index_kind = FW_INDEX_SIMPLE;
-    draft->job.index =
-        fw_format("%s/%s%s%s", fw_facts_default(draft->facts, "torch_index"),
+    bool rocm = fw_partial_is_rocm(partial);
+    partial->job.index_kind = FW_INDEX_SIMPLE;
+    partial->job.index =
+        fw_format("%s/%s%s%s", fw_facts_default(partial->facts, "torch_index"),
                   torch.nightly ? "nightly/" : "", rocm ? "rocm" : "cu", rocm ? build : digits);
 }
 
@@ -137,69 +137,70 @@ static bool is_known_major(const fw_facts *facts, const char *cuda)
     return false;
 }
 
-static bool find_cuda_build(fw_draft *draft, torch_facts torch)
+static bool find_cuda_build(fw_partial_job *partial, torch_facts torch)
 {
-    const fw_job *job = &draft->job;
+    const fw_job *job = &partial->job;
     const json_t *builds = json_object_get(torch.found.entry, job->platform);
     FW_AUTO_FREE char *named = named_toolkit(torch, false);
     const char *build = named ? named : nearest_build(builds, job->toolkit, INT_MAX);
-    bool own_index = draft->cell->values[FW_KEY_TORCH_INDEX];
+    bool own_index = partial->cell->values[FW_KEY_TORCH_INDEX];
     FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
-    if (!build && builds && torch.certain && is_known_major(draft->facts, minor)) {
+    if (!build && builds && torch.certain && is_known_major(partial->facts, minor)) {
         FW_AUTO_FREE char *list = fw_list_phrase(builds);
         if (!json_array_size(builds))
-            return fw_refuse(draft, "torch %s has no CUDA build for %s; use a later torch",
+            return fw_refuse(partial, "torch %s has no CUDA build for %s; use a later torch",
                              job->torch, job->platform);
-        return fw_refuse(draft,
+        return fw_refuse(partial,
                          "torch %s exists on %s for CUDA %s, not for CUDA %s or another "
                          "%d.x" OTHER_BUILDS,
                          job->torch, job->platform, list, minor, fw_version_parse(minor).parts[0]);
     }
     if (!build && !own_index)
-        fw_warn(draft, "no build of torch %s for CUDA %s on %s is known; trying that index anyway",
+        fw_warn(partial,
+                "no build of torch %s for CUDA %s on %s is known; trying that index anyway",
                 job->torch, minor, job->platform);
     else if (!own_index && !named && !fw_equal(build, minor))
-        fw_notice(draft, "CUDA %s uses the build of torch %s for CUDA %s, the nearest on %s", minor,
-                  job->torch, build, job->platform);
+        fw_notice(partial, "CUDA %s uses the build of torch %s for CUDA %s, the nearest on %s",
+                  minor, job->torch, build, job->platform);
     build = build ? build : minor;
-    draft->old_abi = fw_list_has(json_object_get(torch.found.entry, "old_abi"), build);
-    use_pytorch_index(draft, torch, build);
+    partial->old_abi = fw_list_has(json_object_get(torch.found.entry, "old_abi"), build);
+    use_pytorch_index(partial, torch, build);
     return true;
 }
 
-static void use_amd_folder(fw_draft *draft, const char *toolkit)
+static void use_amd_folder(fw_partial_job *partial, const char *toolkit)
 {
-    fw_job *job = &draft->job;
-    const json_t *rocm = fw_facts_toolkit(draft->facts, "rocm", toolkit);
+    fw_job *job = &partial->job;
+    const json_t *rocm = fw_facts_toolkit(partial->facts, "rocm", toolkit);
     fw_version version = fw_version_parse(toolkit);
     FW_AUTO_FREE char *minor = fw_minor_version(toolkit);
     const char *release = version.parts[2] ? toolkit : minor;
     if (version.count == 2 && fw_json_string(rocm, "amd_release"))
         release = fw_json_string(rocm, "amd_release");
     job->index_kind = FW_INDEX_FLAT;
-    job->index = fw_replace(fw_facts_default(draft->facts, "amd_index"), "{rocm}", release);
-    if (!draft->cell->values[FW_KEY_TORCH_INDEX] && !strchr(job->torch, '+') &&
+    job->index = fw_replace(fw_facts_default(partial->facts, "amd_index"), "{rocm}", release);
+    if (!partial->cell->values[FW_KEY_TORCH_INDEX] && !strchr(job->torch, '+') &&
         !(fw_list_has(json_object_get(rocm, "amd_torch"), job->torch) &&
           fw_list_has(json_object_get(rocm, "amd_python"), job->python)))
-        fw_warn(draft,
+        fw_warn(partial,
                 "PyTorch has no known torch %s for ROCm %s; trying AMD's folder, which is "
                 "not known to have it for Python %s",
                 job->torch, minor, job->python);
 }
 
 /* Unlike CUDA's, ROCm's minor versions do not stand in for each other. */
-static void find_rocm_build(fw_draft *draft, torch_facts torch)
+static void find_rocm_build(fw_partial_job *partial, torch_facts torch)
 {
-    const char *toolkit = draft->job.toolkit;
+    const char *toolkit = partial->job.toolkit;
     const char *build = nearest_build(json_object_get(torch.found.entry, "rocm"), toolkit, 0);
     FW_AUTO_FREE char *minor = fw_minor_version(toolkit);
     FW_AUTO_FREE char *named = named_toolkit(torch, true);
     /* Only AMD's own builds go on after the toolkit, with their commit. */
     bool by_amd = named && *fw_version_parse(torch.local + strlen("rocm")).rest;
     if (by_amd || (!named && !build && torch.certain))
-        use_amd_folder(draft, named ? named : toolkit);
+        use_amd_folder(partial, named ? named : toolkit);
     else
-        use_pytorch_index(draft, torch, named ? named : build ? build : minor);
+        use_pytorch_index(partial, torch, named ? named : build ? build : minor);
 }
 
 static fw_index_kind kind_of(const char *index)
@@ -213,28 +214,28 @@ static fw_index_kind kind_of(const char *index)
     return flat ? FW_INDEX_FLAT : FW_INDEX_SIMPLE;
 }
 
-static bool use_own_index(fw_draft *draft, const char *index)
+static bool use_own_index(fw_partial_job *partial, const char *index)
 {
-    fw_job *job = &draft->job;
+    fw_job *job = &partial->job;
     free(FW_STEAL(job->index));
     job->index_kind = kind_of(index);
     if (job->index_kind == FW_INDEX_PYPI)
         return true;
     if (fw_starts_with(index, FLAT_PREFIX))
         index += strlen(FLAT_PREFIX);
-    job->index = fw_draft_fill(draft, index);
+    job->index = fw_partial_fill(partial, index);
     return job->index;
 }
 
-bool fw_choose_torch(fw_draft *draft)
+bool fw_choose_torch(fw_partial_job *partial)
 {
-    torch_facts torch = identify(draft);
-    if (!check_named_toolkit(draft, torch) || !check_python(draft, torch))
+    torch_facts torch = identify(partial);
+    if (!check_named_toolkit(partial, torch) || !check_python(partial, torch))
         return false;
-    if (fw_draft_is_rocm(draft))
-        find_rocm_build(draft, torch);
-    else if (!find_cuda_build(draft, torch))
+    if (fw_partial_is_rocm(partial))
+        find_rocm_build(partial, torch);
+    else if (!find_cuda_build(partial, torch))
         return false;
-    const char *index = fw_cell_text(draft->cell, FW_KEY_TORCH_INDEX);
-    return !index || use_own_index(draft, index);
+    const char *index = fw_cell_text(partial->cell, FW_KEY_TORCH_INDEX);
+    return !index || use_own_index(partial, index);
 }

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "draft.h"
 #include "fawheel/matrix/patch.h"
 #include "fingerprint.h"
+#include "steps.h"
 
 /* The variables that decide what a wheel holds, with the way to change each. */
 static const struct {
@@ -26,22 +26,22 @@ static const struct {
     {"FLASH_ATTENTION_FORCE_CXX11_ABI", "remove it, as the ABI must be that of the cell's torch"},
 };
 
-static bool check_variable(fw_draft *draft, const char *name, const char *value)
+static bool check_variable(fw_partial_job *partial, const char *name, const char *value)
 {
     if (strstr(value, "FLASHATTENTION_DISABLE_"))
-        return fw_refuse(draft,
+        return fw_refuse(partial,
                          "env's %s leaves out a feature that the wheel's name promises; set "
                          "disable instead",
                          name);
-    const char *planned = fw_json_string(draft->job.env, name);
+    const char *planned = fw_json_string(partial->job.env, name);
     /* Upstream's switches are off unless they are exactly TRUE. */
     bool idle = !planned && fw_starts_with(name, "FLASH_ATTENTION_") && !fw_equal(value, "TRUE");
     if (idle || fw_equal(planned, value))
         return true;
     for (size_t i = 0; i < FW_COUNT(guarded); i++)
         if (fw_starts_with(name, guarded[i].prefix))
-            return fw_refuse(draft, "env sets %s=%s, which the name %s does not describe; %s", name,
-                             value, draft->job.wheel, guarded[i].advice);
+            return fw_refuse(partial, "env sets %s=%s, which the name %s does not describe; %s",
+                             name, value, partial->job.wheel, guarded[i].advice);
     return true;
 }
 
@@ -51,97 +51,97 @@ static int forced_count(const json_t *env, const char *name, int otherwise)
     return text ? (int)strtol(text, NULL, 10) : otherwise;
 }
 
-static void set_parallelism(fw_draft *draft)
+static void set_parallelism(fw_partial_job *partial)
 {
-    const fw_plan_options *options = draft->options;
-    const json_t *env = draft->job.user_env;
+    const fw_plan_options *options = partial->options;
+    const json_t *env = partial->job.user_env;
     fw_parallelism forced = {forced_count(env, "MAX_JOBS", options->forced.max_jobs),
                              forced_count(env, "NVCC_THREADS", options->forced.nvcc_threads)};
     fw_parallelism chosen = fw_budget_parallelism(options->budget, forced);
     FW_AUTO_FREE char *jobs = fw_format("%d", chosen.max_jobs);
     FW_AUTO_FREE char *threads = fw_format("%d", chosen.nvcc_threads);
-    fw_draft_set_env(draft, "MAX_JOBS", jobs);
-    fw_draft_set_env(draft, "NVCC_THREADS", threads);
+    fw_partial_set_env(partial, "MAX_JOBS", jobs);
+    fw_partial_set_env(partial, "NVCC_THREADS", threads);
 
     int64_t total = (int64_t)chosen.max_jobs * chosen.nvcc_threads;
-    if (options->budget.memory && draft->job.module &&
+    if (options->budget.memory && partial->job.module &&
         total * FW_THREAD_MEMORY > options->budget.memory)
-        fw_warn(draft,
+        fw_warn(partial,
                 "MAX_JOBS=%s with NVCC_THREADS=%s may run out of memory: a thread takes up "
                 "to %.1f GB, and the budget is %.1f GB",
                 jobs, threads, FW_THREAD_MEMORY / 1e9, (double)options->budget.memory / 1e9);
 }
 
 /* Without the label, which the job has anyway, most jobs have the same variables. */
-static void share_variables(fw_draft *draft)
+static void share_variables(fw_partial_job *partial)
 {
-    fw_job *job = &draft->job;
+    fw_job *job = &partial->job;
     json_object_del(job->env, "FLASH_ATTN_LOCAL_VERSION");
     FW_AUTO_FREE char *key = fw_format("env %" PRIx64, fw_fingerprint_json(0, job->env));
-    json_t *same = json_object_get(draft->shared, key);
+    json_t *same = json_object_get(partial->shared, key);
     if (json_equal(same, job->env)) {
         json_decref(job->env);
         job->env = json_incref(same);
     } else {
-        json_object_set(draft->shared, key, job->env);
+        json_object_set(partial->shared, key, job->env);
     }
 }
 
-static bool set_variables(fw_draft *draft, const fw_circumstances *circumstances)
+static bool set_variables(fw_partial_job *partial, const fw_circumstances *circumstances)
 {
-    fw_job *job = &draft->job;
-    fw_draft_set_env(draft, "FLASH_ATTENTION_FORCE_BUILD", "TRUE");
-    fw_draft_set_env(draft, "FLASH_ATTN_LOCAL_VERSION", job->label);
-    fw_draft_set_env(draft, "BUILD_TARGET", fw_draft_is_rocm(draft) ? "rocm" : "cuda");
-    if (fw_draft_is_rocm(draft))
-        fw_draft_set_env(draft, "FLASH_ATTENTION_TRITON_AMD_ENABLE",
-                         job->backend == FW_BACKEND_TRITON ? "TRUE" : "FALSE");
+    fw_job *job = &partial->job;
+    fw_partial_set_env(partial, "FLASH_ATTENTION_FORCE_BUILD", "TRUE");
+    fw_partial_set_env(partial, "FLASH_ATTN_LOCAL_VERSION", job->label);
+    fw_partial_set_env(partial, "BUILD_TARGET", fw_partial_is_rocm(partial) ? "rocm" : "cuda");
+    if (fw_partial_is_rocm(partial))
+        fw_partial_set_env(partial, "FLASH_ATTENTION_TRITON_AMD_ENABLE",
+                           job->backend == FW_BACKEND_TRITON ? "TRUE" : "FALSE");
 
     const char *name;
     json_t *value;
-    json_object_foreach (fw_facts_table(draft->facts, "env"), name, value)
+    json_object_foreach (fw_facts_table(partial->facts, "env"), name, value)
         if (fw_condition_holds(json_object_get(value, "when"), circumstances))
             json_object_update(job->env, json_object_get(value, "set"));
 
-    json_t *given = draft->cell->values[FW_KEY_ENV];
+    json_t *given = partial->cell->values[FW_KEY_ENV];
     job->user_env = given ? json_incref(given) : json_object();
     json_object_foreach (job->user_env, name, value)
-        if (!check_variable(draft, name, json_string_value(value)))
+        if (!check_variable(partial, name, json_string_value(value)))
             return false;
     json_object_update(job->env, job->user_env);
-    set_parallelism(draft);
-    share_variables(draft);
+    set_parallelism(partial);
+    share_variables(partial);
     return true;
 }
 
 /* A patch as jobs hold it. A plan makes each once, as thousands of jobs may have hundreds. */
-static json_t *shared_patch(fw_draft *draft, const char *name, const json_t *patch)
+static json_t *shared_patch(fw_partial_job *partial, const char *name, const json_t *patch)
 {
     char key[32];
     snprintf(key, sizeof key, "patch %p", (const void *)patch);
-    json_t *made = json_object_get(draft->shared, key);
+    json_t *made = json_object_get(partial->shared, key);
     if (made)
         return made;
     made = json_pack("{sssO*sOsOsO}", "name", name, "compiler", json_object_get(patch, "compiler"),
                      "file", json_object_get(patch, "file"), "find", json_object_get(patch, "find"),
                      "replace", json_object_get(patch, "replace"));
-    json_object_set_new(draft->shared, key, made);
+    json_object_set_new(partial->shared, key, made);
     return made;
 }
 
-static void add_patch(fw_draft *draft, const char *name, json_t *patch,
+static void add_patch(fw_partial_job *partial, const char *name, json_t *patch,
                       const fw_circumstances *circumstances)
 {
-    fw_job *job = &draft->job;
+    fw_job *job = &partial->job;
     if (fw_condition_holds(json_object_get(patch, "when"), circumstances))
         json_array_append(json_object_get(patch, "compiler") ? job->compiler_patches : job->patches,
-                          shared_patch(draft, name, patch));
+                          shared_patch(partial, name, patch));
 }
 
-bool fw_choose_recipe(fw_draft *draft)
+bool fw_choose_variables(fw_partial_job *partial)
 {
-    fw_job *job = &draft->job;
-    bool rocm = fw_draft_is_rocm(draft);
+    fw_job *job = &partial->job;
+    bool rocm = fw_partial_is_rocm(partial);
     fw_circumstances circumstances = {.flash_attn = job->version,
                                       .python = job->python,
                                       .torch = job->torch,
@@ -152,13 +152,13 @@ bool fw_choose_recipe(fw_draft *draft)
     const char *name;
     size_t index;
     json_t *patch;
-    json_object_foreach (fw_facts_table(draft->facts, "patches"), name, patch)
-        add_patch(draft, name, patch, &circumstances);
-    json_array_foreach (draft->cell->values[FW_KEY_PATCHES], index, patch)
-        add_patch(draft, fw_json_string(patch, "name"), patch, &circumstances);
+    json_object_foreach (fw_facts_table(partial->facts, "patches"), name, patch)
+        add_patch(partial, name, patch, &circumstances);
+    json_array_foreach (partial->cell->values[FW_KEY_PATCHES], index, patch)
+        add_patch(partial, fw_json_string(patch, "name"), patch, &circumstances);
 
     const char *excludes = rocm ? "rocm_repair_excludes" : "cuda_repair_excludes";
-    fw_list_append_to(json_object_get(fw_facts_table(draft->facts, "defaults"), excludes),
+    fw_list_append_to(json_object_get(fw_facts_table(partial->facts, "defaults"), excludes),
                       &job->repair_excludes);
-    return set_variables(draft, &circumstances);
+    return set_variables(partial, &circumstances);
 }

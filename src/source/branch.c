@@ -19,7 +19,7 @@ typedef struct {
     const char *mirror;
     const fw_address *address;
     const char *ref;
-} executor_setup;
+} push_order;
 
 static void tip_clear(fw_branch_tip *tip)
 {
@@ -30,7 +30,7 @@ static void tip_clear(fw_branch_tip *tip)
 
 static bool fetch_in_child(fw_child *child, const void *context, fw_error *err)
 {
-    const executor_setup *order = context;
+    const push_order *order = context;
     FW_AUTO_SESSION fw_session session = {0};
     if (!fw_session_open(&session, order->mirror, order->address, child, err))
         return false;
@@ -65,7 +65,7 @@ static int on_verdict(const char *ref, const char *refusal, void *session)
 
 static bool push_in_child(fw_child *child, const void *context, fw_error *err)
 {
-    const executor_setup *order = context;
+    const push_order *order = context;
     FW_AUTO_SESSION fw_session session = {0};
     if (!fw_session_open(&session, order->mirror, order->address, child, err))
         return false;
@@ -85,8 +85,8 @@ static bool push_in_child(fw_child *child, const void *context, fw_error *err)
                          err);
 }
 
-static bool read_tip(const executor_setup *order, const fw_source_request *request,
-                     fw_branch_tip *tip, fw_error *err)
+static bool read_tip(const push_order *order, const fw_source_request *request, fw_branch_tip *tip,
+                     fw_error *err)
 {
     git_oid id;
     fw_session_tidy(order->mirror);
@@ -171,7 +171,7 @@ static bool make_commit(const fw_branch_tip *tip, const fw_branch_update *update
 }
 
 /* A failed push is tried again only if the branch has moved, which shows that it lost a race. */
-static bool push(const executor_setup *order, const fw_branch_update *update,
+static bool push(const push_order *order, const fw_branch_update *update,
                  const fw_source_request *request, char **commit, fw_error *err)
 {
     git_oid last = {{0}};
@@ -217,10 +217,9 @@ bool fw_branch_push(const fw_branch_update *update, char **commit, fw_error *err
                  !fw_equal(update->branch, "HEAD");
     if (!valid)
         fw_fail(err, FW_ERROR_USAGE, "that is not a valid name for a branch");
-    bool pushed =
-        valid && fw_cache_claim(&mirror, "git", key, &request, err) &&
-        ensure_mirror(&mirror, err) &&
-        push(&(executor_setup){mirror.path, &address, ref}, update, &request, commit, err);
+    bool pushed = valid && fw_cache_claim(&mirror, "git", key, &request, err) &&
+                  ensure_mirror(&mirror, err) &&
+                  push(&(push_order){mirror.path, &address, ref}, update, &request, commit, err);
     git_libgit2_shutdown();
     return pushed || fw_error_wrap(err, "pushing to %s of %s", update->branch, address.url) ||
            fw_address_redact_error(err);

@@ -11,6 +11,7 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
+#include "fawheel/source/maintenance.h"
 #include "progress.h"
 
 /* The version changes whenever the same key would give other content. */

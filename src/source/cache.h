@@ -4,7 +4,7 @@
 #define FAWHEEL_SOURCE_CACHE_H
 
 #include "fawheel/base/memory.h"
-#include "fawheel/source/source.h"
+#include "fawheel/source/request.h"
 
 typedef struct {
     char *path;

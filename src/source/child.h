@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_SOURCE_CHILD_H
 #define FAWHEEL_SOURCE_CHILD_H
 
-#include "fawheel/source/source.h"
+#include "fawheel/source/request.h"
 
 typedef struct fw_child fw_child;
 

@@ -3,7 +3,7 @@
 #define FAWHEEL_SOURCE_FETCH_H
 
 #include "address.h"
-#include "fawheel/source/source.h"
+#include "fawheel/source/request.h"
 
 /* Fetches the tag or commit `ref` into the bare repository at `mirror`, of which the caller has
  * sole use. No address is written to it. Errors leave it to the caller to name the server. */

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_SOURCE_PROGRESS_H
 #define FAWHEEL_SOURCE_PROGRESS_H
 
-#include "fawheel/source/source.h"
+#include "fawheel/source/request.h"
 
 /* Reports a step, and is then like fw_cancel_check(). */
 FW_MUST_USE static inline bool fw_source_step(const fw_source_request *request, const char *step,

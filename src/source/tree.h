@@ -4,7 +4,7 @@
 #define FAWHEEL_SOURCE_TREE_H
 
 #include "fawheel/base/units.h"
-#include "fawheel/source/source.h"
+#include "fawheel/source/request.h"
 
 #define FW_TREE_MAX_FILES 200000
 #define FW_TREE_MAX_BYTES (4 * FW_GIB)

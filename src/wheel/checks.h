@@ -4,7 +4,7 @@
 
 #include "contents.h"
 #include "fawheel/wheel/name.h"
-#include "fawheel/wheel/verify.h"
+#include "fawheel/wheel/verdict.h"
 
 /* All of it is borrowed. */
 typedef struct {

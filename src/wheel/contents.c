@@ -8,7 +8,6 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
-#include "fawheel/wheel/verify.h"
 
 #define LARGEST_METADATA (16 * FW_MIB)
 #define BLOCK_SIZE ((size_t)256 << 10)

@@ -7,6 +7,10 @@
 #include "binary.h"
 #include "fawheel/base/cancel.h"
 
+/* Far above real use: torch has 12,000 members and unpacks to a few GiB. */
+#define FW_WHEEL_MAX_MEMBERS 100000
+#define FW_WHEEL_MAX_UNPACKED (INT64_C(32) << 30)
+
 typedef struct {
     char *name;
     int64_t size;

@@ -1,25 +1,9 @@
 #include "fawheel/wheel/verify.h"
 
-#include <stdlib.h>
-
 #include "checks.h"
 #include "fawheel/base/files.h"
 
-#define MOST_PROBLEMS 20
 #define PROBLEMS_IN_AN_ERROR 3
-
-void fw_add_problem(const fw_examination *exam, const char *format, ...)
-{
-    fw_strings *problems = &exam->verdict->problems;
-    if (problems->count == MOST_PROBLEMS)
-        fw_strings_add(problems, "and more");
-    if (problems->count > MOST_PROBLEMS)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    fw_strings_take(problems, fw_vformat(format, arguments));
-    va_end(arguments);
-}
 
 bool fw_wheel_examine(const char *path, fw_expectations expected, fw_verdict *verdict,
                       const fw_cancel *cancel, fw_error *err)
@@ -59,42 +43,4 @@ bool fw_wheel_verify(const char *path, fw_expectations expected, const fw_cancel
     FW_AUTO_FREE char *text = fw_strings_join(&first, "; ");
     return fw_fail(err, FW_ERROR_FAILED, "the wheel is bad: %s%s", text,
                    first.count < verdict.problems.count ? "; and more" : "");
-}
-
-typedef struct {
-    const char *name;
-    size_t offset;
-} member;
-
-#define MEMBER(field) .name = #field, .offset = offsetof(fw_verdict, field)
-
-static const member texts[] = {{MEMBER(project)}, {MEMBER(version)}, {MEMBER(cpu)},
-                               {MEMBER(glibc)},   {MEMBER(glibcxx)}, {MEMBER(manylinux)}};
-static const member lists[] = {{MEMBER(extensions)}, {MEMBER(targets)}, {MEMBER(ptx)},
-                               {MEMBER(needed)},     {MEMBER(bundled)}, {MEMBER(runpaths)},
-                               {MEMBER(problems)},   {MEMBER(warnings)}};
-
-json_t *fw_verdict_document(const fw_verdict *verdict)
-{
-    json_t *document = json_pack("{sbsIsIss?}", "ok", verdict->problems.count == 0, "members",
-                                 (json_int_t)verdict->members, "unpacked_size",
-                                 (json_int_t)verdict->unpacked_size, "cxx_abi", verdict->cxx_abi);
-    const char *base = (const char *)verdict;
-    for (size_t i = 0; i < FW_COUNT(texts); i++)
-        json_object_set_new(document, texts[i].name,
-                            fw_json_text(*(char *const *)(base + texts[i].offset)));
-    for (size_t i = 0; i < FW_COUNT(lists); i++)
-        json_object_set_new(document, lists[i].name,
-                            fw_json_strings((const fw_strings *)(base + lists[i].offset)));
-    return document;
-}
-
-void fw_verdict_clear(fw_verdict *verdict)
-{
-    char *base = (char *)verdict;
-    for (size_t i = 0; i < FW_COUNT(texts); i++)
-        fw_free_pointer(base + texts[i].offset);
-    for (size_t i = 0; i < FW_COUNT(lists); i++)
-        fw_strings_clear((fw_strings *)(base + lists[i].offset));
-    *verdict = (fw_verdict){0};
 }

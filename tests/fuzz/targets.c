@@ -8,7 +8,7 @@
 #include "executor/registry/challenge.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
-#include "fawheel/pages/site.h"
+#include "fawheel/pages/own_files.h"
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
 #include "fawheel/wheel/label.h"
@@ -144,7 +144,7 @@ static void fuzz_redact(const char *bytes, size_t size)
 
 static char *read_page(const void *manifest, const char *path)
 {
-    return fw_copy(fw_equal(path, FW_SITE_MANIFEST) ? manifest : "");
+    return fw_copy(fw_equal(path, FW_PAGES_MANIFEST) ? manifest : "");
 }
 
 static void fuzz_manifest(const char *bytes, size_t size)

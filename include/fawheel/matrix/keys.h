@@ -2,6 +2,8 @@
 #ifndef FAWHEEL_MATRIX_KEYS_H
 #define FAWHEEL_MATRIX_KEYS_H
 
+#include <stddef.h>
+
 typedef enum {
     /* Axes: a section lists values, and each cell has one string. */
     FW_KEY_FLASH_ATTN,
@@ -55,5 +57,10 @@ typedef struct {
     const char *key; /* A `name` or a `flag` of fw_keys. */
     const char *text;
 } fw_key_flag;
+
+typedef struct {
+    const fw_key_flag *items;
+    size_t count;
+} fw_key_flags;
 
 #endif

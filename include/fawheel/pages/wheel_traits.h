@@ -6,16 +6,16 @@
 
 /* All zeroes is empty. No string is NULL; one that the name does not tell is "". */
 typedef struct {
-    char *project;  /* "flash-attn" */
-    char *version;  /* "2.8.3" */
-    char *label;    /* "cu128torch2.9gite2743ab.sm90" */
-    char *flash;    /* The version with its commit, if it has one: "3.0.0 (e2743ab)". */
-    char *toolkit;  /* "CUDA 12.8", "CUDA 12", "ROCm 7.2" */
-    char *torch;    /* "2.9", "2.9.dev20250909", "2.10rc1" */
-    char *variant;  /* What else the label says, in full: "sm90.hdim128", "cxx11abitrue". */
-    char *python;   /* "3.12", "3.14t", "3.9+" for abi3, or "any". */
-    char *platform; /* "Linux x86_64", "Linux arm64", "Windows x86_64", "Any", or the tag. */
-    int glibc;      /* Of a manylinux tag, the oldest minor version that it allows; else 0. */
+    char *project;     /* "flash-attn" */
+    char *version;     /* "2.8.3" */
+    char *label;       /* "cu128torch2.9gite2743ab.sm90" */
+    char *with_commit; /* The version with its commit, if it has one: "3.0.0 (e2743ab)". */
+    char *toolkit;     /* "CUDA 12.8", "CUDA 12", "ROCm 7.2" */
+    char *torch;       /* "2.9", "2.9.dev20250909", "2.10rc1" */
+    char *variant;     /* What else the label says, in full: "sm90.hdim128", "cxx11abitrue". */
+    char *python;      /* "3.12", "3.14t", "3.9+" for abi3, or "any". */
+    char *platform;    /* "Linux x86_64", "Linux arm64", "Windows x86_64", "Any", or the tag. */
+    int glibc;         /* Of a manylinux tag, the oldest minor version that it allows; else 0. */
     bool triton;
 } fw_traits;
 

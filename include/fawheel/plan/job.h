@@ -35,7 +35,7 @@ typedef struct {
     char *source;                   /* A git URL, an absolute path, or "pypi". */
     char *ref;                      /* A git tag ("v2.8.3") or a commit. */
     char *version;                  /* The wheel's public version: "2.8.3". */
-    bool version_is_guess;          /* Only the source can tell it; see run/naming.h. */
+    bool version_is_guess;          /* Only the source can tell it; see run/source_version.h. */
     fw_strings submodules;          /* Paths that the build needs, */
     fw_strings unneeded_submodules; /* and those that it does not. */
 
@@ -65,11 +65,10 @@ typedef struct {
 
     char *kernel_group;  /* Jobs with the same one are expected to share their kernels. */
     json_t *group_basis; /* What else went into that name; NULL for Triton. */
-    int units;           /* The forecast number of kernel files; 0 if unknown or none. */
+    int units;           /* The expected number of kernel files; 0 if unknown or none. */
 } fw_job;
 
-const char *fw_backend_name(fw_backend backend);    /* "cuda", "ck", "triton" */
-const char *fw_index_kind_name(fw_index_kind kind); /* "index", "flat", "folder", "pypi" */
+const char *fw_backend_name(fw_backend backend); /* "cuda", "ck", "triton" */
 
 /* The document that the driver reads. The caller may edit it, but for the lists of patches. */
 FW_MUST_USE json_t *fw_job_document(const fw_job *job);

@@ -7,8 +7,8 @@
 
 #define FW_MOST_WORKFLOW_ENTRIES 256
 
-/* Appends the jobs, the refusals and the forecast; not the warnings and notices, which belong on
- * standard error. */
+/* Appends the jobs, the refusals and the expected cost; not the warnings and notices, which belong
+ * on standard error. */
 void fw_plan_render_table(const fw_plan *plan, const json_t *pins, fw_text *out);
 
 /* All of the plan. */

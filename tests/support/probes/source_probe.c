@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "fawheel/base/json.h"
+#include "fawheel/source/maintenance.h"
 #include "fawheel/source/source.h"
 
 static fw_cancel cancel;

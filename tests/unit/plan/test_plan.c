@@ -1,4 +1,5 @@
 /* What the command line cannot reach; tests/cli/plan/ covers the rest. */
+#include "plan/cost.h"
 #include "suite.h"
 
 #include "fawheel/plan/plan.h"

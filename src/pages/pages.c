@@ -1,14 +1,11 @@
+#include "fawheel/pages/pages.h"
+
 #include <string.h>
 
 #include "fawheel/base/markup.h"
 #include "fawheel/base/redact.h"
+#include "fawheel/pages/own_files.h"
 #include "parts.h"
-
-void fw_site_add(const fw_site_draft *site, const char *path, fw_text *text)
-{
-    json_object_set_new(site->pages, path, fw_json_text(fw_text_string(text)));
-    fw_text_clear(text);
-}
 
 json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options)
 {
@@ -16,19 +13,19 @@ json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options
     FW_AUTO_FREE char *base_url = fw_safe_url(shown_url);
     while (base_url && fw_ends_with(base_url, "/"))
         base_url[strlen(base_url) - 1] = '\0';
-    const fw_site_draft site = {catalog, options->title ? options->title : "flash-attention wheels",
-                                base_url, json_object()};
-    fw_site_add_search(&site);
-    fw_site_add_packages(&site);
-    fw_site_add_history(&site);
+    const fw_page_set set = {catalog, options->title ? options->title : "flash-attention wheels",
+                             base_url, json_object()};
+    fw_pages_add_search(&set);
+    fw_pages_add_packages(&set);
+    fw_pages_add_history(&set);
     if (options->coverage)
-        fw_site_add_coverage(&site);
-    fw_site_add_index(&site);
-    json_object_set_new(site.pages, ".nojekyll", json_string(""));
+        fw_pages_add_coverage(&set);
+    fw_pages_add_index(&set);
+    json_object_set_new(set.pages, ".nojekyll", json_string(""));
 
-    FW_AUTO_FREE char *manifest = fw_pages_manifest(site.pages);
-    json_object_set_new(site.pages, FW_SITE_MANIFEST, fw_json_text(manifest));
-    return site.pages;
+    FW_AUTO_FREE char *manifest = fw_pages_manifest(set.pages);
+    json_object_set_new(set.pages, FW_PAGES_MANIFEST, fw_json_text(manifest));
+    return set.pages;
 }
 
 char *fw_pages_summary(const fw_catalog *catalog, const fw_pages_options *options)

@@ -1,0 +1,35 @@
+/* The cells of a matrix, and its limits. */
+#ifndef FAWHEEL_MATRIX_CELLS_H
+#define FAWHEEL_MATRIX_CELLS_H
+
+#include "fawheel/base/json.h"
+#include "fawheel/matrix/keys.h"
+
+enum {
+    FW_MATRIX_MAX_BYTES = 1 << 20,
+    FW_MATRIX_MAX_CELLS = 20000, /* Of all sections together, before `exclude`. */
+    FW_MATRIX_MAX_RULES = 2000,  /* In `exclude` and `include` together. */
+    FW_MATRIX_MAX_EDITS = 256,   /* Variables and patches together, in the whole file. */
+};
+
+/* One combination. Everything is borrowed from its matrix. */
+typedef struct {
+    const char *section;
+    /* Checked and in their plain spelling; NULL where nothing was given. Every cell has the first
+     * three axes, a platform, a runner, and either CUDA, or ROCm with a backend. */
+    json_t *values[FW_KEY_COUNT];
+} fw_cell;
+
+typedef struct {
+    FW_ARRAY(fw_cell) cells; /* After `exclude` and `include`, in the file's order. */
+    fw_strings sections;     /* Those that are off too. */
+    json_t *storage;         /* Keeps the cells' values alive. */
+} fw_matrix;
+
+/* The value of an axis or a string key, or NULL. */
+static inline const char *fw_cell_text(const fw_cell *cell, fw_key key)
+{
+    return json_string_value(cell->values[key]);
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Every page, as texts by their paths. The same catalog gives the same bytes. */
+#ifndef FAWHEEL_PAGES_PAGES_H
+#define FAWHEEL_PAGES_PAGES_H
+
+#include "fawheel/pages/catalog.h"
+
+/* All of it is borrowed. */
+typedef struct {
+    const char *title;    /* May be NULL. */
+    const char *base_url; /* Where the pages will be served; may be NULL. */
+    bool coverage;        /* The catalog's wanted wheels come from a matrix. */
+} fw_pages_options;
+
+/* An object of strings, by relative path. */
+FW_MUST_USE json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options);
+
+/* The table for a README, for the caller to free. */
+FW_MUST_USE char *fw_pages_summary(const fw_catalog *catalog, const fw_pages_options *options);
+
+#endif

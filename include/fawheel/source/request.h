@@ -1,0 +1,34 @@
+/* Which source is wanted, and how its fetching is watched. */
+#ifndef FAWHEEL_SOURCE_REQUEST_H
+#define FAWHEEL_SOURCE_REQUEST_H
+
+#include <stdint.h>
+
+#include "fawheel/base/cancel.h"
+#include "fawheel/base/text.h"
+
+#define FW_SOURCE_IDLE_SECONDS 120
+
+/* `step` is a phrase such as "fetching https://example.org/x.git". `done` and `total` share a
+ * unit; a total of 0 is unknown. One step is reported many times, and cached work never. */
+typedef void fw_source_progress(void *context, const char *step, int64_t done, int64_t total);
+
+/* Everything is borrowed for the call. */
+typedef struct {
+    const char *location; /* A git URL or path, the path of a source archive, or "pypi". */
+    const char *ref;      /* A tag such as "v2.8.3", or 7 to 40 digits of a commit. */
+    const char *version;  /* "2.8.3": what an archive must hold. NULL for a commit. */
+
+    /* Paths from the tree's root, such as "csrc/cutlass". A submodule is included only if it is
+     * needed. An unneeded path is left out even if it is a plain folder. A path that the tree
+     * does not have is ignored. */
+    fw_strings needed;
+    fw_strings unneeded;
+
+    int idle_seconds; /* Give up on a server that is silent for this long; 0 for the default. */
+    const fw_cancel *cancel;
+    fw_source_progress *on_progress; /* May be NULL. */
+    void *context;
+} fw_source_request;
+
+#endif

@@ -1,0 +1,16 @@
+/* What a plan is expected to compile, with an empty cache. */
+#ifndef FAWHEEL_PLAN_COST_H
+#define FAWHEEL_PLAN_COST_H
+
+#include "fawheel/plan/plan.h"
+
+typedef struct {
+    size_t kernel_groups;
+    size_t uncounted_groups; /* Those whose number of units is unknown, and left out below. */
+    int64_t units;           /* Kernel files to compile. */
+    int64_t plain_units;     /* What one plain build for each job would compile. */
+} fw_plan_cost;
+
+fw_plan_cost fw_plan_estimate(const fw_plan *plan);
+
+#endif
