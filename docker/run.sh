@@ -3,12 +3,6 @@
 set -eu
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 
-# CK's link line is megabytes long, and the kernel allows arguments a quarter of the stack.
-# shellcheck disable=SC3045  # dash, bash and BusyBox all have these options.
-if grep -q '"backend": *"ck"' "$here/job.json" 2>/dev/null; then
-    ulimit -S -s 65536 2>/dev/null || ulimit -S -s "$(ulimit -H -s)"
-fi
-
 # The driver needs any Python from 3.9 on; it finds the job's own Python by itself.
 for python in python3 python3.12 python3.11 /opt/python/cp312-cp312/bin/python \
     /opt/python/cp3*[0-9]/bin/python python; do

@@ -21,15 +21,14 @@ from .environment.workspace import work_folder
 from .protocol import events
 from .protocol.job import Job
 from .protocol.options import Shard, parse_arguments
+from .protocol.result import write_result
 from .resources.budget import Amount, Budget
 from .stages import debug_shell, pipeline
 from .stages.context import Context
 from .system import causes, log, process
 from .system.errors import JobError
-from .system.files import write_atomically
 
 BUNDLE = Path(__file__).resolve().parent.parent
-RESULT_FORMAT = 1
 
 
 def maintain(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
@@ -64,8 +63,10 @@ def import_sent_packs(cache: Cache, paths: list[Path]) -> None:
             events.warn(f"a pack cannot be read whole, so the rest is compiled: {result['error']}")
 
 
-def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
+def build(cache: Cache, options: argparse.Namespace) -> None:
     job = Job.load(BUNDLE / "job.json")
+    if job.backend == "ck":  # Its link line is megabytes long.
+        system.allow_long_commands()
     network.apply(BUNDLE, job.torch_index["location"])
     network.hide_secrets(job.env)
     started = time.monotonic()
@@ -94,24 +95,15 @@ def build(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
             else:
                 shutil.rmtree(system.deep_path(work), ignore_errors=True)
             if cache.grew and prune_to(cache, options.cache_limit) and options.ship:
-                context.result["evicted"] = True
-    return {
-        **job.record,
-        **context.result,
-        "stages": context.stages,
-        "seconds": round(time.monotonic() - started, 2),
-        "cpu_seconds": round(system.cpu_seconds(), 2),
-    }
-
-
-def write_result(result: dict[str, object], options: argparse.Namespace) -> None:
-    """A record goes beside its wheel, where `fawheel upload` looks. fawheel fetches result.json."""
-    wheels = result.get("wheels")
-    names = [f"{wheels[0]['name']}.json"] if isinstance(wheels, list) else []
-    if options.events or not names:
-        names.append("result.json")
+                context.result.evicted = True
+    result = context.result
+    result.seconds = round(time.monotonic() - started, 2)
+    result.cpu_seconds = round(system.cpu_seconds(), 2)
+    # A record goes beside its wheel, where `fawheel upload` looks. fawheel fetches result.json.
+    names = [f"{result.wheels[0].name}.json"] if result.wheels else []
+    names += ["result.json"] if options.events or not names else []
     for name in names:
-        write_atomically(options.out / name, (json.dumps(result, indent=2) + "\n").encode())
+        write_result(result.after(job.record), options.out / name)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -121,13 +113,15 @@ def run(options: argparse.Namespace) -> None:
     if options.keep_failed:
         debug_shell.wait_if_restarted(options.work)
     if options.events:
-        events.enable_events()
+        events.enable()
     os.umask(0o022)
     with closing(Cache(system.absolute(options.cache))) as cache:
         options.out = options.out.resolve()
         options.out.mkdir(parents=True, exist_ok=True)
-        result = (maintain if options.upkeep else build)(cache, options)
-        write_result({"format": RESULT_FORMAT, **result}, options)
+        if options.upkeep:
+            write_result(maintain(cache, options), options.out / "result.json")
+        else:
+            build(cache, options)
 
 
 class Stopped(BaseException):

@@ -1,6 +1,9 @@
 """Known causes, in the words of the programs that report them."""
 
+import errno
+
 import pytest
+from driver.system import causes
 from driver.system.process import Outcome
 
 
@@ -19,4 +22,18 @@ from driver.system.process import Outcome
 def test_a_cause_is_named(output, cause):
     error = Outcome(1, output, 0, 0, 0).error("it failed", "the usual hint")
     assert cause in str(error)
+    assert (error.cause is None) == (cause == "exit code 1")
     assert (error.hint == "the usual hint") == (cause == "exit code 1")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        causes.explain(MemoryError()),
+        causes.explain(OSError(errno.ENOMEM, "Cannot allocate memory")),
+        Outcome(137, "", 0, 0, 0, ran_out_of_memory=True).error("it failed"),
+        Outcome(1, "MemoryError", 0, 0, 0).error("it failed"),
+    ],
+)
+def test_every_memory_failure_has_one_code(error):
+    assert error.cause == "out-of-memory"

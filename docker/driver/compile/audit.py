@@ -12,6 +12,8 @@ from ..compilers.kernel_command import Compiled
 from ..keys.inputs import UncacheableError
 from ..keys.kernel import Kernel
 from ..protocol import events
+from ..protocol.events import KernelsEvent
+from ..protocol.result import AuditResult
 from ..stages.context import Context
 from ..system import process
 from .compiling import Compilers
@@ -22,7 +24,7 @@ def _entry(kernel: Kernel) -> Entry | None:
     return kernel.entry() or unchecked
 
 
-def audit(context: Context, kernels: list[Kernel]) -> dict[str, object]:
+def audit(context: Context, kernels: list[Kernel]) -> AuditResult:
     """A wrong entry is replaced. The result names the checked and the wrong units."""
     compilers = Compilers(context)
     cached = list(filter(_entry, kernels))
@@ -35,7 +37,7 @@ def audit(context: Context, kernels: list[Kernel]) -> dict[str, object]:
             return fresh[kernel].outcome
 
         compilers.run(kernel.unit, attempt)
-        events.event("kernels", done=len(fresh), total=len(sample), hits=0, seconds_left=0)
+        events.send(KernelsEvent(len(fresh), len(sample)))
 
     pool = ThreadPoolExecutor(context.budget.limit.cpus)
     try:
@@ -55,4 +57,4 @@ def audit(context: Context, kernels: list[Kernel]) -> dict[str, object]:
             with contextlib.suppress(UncacheableError):
                 kernel.store(fresh[kernel])
     checked = sorted(kernel.unit.name for kernel in sample)
-    return {"cached": len(cached), "checked": checked, "wrong": sorted(wrong)}
+    return AuditResult(len(cached), checked, sorted(wrong))

@@ -6,6 +6,7 @@ from collections import Counter
 
 from ..compilers.units import Unit
 from ..protocol import events
+from ..protocol.result import KernelsResult
 from ..system import log
 
 
@@ -41,6 +42,5 @@ class CacheCounts:
                 + usual
             )
 
-    def document(self) -> dict[str, object]:
-        members = ("total", "hits", "misses", "uncached")
-        return {name: getattr(self, name) for name in members}
+    def result(self) -> KernelsResult:
+        return KernelsResult(self.total, self.hits, self.misses, self.uncached)

@@ -12,7 +12,7 @@ from ..resources.budget import Amount
 from ..resources.costs import Cost, History
 from ..stages.context import Context
 from ..system import hashing, log, process
-from ..system.errors import JobError
+from ..system.errors import Cause, JobError
 from ..system.files import GIB
 
 _HEAD_START = 1e6  # Seconds; longer than any unit.
@@ -64,11 +64,15 @@ class Compilers:
                     f"out of memory: {unit.name} does not fit even alone, with one thread",
                     "give the engine more memory or raise --memory; finished kernels are kept",
                     outcome.excerpt(),
+                    Cause.OUT_OF_MEMORY,
                 )
             # Taking more of the budget than it uses leaves room for fewer neighbours.
             threads = 1
             need = Amount(min(need.cpus * 4, limit.cpus), min(need.memory * 2, limit.memory))
-            events.warn(f"out of memory in {unit.name}; trying again with fewer threads")
+            events.warn(
+                f"out of memory in {unit.name}; trying again with fewer threads",
+                Cause.OUT_OF_MEMORY,
+            )
         self._history.record(unit.name, Cost(outcome.cpu_seconds, outcome.peak_memory))
         log.write(
             f"compiled {unit.name} in {outcome.wall_seconds:.1f} s "

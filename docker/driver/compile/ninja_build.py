@@ -19,6 +19,7 @@ from ..projects.flash_attention import subset
 from ..protocol import events
 from ..protocol.job import Job
 from ..protocol.options import Selection, Shard
+from ..protocol.result import AuditResult
 from ..stages.context import Context
 from ..system import log, process
 from ..system.errors import JobError
@@ -78,7 +79,7 @@ class NinjaBuild:
         own = [kernels[name] for name in names[shard.number - 1]]
         Scheduler(self._context, self._cwd, self._env, counts).finish(own, [])
 
-    def audit(self) -> dict[str, object]:
+    def audit(self) -> AuditResult:
         return audit.audit(self._context, self._kernels())
 
     def _sort(self, unit: Unit) -> None:

@@ -19,6 +19,7 @@ from ..keys import miss_reasons
 from ..keys.inputs import UncacheableError
 from ..keys.kernel import Kernel, Shelf
 from ..protocol import events
+from ..protocol.events import KernelsEvent
 from ..resources.budget import Amount
 from ..stages.context import Context
 from ..system import log, process
@@ -252,13 +253,14 @@ class Scheduler:
         self._reported = (done, time.monotonic())
         cold = [k.unit for k in self._pending if not (k.awaits_comparison() or k.awaits_check())]
         unfinished = [*self._in_flight, *self._uncached, *cold]
-        events.event(
-            "kernels",
-            done=done,
-            total=self._counts.total,
-            hits=self._counts.hits,
-            uncached=len(self._counts.uncached),
-            seconds_left=round(self.compilers.seconds_left(unfinished)),
+        events.send(
+            KernelsEvent(
+                done=done,
+                total=self._counts.total,
+                hits=self._counts.hits,
+                uncached=len(self._counts.uncached),
+                seconds_left=round(self.compilers.seconds_left(unfinished)),
+            )
         )
 
 

@@ -16,7 +16,7 @@ from ..cache.layout import DOWNLOADS, PACKAGES, Cache
 from ..protocol import events
 from ..system import log
 from ..system.causes import DISK_HINT
-from ..system.errors import JobError
+from ..system.errors import Cause, JobError
 from ..system.files import GIB
 from ..system.locks import Lock
 from . import packages
@@ -40,6 +40,7 @@ def require_space(folder: Path, needed: int, purpose: str) -> None:
             f"too little disk: {purpose} needs about {needed / GIB:.1f} GiB, "
             f"and {free / GIB:.1f} GiB are free",
             DISK_HINT,
+            cause=Cause.DISK_FULL,
         )
 
 

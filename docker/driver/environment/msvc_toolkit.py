@@ -11,7 +11,7 @@ from pathlib import Path
 from ..protocol.job import Job, major_minor
 from ..stages.context import Context
 from ..system import process
-from ..system.errors import JobError
+from ..system.errors import Cause, JobError
 from . import packages
 
 PTXAS_VERSION = "12.8.93"
@@ -55,6 +55,7 @@ def check_compiler(job: Job, version: str, home: Path) -> None:
         raise JobError(
             f"CUDA {job.toolkit} takes MSVC from {least} to before {beyond}, and this is {version}",
             "run the bundle from the x64 prompt of a Visual Studio that fits",
+            cause=Cause.COMPILER_TOO_NEW if version >= beyond else None,
         )
 
 

@@ -106,7 +106,10 @@ def _pinned_uv(cache: Cache) -> str:
     except JobError as error:
         if not own:
             raise
-        events.warn(f"{error}; the machine's {' '.join(version)} serves, and may choose otherwise")
+        events.warn(
+            f"{error}; the machine's {' '.join(version)} serves, and may choose otherwise",
+            error.cause,
+        )
         return own
 
 

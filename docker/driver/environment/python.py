@@ -105,6 +105,7 @@ def _install_torch(context: Context, python: Description, present: list[Descript
             f"{error}; the image has {has}{'' if other['has_headers'] else ' without Python.h'}",
             f"to use the image's, name those versions in the cell; otherwise {error.hint}",
             error.excerpt,
+            error.cause,
         ) from error
     # The binding holds the path of torch's headers, which must not vary with the index.
     return str(system.link_folder(context.work / "site", folder))

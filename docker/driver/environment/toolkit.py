@@ -14,8 +14,8 @@ from .. import system
 from ..protocol.job import Job, major_minor
 from ..stages.context import Context
 from ..system import process
-from ..system.causes import NETWORK_HINT
-from ..system.errors import JobError
+from ..system.causes import COMPILER_HINT, NETWORK_HINT
+from ..system.errors import Cause, JobError
 from ..system.files import FIXED_TIME, GIB, files_under
 from . import disk, msvc_toolkit, packages, rocm
 
@@ -88,7 +88,8 @@ def _host_compiler(job: Job) -> tuple[dict[str, str], str]:
     if too_new and job.backend == "cuda" and "clang" not in cxx and not _allows_any_compiler(job):
         raise JobError(
             f"gcc {version} is too new for CUDA {job.toolkit}, which takes up to gcc {job.max_gcc}",
-            "use another image, or name an older compiler in CC and CXX under `env`",
+            COMPILER_HINT,
+            cause=Cause.COMPILER_TOO_NEW,
         )
     # Python's own link line would leave its folder on this machine in the wheel's RUNPATH.
     link = f"{cxx} -shared -pthread -Wl,-O1"

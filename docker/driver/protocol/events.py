@@ -1,45 +1,90 @@
-"""What a job tells fawheel as it runs: JSON lines on standard output."""
+"""What a job tells fawheel as it runs: one JSON line on standard output for each event."""
 
 from __future__ import annotations
 
 import json
 import threading
+from dataclasses import dataclass
+from typing import ClassVar
 
 from ..system import log
-from ..system.errors import JobError
+from ..system.errors import Cause, JobError
 
 _lock = threading.Lock()
-_events_wanted = False
+_enabled = False
 
 
-def enable_events() -> None:
-    global _events_wanted
-    _events_wanted = True
+class Event:
+    KIND: ClassVar[str]
 
 
-def event(kind: str, **fields: object) -> None:
-    if _events_wanted:
+@dataclass(frozen=True)
+class StageEvent(Event):
+    KIND = "stage"
+    stage: str
+
+
+@dataclass(frozen=True)
+class DetailEvent(Event):
+    KIND = "detail"
+    text: str
+
+
+@dataclass(frozen=True)
+class KernelsEvent(Event):
+    KIND = "kernels"
+    done: int
+    total: int
+    hits: int = 0
+    uncached: int = 0
+    seconds_left: int = 0
+
+
+@dataclass(frozen=True)
+class WarningEvent(Event):
+    KIND = "warning"
+    text: str
+    cause: Cause | None
+
+
+@dataclass(frozen=True)
+class ErrorEvent(Event):
+    KIND = "error"
+    message: str
+    hint: str | None
+    excerpt: list[str]
+    cause: Cause | None
+
+
+def enable() -> None:
+    global _enabled
+    _enabled = True
+
+
+def send(event: Event) -> None:
+    if _enabled:
         with _lock:
-            print(json.dumps({"event": kind, **fields}), flush=True)
+            print(json.dumps({"event": event.KIND, **vars(event)}), flush=True)
+
+
+def stage(name: str) -> None:
+    log.write(f"=== {name}")
+    send(StageEvent(name))
 
 
 def detail(text: str) -> None:
     """Says what the current stage is busy with."""
     if text:
         log.write(f"--- {text}")
-    event("detail", text=log.redact(text))
+    send(DetailEvent(log.redact(text)))
 
 
-def warn(text: str) -> None:
+def warn(text: str, cause: Cause | None = None) -> None:
     log.write(f"warning: {text}")
-    event("warning", text=log.redact(text))
+    send(WarningEvent(log.redact(text), cause))
 
 
 def fail(error: JobError) -> None:
     log.write(f"error: {error}" + (f"\nhint: {error.hint}" if error.hint else ""))
-    event(
-        "error",
-        message=log.redact(str(error)),
-        hint=error.hint and log.redact(error.hint),
-        excerpt=[log.redact(line) for line in error.excerpt],
-    )
+    hint, excerpt = error.hint and log.redact(error.hint), list(map(log.redact, error.excerpt))
+    send(ErrorEvent(log.redact(str(error)), hint, excerpt, error.cause))

@@ -1,4 +1,4 @@
-"""job.json: what to build. fawheel writes it; docs/bundles.md describes it."""
+"""job.json: what to build. fawheel writes it; docs/protocol.md describes it."""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ from ..cache.group import Entry
 from ..cache.layout import Cache
 from ..protocol.job import Job
 from ..protocol.options import Shard
+from ..protocol.result import BuildResult
 from ..resources.budget import Budget
 
 
@@ -25,8 +26,7 @@ class Context:
     shard: Shard | None = None  # If set, compile only this share of the kernels, and no wheel.
     compiled: dict[Path, list[Entry]] = field(default_factory=dict)  # By group.
     env: dict[str, str] = field(default_factory=dict)  # That of setup.py, once it is known.
-    stages: dict[str, dict[str, float]] = field(default_factory=dict)  # The time of each.
-    result: dict[str, object] = field(default_factory=dict)  # Becomes result.json.
+    result: BuildResult = field(default_factory=BuildResult)
 
     @property
     def source(self) -> Path:

@@ -45,7 +45,7 @@ def _apply_for_compiler(context: Context, compiler: str) -> None:
             _edit(path, patch)
             applied.append(patch)
     if applied:
-        context.result["compiler_patches"] = applied
+        context.result.compiler_patches = applied
 
 
 def _inside(root: Path, name: str) -> Path:

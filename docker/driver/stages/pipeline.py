@@ -13,6 +13,7 @@ from .. import system
 from ..environment import disk, gpu, packages, python, toolkit, variables
 from ..projects.flash_attention import aiter, attention_test, fa3_compilers
 from ..protocol import events
+from ..protocol.result import StageTime, WheelFile
 from ..system import hashing, log
 from ..system.errors import JobError
 from ..system.files import replacing
@@ -23,16 +24,14 @@ from .repack import Packed, repack
 
 @contextmanager
 def _stage(context: Context, name: str) -> Iterator[None]:
-    log.write(f"=== {name}")
-    events.event("stage", stage=name)
+    events.stage(name)
     started, cpu = time.monotonic(), system.cpu_seconds()
     try:
         yield
     finally:
-        context.stages[name] = {
-            "seconds": round(time.monotonic() - started, 2),
-            "cpu_seconds": round(system.cpu_seconds() - cpu, 2),
-        }
+        context.result.stages[name] = StageTime(
+            round(time.monotonic() - started, 2), round(system.cpu_seconds() - cpu, 2)
+        )
 
 
 @contextmanager
@@ -42,7 +41,7 @@ def _twin_may_fail(context: Context) -> Iterator[None]:
         yield
     except (JobError, OSError, zipfile.BadZipFile) as error:
         cause = ": ".join([str(error), *getattr(error, "excerpt", [])[-1:]])
-        context.result["twin_error"] = log.redact(cause)
+        context.result.twin_error = log.redact(cause)
         log.write(f"there will be no manylinux wheel: {cause}")
 
 
@@ -59,12 +58,12 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         kit = toolkit.prepare(context)
         interpreter = python.prepare(context)
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
-        context.result["versions"] = {**versions, **kit.versions}
+        context.result.versions = {**versions, **kit.versions}
         env = context.env = variables.for_setup(context, interpreter, kit)
         aiter.provide(context, env)
         if context.gpu_test:
             cases = attention_test.cases(job)
-            context.result["gpu_test"] = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
+            context.result.gpu_test = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
 
     with _stage(context, "patch"):
         patch.apply(context, kit)
@@ -94,11 +93,11 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
             with _twin_may_fail(context):
                 import_test.run(context, interpreter, twin.path, env)
                 wheels.append(_deliver(twin.path, out))
-    context.result["wheels"] = wheels
+    context.result.wheels = wheels
 
 
-def _deliver(wheel: Path, out: Path) -> dict[str, object]:
-    record = {"name": wheel.name, "size": wheel.stat().st_size, "sha256": hashing.of_file(wheel)}
+def _deliver(wheel: Path, out: Path) -> WheelFile:
+    record = WheelFile(wheel.name, wheel.stat().st_size, hashing.of_file(wheel))
     with replacing(out / wheel.name) as partial:
         shutil.move(wheel, partial)
     log.write(f"wrote {out / wheel.name}")

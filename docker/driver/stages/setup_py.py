@@ -60,13 +60,13 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
         asked = json.loads(request.read_text())
         build = NinjaBuild(context, python, Path(asked["cwd"]), asked["env"])
         if context.audit:
-            context.result["audit"] = build.audit()
+            context.result.audit = build.audit()
             return None
         if context.shard:
             build.run_shard(context.shard, counts)
         else:
             build.run(counts)
-        context.result["kernels"] = counts.document()
+        context.result.kernels = counts.result()
         if context.shard:
             return None
 

@@ -32,6 +32,7 @@ unpack_command = _own.unpack_command
 # Programs and their command lines.
 Child = _own.Child
 end_leftovers = _own.end_leftovers
+allow_long_commands = _own.allow_long_commands
 cpu_seconds = _own.cpu_seconds
 quote = _own.quote
 join = _own.join

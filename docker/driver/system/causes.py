@@ -6,12 +6,13 @@ import contextlib
 import errno
 import re
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from .errors import JobError
+from .errors import Cause, JobError
 
 DISK_HINT = "free some space on the engine; `fawheel cache prune` removes old cache entries"
+COMPILER_HINT = "use another image, or name an older compiler in CC and CXX under `env`"
 NETWORK_HINT = (
     "if the engine is behind a mirror or proxy, set PIP_INDEX_URL, HTTPS_PROXY or SSL_CERT_FILE, "
     "or try --network host"
@@ -23,52 +24,55 @@ _ALLOCATION_FAILED = (
 _KILL_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 
 
-class Cause(NamedTuple):
-    words: str
-    hint: str
-
-
-NO_MEMORY = Cause("out of memory", "give the engine more memory or raise --memory")
-
-# The first that matches counts, so a cause stands before those that it can bring about.
-_KNOWN = {
-    r"No space left on device|not enough space on the disk|Disk quota exceeded": Cause(
-        "the disk is full", DISK_HINT
-    ),
-    _ALLOCATION_FAILED + r"|\bMemoryError\b": NO_MEMORY,
-    r"unsupported (GNU|clang|Microsoft Visual Studio) version"
-    r"|is greater than the maximum required": Cause(
-        "the host compiler is too new for this CUDA",
-        "use another image, or name an older compiler in CC and CXX under `env`",
-    ),
-    r"Unsupported gpu architecture|invalid target ID|unsupported HIP gpu architecture": Cause(
+# The words and the hint of each.
+_EXPLANATIONS = {
+    Cause.DISK_FULL: ("the disk is full", DISK_HINT),
+    Cause.OUT_OF_MEMORY: ("out of memory", "give the engine more memory or raise --memory"),
+    Cause.COMPILER_TOO_NEW: ("the host compiler is too new for this CUDA", COMPILER_HINT),
+    Cause.UNKNOWN_GPU_TARGET: (
         "this toolkit does not know one of the GPU targets",
         "leave that target out of `archs`, or choose another toolkit",
     ),
-    r"invalid peer certificate|CERTIFICATE_VERIFY_FAILED|dns error|tcp connect error"
-    r"|Failed to establish a new connection": Cause(
-        "the package index cannot be reached", NETWORK_HINT
-    ),
-    r"no version of torch==|torch(==\S+)? (has no wheels|was not found)"
-    r"|No matching distribution found for torch": Cause(
+    Cause.INDEX_UNREACHABLE: ("the package index cannot be reached", NETWORK_HINT),
+    Cause.NO_SUCH_TORCH: (
         "the index has no such torch",
         "choose a torch and Python that torch-index has for this platform, or another torch-index",
     ),
+}
+# The first that matches counts, so a cause stands before those that it can bring about.
+_SIGNS = {
+    Cause.DISK_FULL: r"No space left on device|not enough space on the disk|Disk quota exceeded",
+    Cause.OUT_OF_MEMORY: _ALLOCATION_FAILED + r"|\bMemoryError\b",
+    Cause.COMPILER_TOO_NEW: r"unsupported (GNU|clang|Microsoft Visual Studio) version"
+    r"|is greater than the maximum required",
+    Cause.UNKNOWN_GPU_TARGET: r"(Unsupported|unsupported HIP) gpu architecture"
+    r"|invalid target ID",
+    Cause.INDEX_UNREACHABLE: r"invalid peer certificate|CERTIFICATE_VERIFY_FAILED|dns error"
+    r"|tcp connect error|Failed to establish a new connection",
+    Cause.NO_SUCH_TORCH: r"no version of torch==|torch(==\S+)? (has no wheels|was not found)"
+    r"|No matching distribution found for torch",
 }
 
 
 def recognise(output: str) -> Cause | None:
     unwrapped = " ".join(output.split())  # uv breaks its sentences into lines.
-    return next((cause for sign, cause in _KNOWN.items() if re.search(sign, unwrapped)), None)
+    return next((cause for cause, sign in _SIGNS.items() if re.search(sign, unwrapped)), None)
+
+
+def error_of(cause: Cause, what: str = "", excerpt: Sequence[str] = ()) -> JobError:
+    words, hint = _EXPLANATIONS[cause]
+    return JobError(f"{what}: {words}" if what else words, hint, excerpt, cause)
 
 
 def explain(error: Exception) -> JobError:
     """For an exception that no stage has turned into a JobError."""
     if isinstance(error, MemoryError):
-        return JobError(*NO_MEMORY)
+        return error_of(Cause.OUT_OF_MEMORY)
     if isinstance(error, OSError):
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        return JobError("the disk is full", DISK_HINT) if full else JobError(str(error))
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return error_of(Cause.DISK_FULL)
+        cause = Cause.OUT_OF_MEMORY if error.errno == errno.ENOMEM else None
+        return JobError(str(error), cause=cause)
     frames = traceback.format_tb(error.__traceback__)[-3:]
     return JobError(
         f"the driver met an unexpected {type(error).__name__}: {error}",

@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import os
 import re
+import resource
 import shlex
 import signal
 import subprocess
@@ -34,6 +35,7 @@ VENV_PYTHON = "bin/python"
 VENV_PACKAGES = "lib/python*/site-packages"
 VENV_HOOKS: tuple[Path, ...] = ()
 
+_LARGE_STACK = 64 << 20
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 quote = shlex.quote
@@ -125,6 +127,14 @@ def end_leftovers(work: Path) -> None:
 def cpu_seconds() -> float:
     """Of the driver and its finished children."""
     return sum(os.times()[:4])
+
+
+def allow_long_commands() -> None:
+    """Linux gives arguments a quarter of the stack's soft limit, which children inherit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    wanted = _LARGE_STACK if hard == resource.RLIM_INFINITY else min(_LARGE_STACK, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_STACK, (wanted, hard))
 
 
 def shell(command: str) -> list[str]:

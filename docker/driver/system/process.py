@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .. import system
 from . import causes, log
-from .errors import JobError
+from .errors import Cause, JobError
 
 EXCERPT_LINES = 12
 _FIRST_ERROR = re.compile(r"\berror\b[ :]|undefined reference", re.IGNORECASE)
@@ -41,8 +41,12 @@ class Outcome:
         return lines[-EXCERPT_LINES:]
 
     def error(self, what: str, hint: str | None = None) -> JobError:
-        if cause := causes.NO_MEMORY if self.ran_out_of_memory else causes.recognise(self.output):
-            return JobError(f"{what}: {cause.words}", cause.hint, self.excerpt())
+        if (
+            cause := Cause.OUT_OF_MEMORY
+            if self.ran_out_of_memory
+            else causes.recognise(self.output)
+        ):
+            return causes.error_of(cause, what, self.excerpt())
         number = f"{self.code:#x}" if self.code > 0xFFFF else self.code  # A crash on Windows.
         ending = f"signal {-self.code}" if self.code < 0 else f"exit code {number}"
         return JobError(f"{what} ({ending})", hint, self.excerpt())

@@ -171,3 +171,7 @@ def pythons(version: str) -> list[str]:
 
 def end_leftovers(work: Path) -> None:
     """There are none: a job object ends its processes with the driver."""
+
+
+def allow_long_commands() -> None:
+    """The limit is fixed; long_links.py gets round it."""

@@ -81,9 +81,12 @@ def test_a_ck_bundle_makes_room_for_its_link_line_without_an_engine(sample):
     write_rocm_torch(sample.fawheel.cwd / "rocm", "2.11.0", "5.2.21153")
     sample.fawheel("bundle", *sample.cell(*GFX90A), "--out", "job", code=0)
     job = sample.fawheel.cwd / "job"
-    (job / "driver/__main__.py").write_text("import os; os.system('ulimit -s')")
+    (job / "driver/stages/pipeline.py").write_text(
+        "import os\ndef run(*_, **__): os.system('ulimit -s')"
+    )
+    options = f"--work {job}/work --cache {job}/cache --out {job}/out"
     for hard, expected in ((131072, 65536), (16384, 16384)):
-        script = f"ulimit -s {hard}; ulimit -S -s 8192; exec {job}/run.sh"
+        script = f"ulimit -s {hard}; ulimit -S -s 8192; exec {job}/run.sh {options}"
         assert int(subprocess.check_output(["sh", "-ec", script])) == expected
 
 
