@@ -35,10 +35,10 @@ find_package(Iconv REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libcurl>=7.61 jansson>=2.13 libgit2>=1.1
                   libarchive>=3.3.3 nettle>=3.4 libelf)
 
-# The driver, the Dockerfiles, the facts and the search page travel inside the binary.
+# The driver, the Dockerfiles, the facts, the projects and the search page travel inside the binary.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      docker/*.py docker/*.sh docker/*.ps1 docker/*Dockerfile matrix/facts.json
-     src/pages/*.html src/pages/*.css src/pages/*.js)
+     matrix/projects/*.json src/pages/*.html src/pages/*.css src/pages/*.js)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.c

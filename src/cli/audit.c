@@ -9,7 +9,8 @@
 
 static bool names_cells(const fw_args *args)
 {
-    return fw_args_flag(args, "matrix") || fw_args_flag(args, "flash-attn");
+    return fw_args_flag(args, "matrix") || fw_args_flag(args, "flash-attn") ||
+           fw_args_flag(args, FW_PROJECT_VERSION);
 }
 
 static bool audit_hashes(const fw_call *call, fw_error *err)

@@ -42,7 +42,7 @@ const fw_option_group fw_matrix_options = {
 };
 
 /* The matrix's own table of keys says what these are. */
-static fw_option cell_options[FW_KEY_COUNT + 1];
+static fw_option cell_options[FW_KEY_COUNT + 2];
 
 const fw_option_group fw_cell_options = {"Cells (separate several values with commas)",
                                          cell_options};
@@ -55,6 +55,9 @@ static void derive_cell_options(void)
         bool repeatable = key <= FW_KEY_DISABLE || key == FW_KEY_ENV;
         if (info->flag)
             *option++ = (fw_option){info->flag, info->placeholder, info->help, repeatable};
+        if (key == FW_KEY_PROJECT)
+            *option++ =
+                (fw_option){FW_PROJECT_VERSION, "VERSION", "The version of that project", true};
     }
 }
 

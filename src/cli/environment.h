@@ -4,9 +4,6 @@
 
 #include "args.h"
 
-/* The flash-attention to offer where nothing names one. */
-#define FW_USUAL_VERSION "2.8.3"
-
 /* Spelt as in a matrix. All zeroes is empty. */
 typedef struct {
     char *python;      /* "3.12", "3.13t" */

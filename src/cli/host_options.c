@@ -4,7 +4,7 @@
 
 #include "fawheel/base/units.h"
 #include "fawheel/host/host.h"
-#include "fawheel/project/lookup.h"
+#include "fawheel/project/tables.h"
 
 static bool read_count(const char *name, int *count, fw_error *err)
 {

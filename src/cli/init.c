@@ -47,11 +47,12 @@ static char *write_down(const char *section, json_t *keys)
 
 static json_t *choose_keys(const fw_call *call, const fw_environment *environment)
 {
-    const char *flash = fw_args_string(call->args, "flash-attn");
-    json_t *keys = json_pack(
-        "{s[o]s[s]s[s]s[s]}", "flash-attn-version", fw_json_text(flash ? flash : FW_USUAL_VERSION),
-        "python-version", environment->python, "torch-version", environment->torch,
-        environment->rocm ? "rocm-version" : "cuda-version", environment->toolkit);
+    const char *version = fw_args_string(call->args, "flash-attn");
+    json_t *keys =
+        json_pack("{s[o]s[s]s[s]s[s]}", fw_keys[FW_KEY_VERSION].name,
+                  fw_json_text(version ? version : fw_project_default()->usual_version),
+                  "python-version", environment->python, "torch-version", environment->torch,
+                  environment->rocm ? "rocm-version" : "cuda-version", environment->toolkit);
     FW_AUTO_STRINGS fw_strings archs = {0};
     if (fw_args_flag(call->args, "archs"))
         fw_strings_split(&archs, fw_args_string(call->args, "archs"), ",; ");
@@ -70,7 +71,7 @@ static bool try_out(const char *text, const fw_call *call, fw_error *err)
 {
     FW_AUTO_MATRIX fw_matrix *matrix =
         fw_matrix_parse(text, strlen(text), "the new matrix", (fw_key_flags){0}, err);
-    FW_AUTO_FACTS fw_facts *facts = matrix ? fw_facts_load(NULL, err) : NULL;
+    FW_AUTO_FACTS fw_facts *facts = matrix ? fw_facts_load(NULL, matrix, err) : NULL;
     FW_AUTO_PLAN fw_plan *plan =
         facts ? fw_plan_make(matrix, facts, &(fw_plan_options){0}, err) : NULL;
     for (size_t i = 0; plan && i < plan->refused.count; i++)
@@ -120,7 +121,7 @@ static const fw_option_group init_options = {
     (const fw_option[]){
         {"out", "FILE", .help = "Where to write it; - only prints it (default: matrix.json)"},
         {"force", .help = "Replace a file that exists"},
-        {"flash-attn", "VERSION", .help = "Or fa3:COMMIT (default: " FW_USUAL_VERSION ")"},
+        {"flash-attn", "VERSION", .help = "Or fa3:COMMIT (default: 2.8.3)"},
         {"archs", "LIST", .help = "GPU targets (default: those of this machine's GPUs)"},
         {0},
     },

@@ -37,6 +37,8 @@ static bool read_cap(const fw_args *args, fw_resources *cap, fw_error *err)
 static fw_matrix *read_matrix(const fw_args *args, fw_error *err)
 {
     FW_ARRAY(fw_key_flag) flags = {0};
+    FW_EACH (value, *fw_args_list(args, FW_PROJECT_VERSION))
+        *FW_APPEND(flags) = (fw_key_flag){FW_PROJECT_VERSION, *value};
     for (size_t key = 0; key < FW_KEY_COUNT; key++)
         FW_EACH (value, *fw_args_list(args, fw_keys[key].flag))
             *FW_APPEND(flags) = (fw_key_flag){fw_keys[key].flag, *value};
@@ -69,7 +71,7 @@ bool fw_planning_read(fw_planning *planning, const fw_args *args, fw_error *err)
     planning->matrix = read_matrix(args, err);
     if (!planning->matrix)
         return false;
-    planning->facts = fw_facts_load(fw_args_string(args, "facts"), err);
+    planning->facts = fw_facts_load(fw_args_string(args, "facts"), planning->matrix, err);
     return planning->facts && fw_host_fill_options(planning->matrix, &planning->options, err);
 }
 

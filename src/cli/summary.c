@@ -102,7 +102,8 @@ static void add_wheels(const fw_outcome *outcome, const char *out, fw_text *line
         fw_text_printf(lines, "  no manylinux twin: %s\n",
                        fw_json_string(outcome->record, "twin_error"));
     if (outcome->record && outcome->job->backend == FW_BACKEND_TRITON)
-        fw_text_add(lines, "  works only with " FW_TRITON_VARIABLE " at run time\n");
+        fw_text_printf(lines, "  works only with %s=TRUE at run time\n",
+                       outcome->job->project->variables.triton);
 }
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "args.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/project/project.h"
 #include "fawheel/protocol/record.h"
 #include "fawheel/store/github/publisher.h"
 #include "fawheel/wheel/name.h"
@@ -144,7 +145,9 @@ static bool verify_wheel(const upload *run, wheel *item)
     if (fw_args_flag(run->call->args, "no-verify"))
         return true;
     fw_progress_stage(run->row, "verify", NULL);
-    if (fw_wheel_verify(item->path, (fw_expectations){0}, run->call->cancel, &item->error))
+    if (fw_wheel_verify(item->path,
+                        (fw_expectations){.projects = fw_project_default()->wheel_checks},
+                        run->call->cancel, &item->error))
         return true;
     return item->error.kind == FW_ERROR_FAILED &&
            fw_error_hint(&item->error,

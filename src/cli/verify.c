@@ -6,6 +6,7 @@
 #include "args.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/project/project.h"
 #include "fawheel/publish/verify.h"
 #include "repository.h"
 #include "wheel_paths.h"
@@ -154,7 +155,14 @@ static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings archs = {0};
     FW_AUTO(fw_github_free) fw_github *github = NULL;
-    fw_expectations expected = {.archs = &archs, .glibc = fw_args_string(call->args, "glibc")};
+    const char *which = fw_args_string(call->args, "project");
+    FW_AUTO_PROJECT fw_project *project =
+        fw_project_load(which ? which : FW_DEFAULT_PROJECT, NULL, err);
+    if (!project)
+        return false;
+    fw_expectations expected = {.archs = &archs,
+                                .glibc = fw_args_string(call->args, "glibc"),
+                                .projects = project->wheel_checks};
     if (!read_archs(call->args, &archs, err) || !check_glibc(expected.glibc, err) ||
         !fw_cli_repository(call, &github, err) ||
         (fw_args_flag(call->args, "only") && !fw_args_require(call->args, "tag", err)))
@@ -184,6 +192,8 @@ static const fw_option_group verify_options = {
     (const fw_option[]){
         {"archs", "LIST", .help = "GPU targets that must be inside: '80;90'", .repeatable = true},
         {"glibc", "VERSION", .help = "The wheels must run on this glibc: 2.28"},
+        {"project", "PROJECT",
+         .help = "The extension whose checks apply: a built-in name, or a project file"},
         {0},
     },
 };

@@ -6,7 +6,9 @@
 
 #include "cli.h"
 #include "environment.h"
+#include "fawheel/matrix/keys.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/project/project.h"
 #include "fawheel/wheel/label.h"
 #include "fawheel/wheel/name.h"
 #include "repository.h"
@@ -14,18 +16,34 @@
 #define SHORT_COMMIT 7
 #define WHOLE_COMMIT 40
 
-static bool read_flash(const char *text, fw_needs *needs, fw_error *err)
+/* The rules of the package that is asked for by its commit. */
+static const json_t *second_package(void)
 {
-    bool third = text && (fw_starts_with(text, "fa3") || text[0] == '3');
-    const char *commit = text && fw_starts_with(text, "fa3:") ? text + strlen("fa3:") : NULL;
+    return fw_project_rules(fw_project_default(), FW_COMMIT_PREFIX).entry;
+}
+
+static bool is_major_of(const char *text, const char *version)
+{
+    return text[0] == version[0] && !text[1];
+}
+
+static bool read_version(const char *text, fw_needs *needs, fw_error *err)
+{
+    const fw_project *project = fw_project_default();
+    const char *other = fw_json_string(second_package(), "version");
+    bool second = text && (fw_starts_with(text, "fa3") || text[0] == other[0]);
+    const char *commit =
+        text && fw_starts_with(text, FW_COMMIT_PREFIX) ? text + strlen(FW_COMMIT_PREFIX) : NULL;
     const char *version = text ? text + (*text == 'v') : NULL;
     FW_AUTO_FREE char *normal = version ? fw_pep440_normalize(version) : NULL;
-    needs->project = fw_copy(third ? "flash-attn-3" : "flash-attn");
+    needs->project =
+        fw_project_normalize(second ? fw_json_string(second_package(), "project") : project->name);
     if (commit && strspn(commit, "0123456789abcdef") >= SHORT_COMMIT)
         needs->commit = fw_copy_n(commit, strspn(commit, "0123456789abcdef"));
     else if (version && fw_version_parse(version).count > 1 && normal && !strchr(normal, '+'))
         needs->version = FW_STEAL(normal);
-    else if (text && !fw_equal(text, "fa3") && !fw_equal(text, "3") && !fw_equal(text, "2"))
+    else if (text && !fw_equal(text, "fa3") && !is_major_of(text, other) &&
+             !is_major_of(text, project->usual_version))
         return fw_fail(err, FW_ERROR_USAGE, "--flash-attn cannot be '%s'", text) ||
                fw_error_hint(err, "give a version such as 2.8.3, or fa3, or fa3:COMMIT");
     return true;
@@ -52,7 +70,7 @@ static bool read_needs(const fw_args *args, const fw_environment *environment, f
     needs->backend = fw_copy(environment->rocm ? fw_args_string(args, "rocm-backend") : NULL);
     needs->label = fw_copy(fw_args_string(args, "label"));
     if (fw_starts_with(needs->platform, "Linux ") || fw_starts_with(needs->platform, "Windows "))
-        return read_flash(fw_args_string(args, "flash-attn"), needs, err);
+        return read_version(fw_args_string(args, "flash-attn"), needs, err);
     fw_fail(err, FW_ERROR_USAGE, "there are no wheels for the platform '%s'",
             environment->platform);
     return fw_error_hint(err, "give --platform linux_x86_64, linux_aarch64 or windows_x86_64");
@@ -63,14 +81,16 @@ static bool read_needs(const fw_args *args, const fw_environment *environment, f
 static char *version_to_build(const fw_catalog *catalog, const fw_needs *needs)
 {
     bool whole_commit = needs->commit && strlen(needs->commit) == WHOLE_COMMIT;
-    if (fw_equal(needs->project, "flash-attn-3"))
-        return fw_format("fa3:%s", whole_commit ? needs->commit : "COMMIT");
+    if (!fw_equal(needs->project, fw_project_default()->name))
+        return fw_format(FW_COMMIT_PREFIX "%s", whole_commit ? needs->commit : "COMMIT");
     const char *newest = NULL;
     FW_EACH (entry, catalog->wheels)
         if (fw_equal(entry->traits.project, needs->project) &&
             fw_natural_order(entry->traits.version, newest) > 0)
             newest = entry->traits.version;
-    return fw_copy(needs->version ? needs->version : newest ? newest : FW_USUAL_VERSION);
+    return fw_copy(needs->version ? needs->version
+                   : newest       ? newest
+                                  : fw_project_default()->usual_version);
 }
 
 static char *build_line(const fw_catalog *catalog, const fw_environment *environment,
@@ -110,8 +130,8 @@ static void show_fit(const fw_call *call, const fw_match *match)
 {
     const fw_traits *traits = &match->entry->traits;
     if (traits->triton)
-        fw_cli_note(call, "a Triton wheel works only with " FW_TRITON_VARIABLE " at "
-                          "run time");
+        fw_cli_note(call, "a Triton wheel works only with %s=TRUE at run time",
+                    fw_project_default()->variables.triton);
     if (*traits->variant)
         fw_cli_warn(call, "this is a special build (%s), which may lack GPUs or kernels",
                     traits->variant);

@@ -247,14 +247,16 @@ static block open_block(expansion *e, const fw_section *section, fw_key toolkit)
 
 static bool fail_missing(expansion *e, const block *b, fw_key key)
 {
+    bool general = key == FW_KEY_VERSION && b->settings.values[FW_KEY_PROJECT];
     if (!e->outline->has_file) {
-        fw_fail(e->err, FW_ERROR_USAGE, "--%s%s is missing", fw_keys[key].flag,
+        fw_fail(e->err, FW_ERROR_USAGE, "--%s%s is missing",
+                general ? FW_PROJECT_VERSION : fw_keys[key].flag,
                 key == FW_KEY_CUDA ? " or --rocm" : "");
         return fw_error_hint(e->err, "give --matrix FILE, or one cell like --flash-attn 2.8.3 "
                                      "--python 3.12 --torch 2.9.1 --cuda 12.8");
     }
     fw_fail_at(e->err, b->settings.place, "the section \"%s\" has no \"%s\"", b->name,
-               fw_keys[key].name);
+               general ? FW_PROJECT_VERSION : fw_keys[key].name);
     return fw_error_hint(e->err, "add it there or at the top, or set the section to false");
 }
 

@@ -1,8 +1,8 @@
 #include "fawheel/matrix/keys.h"
 
 const fw_key_info fw_keys[FW_KEY_COUNT] = {
-    [FW_KEY_FLASH_ATTN] = {"flash-attn-version", "flash-attn", "VERSION",
-                           "flash-attention: 2.8.3, or fa3:COMMIT"},
+    [FW_KEY_VERSION] = {"flash-attn-version", "flash-attn", "VERSION",
+                        "flash-attention: 2.8.3, or fa3:COMMIT"},
     [FW_KEY_PYTHON] = {"python-version", "python", "VERSION", "Python: 3.12, or 3.13t"},
     [FW_KEY_TORCH] = {"torch-version", "torch", "VERSION", "torch: 2.9.1, or a nightly"},
     [FW_KEY_CUDA] = {"cuda-version", "cuda", "VERSION", "The CUDA toolkit: 12.8"},
@@ -14,6 +14,8 @@ const fw_key_info fw_keys[FW_KEY_COUNT] = {
     [FW_KEY_DTYPES] = {"dtypes", "dtypes", "LIST", "Only these data types: fp16, bf16"},
     [FW_KEY_DISABLE] = {"disable", "disable", "LIST", "Features to leave out: alibi,softcap"},
     [FW_KEY_SOURCE] = {"source", "source", "WHERE", "A git URL or path, an archive, or pypi"},
+    [FW_KEY_PROJECT] = {"project", "project", "PROJECT",
+                        "The extension: a built-in name, or a project file"},
     [FW_KEY_IMAGE] = {"image", "image", "IMAGE", "The builder image"},
     [FW_KEY_TORCH_INDEX] = {"torch-index", "torch-index", "WHERE",
                             "torch's index, a folder of wheels, or pypi"},

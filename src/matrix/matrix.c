@@ -5,15 +5,8 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/matrix/paths.h"
 #include "outline.h"
-
-/* The absolute path of the folder that holds `path`. */
-static char *folder_of(const char *path)
-{
-    FW_AUTO_FREE char *folder = fw_format("%.*s.", (int)(fw_base_name(path) - path), path);
-    char *absolute = realpath(folder, NULL);
-    return absolute ? absolute : FW_STEAL(folder);
-}
 
 /* `root` is NULL when there is no file. */
 static fw_matrix *build(const fw_node *root, const char *path, fw_key_flags flags, fw_error *err)
@@ -21,8 +14,8 @@ static fw_matrix *build(const fw_node *root, const char *path, fw_key_flags flag
     FW_AUTO_MATRIX fw_matrix *matrix = fw_alloc(sizeof *matrix);
     matrix->storage = json_array();
     FW_AUTO(fw_outline_clear) fw_outline outline = {.matrix = matrix};
-    FW_AUTO_FREE char *here = folder_of("");
-    FW_AUTO_FREE char *folder = folder_of(path);
+    FW_AUTO_FREE char *here = fw_folder_of("");
+    FW_AUTO_FREE char *folder = fw_folder_of(path);
     if ((root && !fw_outline_read(&outline, root, folder, err)) ||
         !fw_outline_read_flags(&outline, flags, here, err) || !fw_outline_expand(&outline, err))
         return NULL;

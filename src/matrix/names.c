@@ -18,6 +18,8 @@ bool fw_same_name(const char *a, const char *b)
 
 fw_key fw_key_find(const char *name)
 {
+    if (fw_same_name(name, FW_PROJECT_VERSION))
+        return FW_KEY_VERSION;
     fw_key key = 0;
     while (key < FW_KEY_COUNT && !fw_same_name(name, fw_keys[key].name) &&
            !(fw_keys[key].flag && fw_same_name(name, fw_keys[key].flag)))

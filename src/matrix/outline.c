@@ -81,10 +81,11 @@ typedef enum {
 
 static bool fail_unknown_key(const fw_node *member, depth where, fw_error *err)
 {
-    const char *names[FW_KEY_COUNT + 2 + FW_COUNT(kinds)];
+    const char *names[FW_KEY_COUNT + 3 + FW_COUNT(kinds)];
     size_t count = 0;
     for (fw_key key = 0; key < FW_KEY_COUNT; key++)
         names[count++] = fw_keys[key].name;
+    names[count++] = FW_PROJECT_VERSION;
     if (where != IN_RULE) {
         names[count++] = "exclude";
         names[count++] = "include";
@@ -290,8 +291,9 @@ bool fw_outline_read_flags(fw_outline *outline, fw_key_flags flags, const char *
         fw_key key = fw_key_find(flag->key);
         if (key == FW_KEY_COUNT || !fw_keys[key].flag)
             return fw_fail(err, FW_ERROR_USAGE, "--%s is not a key of the matrix", flag->key);
-        FW_AUTO_FREE char *origin = fw_format("--%s", fw_keys[key].flag);
-        FW_AUTO_NODE fw_node node = {.place.origin = origin};
+        const char *name = fw_equal(flag->key, FW_PROJECT_VERSION) ? flag->key : fw_keys[key].flag;
+        FW_AUTO_FREE char *origin = fw_format("--%s", name);
+        FW_AUTO_NODE fw_node node = {.place.origin = origin, .key = fw_copy(name)};
         if (!flag_node(key, flag->text, &node, err))
             return false;
         json_t *value = fw_matrix_keep(outline->matrix, fw_value_read(key, &node, folder, err));

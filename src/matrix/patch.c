@@ -1,8 +1,10 @@
 #include "fawheel/matrix/patch.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
+#include "fawheel/base/units.h"
 #include "fawheel/matrix/version.h"
 #include "names.h"
 
@@ -79,8 +81,8 @@ json_t *fw_condition_read(const fw_node *node, fw_error *err)
 bool fw_condition_holds(const json_t *condition, const fw_circumstances *circumstances)
 {
     const fw_circumstances *c = circumstances;
-    const char *values[SUBJECT_COUNT] = {c->flash_attn, c->python,   c->torch,  c->cuda,
-                                         c->rocm,       c->platform, c->backend};
+    const char *values[SUBJECT_COUNT] = {c->version, c->python,   c->torch,  c->cuda,
+                                         c->rocm,    c->platform, c->backend};
     for (size_t subject = 0; subject < SUBJECT_COUNT; subject++) {
         const json_t *tests = json_object_get(condition, subjects[subject]);
         bool holds = !tests;
@@ -93,6 +95,53 @@ bool fw_condition_holds(const json_t *condition, const fw_circumstances *circums
             return false;
     }
     return true;
+}
+
+static bool is_variable_name(const char *name)
+{
+    for (const char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && *letter != '_')
+            return false;
+    return *name && !isdigit((unsigned char)*name);
+}
+
+bool fw_variable_check(const char *name, fw_place place, fw_error *err)
+{
+    if (is_variable_name(name))
+        return true;
+    fw_fail_at(err, place, "\"%.80s\" is not a variable's name", name);
+    return fw_error_hint(err, "use letters, digits and underscores");
+}
+
+static bool read_variable(const fw_node *member, json_t *env, fw_error *err)
+{
+    if (!fw_variable_check(member->key, member->key_place, err))
+        return false;
+    /* Upstream's switches know only this spelling. */
+    const char *text = member->kind == FW_NODE_TRUE    ? "TRUE"
+                       : member->kind == FW_NODE_FALSE ? "FALSE"
+                                                       : member->text;
+    if (!text)
+        return fw_node_expect(member, FW_NODE_TEXT, err);
+    int64_t count;
+    if ((fw_equal(member->key, "MAX_JOBS") || fw_equal(member->key, "NVCC_THREADS")) &&
+        !fw_parse_integer(text, 1, FW_MOST_THREADS, &count)) {
+        fw_fail_at(err, member->place, "%s is \"%.80s\"", member->key, text);
+        return fw_error_hint(err, "give a whole number from 1 to %d", FW_MOST_THREADS);
+    }
+    json_object_set_new(env, member->key, fw_json_text(text));
+    return true;
+}
+
+json_t *fw_env_read(const fw_node *node, fw_error *err)
+{
+    if (!fw_node_expect(node, FW_NODE_OBJECT, err))
+        return NULL;
+    FW_AUTO_JSON json_t *env = json_object();
+    FW_EACH (member, node->children)
+        if (!read_variable(member, env, err))
+            return NULL;
+    return FW_STEAL(env);
 }
 
 static bool stays_inside(const char *path)

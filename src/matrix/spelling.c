@@ -46,12 +46,12 @@ static bool is_commit_after(const char *prefix, const char *text)
            made_of(text + strlen(prefix), HEX);
 }
 
-static char *flash_attn(const char *word)
+static char *project_version(const char *word)
 {
     char *text = lowered(word, "v");
     fw_version version = fw_version_parse(text);
     bool release = version.count >= 3 && (!*version.rest || is_commit_after("@", version.rest));
-    return keep_if(release || is_commit_after("fa3:", text), text);
+    return keep_if(release || is_commit_after(FW_COMMIT_PREFIX, text), text);
 }
 
 static char *python(const char *word)
@@ -178,8 +178,8 @@ static char *timeout(const char *word)
 }
 
 const fw_spelling fw_spellings[FW_KEY_COUNT] = {
-    [FW_KEY_FLASH_ATTN] = {flash_attn, "a release like 2.8.3 or 2.7.4.post1, or with a commit's "
-                                       "40 digits, fa3:COMMIT or 2.8.4@COMMIT"},
+    [FW_KEY_VERSION] = {project_version, "a release like 2.8.3 or 2.7.4.post1, or with a commit's "
+                                         "40 digits, fa3:COMMIT or 2.8.4@COMMIT"},
     [FW_KEY_PYTHON] = {python, "it like \"3.10\" or \"3.13t\"; the quotes keep other tools from "
                                "turning 3.10 into 3.1"},
     [FW_KEY_TORCH] = {torch, "it like 2.9.1, or as a torch names itself, in up to 64 "

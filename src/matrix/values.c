@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "fawheel/base/units.h"
 #include "fawheel/matrix/patch.h"
+#include "fawheel/matrix/paths.h"
 #include "names.h"
 #include "spelling.h"
 
@@ -22,18 +22,21 @@ static char *trimmed(const char *text)
     return fw_copy_n(text, length);
 }
 
-static json_t *read_word(fw_key key, const char *word, fw_place place, fw_error *err)
+static json_t *read_word(fw_key key, const char *name, const char *word, fw_place place,
+                         fw_error *err)
 {
     FW_AUTO_FREE char *plain = strlen(word) <= MAX_WORD ? fw_spellings[key].plain(word) : NULL;
     if (plain)
         return json_string(plain);
-    fw_fail_at(err, place, "\"%.100s\" is not a valid %s", word, fw_keys[key].name);
+    fw_fail_at(err, place, "\"%.100s\" is not a valid %s", word, name);
     fw_error_hint(err, "write %s", fw_spellings[key].examples);
     return NULL;
 }
 
 static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
 {
+    bool general = node->key && fw_same_name(node->key, FW_PROJECT_VERSION);
+    const char *name = general ? FW_PROJECT_VERSION : fw_keys[key].name;
     FW_AUTO_JSON json_t *list = json_array();
     fw_nodes items = fw_node_items(node);
     FW_EACH (item, items) {
@@ -46,7 +49,7 @@ static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
         if (!words.count)
             fw_strings_add(&words, "");
         FW_EACH (word, words)
-            if (json_array_append_new(list, read_word(key, *word, item->place, err)) != 0)
+            if (json_array_append_new(list, read_word(key, name, *word, item->place, err)) != 0)
                 return NULL;
     }
     if (key >= FW_AXIS_COUNT && json_array_size(list) > MAX_SETTING_ITEMS) {
@@ -55,23 +58,6 @@ static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
         return NULL;
     }
     return FW_STEAL(list);
-}
-
-/* A URL or `pypi` as it is, and a path made absolute. */
-static char *locate(fw_key key, const char *text, const char *folder)
-{
-    if (fw_same_name(text, "pypi"))
-        return fw_copy("pypi");
-    if (key == FW_KEY_TORCH_INDEX && fw_starts_with(text, "file:///"))
-        return fw_copy(text + strlen("file://"));
-    /* A colon before any slash is a scheme, or git's user@host:path. */
-    if (*text == '/' || text[strcspn(text, ":/")] == ':')
-        return fw_copy(text);
-    if (fw_starts_with(text, "~/") && fw_getenv("HOME"))
-        return fw_format("%s%s", fw_getenv("HOME"), text + 1);
-    while (fw_starts_with(text, "./"))
-        text += 2;
-    return fw_equal(text, ".") || !*text ? fw_copy(folder) : fw_format("%s/%s", folder, text);
 }
 
 static bool check_placeholders(fw_key key, const char *text, fw_place place, fw_error *err)
@@ -116,10 +102,11 @@ static json_t *read_string(fw_key key, const fw_node *node, const char *folder, 
     if (template && !check_placeholders(key, text, node->place, err))
         return NULL;
     if (fw_spellings[key].plain)
-        return read_word(key, text, node->place, err);
-    if (key != FW_KEY_SOURCE && key != FW_KEY_TORCH_INDEX)
+        return read_word(key, fw_keys[key].name, text, node->place, err);
+    if (key == FW_KEY_PROJECT ? !fw_names_project_file(text)
+                              : key != FW_KEY_SOURCE && key != FW_KEY_TORCH_INDEX)
         return fw_json_text(text);
-    FW_AUTO_FREE char *location = locate(key, text, folder);
+    FW_AUTO_FREE char *location = fw_key_locate(key, text, folder);
     json_t *value = json_string(location);
     if (!value)
         fw_fail_at(err, node->place, "the path of %s is not valid UTF-8", fw_keys[key].name);
@@ -154,47 +141,6 @@ static json_t *read_runner(const fw_node *node, fw_error *err)
     return NULL;
 }
 
-static bool is_variable_name(const char *name)
-{
-    for (const char *letter = name; *letter; letter++)
-        if (!isalnum((unsigned char)*letter) && *letter != '_')
-            return false;
-    return *name && !isdigit((unsigned char)*name);
-}
-
-static bool read_variable(const fw_node *member, json_t *env, fw_error *err)
-{
-    if (!is_variable_name(member->key)) {
-        fw_fail_at(err, member->key_place, "\"%.80s\" is not a variable's name", member->key);
-        return fw_error_hint(err, "use letters, digits and underscores");
-    }
-    /* Upstream's switches know only this spelling. */
-    const char *text = member->kind == FW_NODE_TRUE    ? "TRUE"
-                       : member->kind == FW_NODE_FALSE ? "FALSE"
-                                                       : member->text;
-    if (!text)
-        return fw_node_expect(member, FW_NODE_TEXT, err);
-    int64_t count;
-    if ((fw_equal(member->key, "MAX_JOBS") || fw_equal(member->key, "NVCC_THREADS")) &&
-        !fw_parse_integer(text, 1, FW_MOST_THREADS, &count)) {
-        fw_fail_at(err, member->place, "%s is \"%.80s\"", member->key, text);
-        return fw_error_hint(err, "give a whole number from 1 to %d", FW_MOST_THREADS);
-    }
-    json_object_set_new(env, member->key, fw_json_text(text));
-    return true;
-}
-
-static json_t *read_env(const fw_node *node, fw_error *err)
-{
-    if (!fw_node_expect(node, FW_NODE_OBJECT, err))
-        return NULL;
-    FW_AUTO_JSON json_t *env = json_object();
-    FW_EACH (member, node->children)
-        if (!read_variable(member, env, err))
-            return NULL;
-    return FW_STEAL(env);
-}
-
 static json_t *read_patches(const fw_node *node, fw_error *err)
 {
     FW_AUTO_JSON json_t *patches = json_array();
@@ -208,7 +154,7 @@ static json_t *read_patches(const fw_node *node, fw_error *err)
 json_t *fw_value_read(fw_key key, const fw_node *node, const char *folder, fw_error *err)
 {
     if (key == FW_KEY_ENV)
-        return read_env(node, err);
+        return fw_env_read(node, err);
     if (key == FW_KEY_PATCHES)
         return read_patches(node, err);
     if (key == FW_KEY_RUNNER)

@@ -48,6 +48,12 @@ int fw_version_order(const char *a, const char *b)
     return fw_version_compare(fw_version_parse(a), fw_version_parse(b), ALL_PARTS);
 }
 
+char *fw_minor_version(const char *version)
+{
+    fw_version parsed = fw_version_parse(version);
+    return fw_format("%d.%d", parsed.parts[0], parsed.parts[1]);
+}
+
 /* Returns whether the range is well formed, and says in `holds` whether `version` is in it. */
 static bool evaluate(const char *range, fw_version version, bool *holds)
 {

@@ -5,6 +5,7 @@
 #include "fawheel/base/markup.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/pages/own_files.h"
+#include "fawheel/project/project.h"
 #include "parts.h"
 
 json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options)
@@ -13,8 +14,9 @@ json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options
     FW_AUTO_FREE char *base_url = fw_safe_url(shown_url);
     while (base_url && fw_ends_with(base_url, "/"))
         base_url[strlen(base_url) - 1] = '\0';
-    const fw_page_set set = {catalog, options->title ? options->title : "flash-attention wheels",
-                             base_url, json_object()};
+    FW_AUTO_FREE char *title = fw_format("%s wheels", fw_project_default()->title);
+    const fw_page_set set = {catalog, options->title ? options->title : title, base_url,
+                             json_object()};
     fw_pages_add_search(&set);
     fw_pages_add_packages(&set);
     fw_pages_add_history(&set);

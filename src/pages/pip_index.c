@@ -3,17 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/base/files.h"
 #include "fawheel/base/markup.h"
-#include "fawheel/wheel/name.h"
+#include "fawheel/project/project.h"
 #include "parts.h"
 #include "tables.h"
-
-/* With --index-url, pip looks nowhere else, and flash-attn needs this beside the user's torch. */
-#define EINOPS_NAME "einops-0.8.2-py3-none-any.whl"
-#define EINOPS_URL \
-    "https://files.pythonhosted.org/packages/2a/09/" \
-    "f8d8f8f31e4483c10a906437b4ce31bdf3d6d417b73fe33f1a8b59e34228/" EINOPS_NAME \
-    "#sha256=54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193"
 
 typedef struct {
     char *label;
@@ -41,7 +35,7 @@ static int by_label(const void *a, const void *b)
     return order ? order : strcmp(first->entry->name, second->entry->name);
 }
 
-/* FlashAttention-3's label ends in a commit. NULL for any other. */
+/* For a label that ends in a commit; NULL for any other. */
 static char *without_commit(const fw_traits *traits)
 {
     const char *commit = strstr(traits->label, "git");
@@ -109,9 +103,12 @@ static void add_instructions(fw_text *out, const char *base_url, const char *lab
     FW_AUTO_FREE char *url =
         fw_format("%s/whl/%s/", base_url ? base_url : "https://HOST/PATH", label);
     FW_AUTO_TEXT fw_text lines = {0};
-    fw_text_printf(&lines, "# pip, with torch installed\n%spip install %s --index-url \"%s\"\n\n",
-                   fw_equal(project, "flash-attn-3") ? "pip install ninja packaging\n" : "",
-                   project, url);
+    const char *first =
+        fw_json_string(json_object_get(fw_project_default()->index, "install_first"), project);
+    fw_text_add(&lines, "# pip, with torch installed\n");
+    if (first)
+        fw_text_printf(&lines, "pip install %s\n", first);
+    fw_text_printf(&lines, "pip install %s --index-url \"%s\"\n\n", project, url);
     fw_text_printf(&lines, "# uv\nuv pip install %s --index \"%s\"\n\n", project, url);
     fw_text_printf(&lines,
                    "# pyproject.toml, for uv\n[tool.uv.sources]\n%s = { index = \"wheels\" }\n\n"
@@ -150,8 +147,9 @@ static const listing *add_project(const fw_page_set *set, const listing *first, 
             newest = &one->entry->traits;
     }
     if (first->entry->traits.triton) {
-        static const char note[] = "<p>A Triton wheel works only with <code>" FW_TRITON_VARIABLE
-                                   "</code> at run time.</p>\n";
+        FW_AUTO_FREE char *note =
+            fw_format("<p>A Triton wheel works only with <code>%s=TRUE</code> at run time.</p>\n",
+                      fw_project_default()->variables.triton);
         fw_text_add(&page, note);
         fw_text_add(label_page, note);
     }
@@ -162,17 +160,25 @@ static const listing *add_project(const fw_page_set *set, const listing *first, 
     return one;
 }
 
-static void add_einops(const fw_page_set *set, const char *label, fw_text *label_page)
+/* With --index-url, pip looks nowhere else for what a wheel needs beside the user's torch. */
+static void add_links(const fw_page_set *set, const char *label, fw_text *label_page)
 {
-    FW_AUTO_FREE char *path = fw_format("whl/%s/einops/index.html", label);
-    if (json_object_get(set->pages, path))
-        return;
-    fw_text page = {0};
-    begin_page(&page, "einops");
-    fw_text_add(&page, "<a href=\"" EINOPS_URL "\" data-requires-python=\"&gt;=3.9\">" EINOPS_NAME
-                       "</a><br>\n");
-    fw_pages_add(set, path, &page);
-    fw_text_add(label_page, "<p>Also <a href=\"einops/\">einops</a>, as a link to PyPI.</p>\n");
+    const char *name;
+    json_t *link;
+    json_object_foreach (json_object_get(fw_project_default()->index, "links"), name, link) {
+        FW_AUTO_FREE char *path = fw_format("whl/%s/%s/index.html", label, name);
+        if (json_object_get(set->pages, path))
+            continue;
+        const char *url = fw_json_string(link, "url");
+        const char *file = fw_base_name(url);
+        fw_text page = {0};
+        begin_page(&page, name);
+        fw_text_printf(&page, "<a href=\"%s\" data-requires-python=\"&gt;=%s\">%.*s</a><br>\n", url,
+                       fw_json_string(link, "oldest_python"), (int)strcspn(file, "#"), file);
+        fw_pages_add(set, path, &page);
+        fw_text_printf(label_page, "<p>Also <a href=\"%s/\">%s</a>, as a link to PyPI.</p>\n", name,
+                       name);
+    }
 }
 
 void fw_pages_add_index(const fw_page_set *set)
@@ -197,7 +203,7 @@ void fw_pages_add_index(const fw_page_set *set)
         begin_page(&page, label);
         while (one < all.items + all.count && fw_equal(one->label, label))
             one = add_project(set, one, all.items + all.count, &page);
-        add_einops(set, label, &page);
+        add_links(set, label, &page);
         finish_page(set, label, "", &page);
         fw_text_printf(&top, "<a href=\"%s/\">%s</a><br>\n", label, label);
     }

@@ -3,6 +3,7 @@
 
 #include "fawheel/base/embedded.h"
 #include "fawheel/base/markup.h"
+#include "fawheel/project/project.h"
 #include "parts.h"
 
 static size_t folder_length(const char *url)
@@ -58,27 +59,32 @@ static void add_data(fw_text *out, const fw_page_set *set)
     fw_text_add(out, safe);
 }
 
-static void fill(fw_text *out, const char *slot, const fw_page_set *set)
+/* A slot is a value, or a further file that may have slots too. */
+static void fill(fw_text *out, const char *file, const fw_page_set *set)
 {
-    FW_AUTO_FREE char *path = fw_format("src/pages/%s", slot);
-    if (fw_equal(slot, "title"))
-        fw_add_html(out, set->title);
-    else if (fw_equal(slot, "data"))
-        add_data(out, set);
-    else
-        fw_text_add(out, fw_embedded_find(path)->data);
+    FW_AUTO_FREE char *path = fw_format("src/pages/%s", file);
+    const char *rest = fw_embedded_find(path)->data;
+    for (const char *open; (open = strstr(rest, "{{"));) {
+        FW_AUTO_FREE char *slot = fw_copy_n(open + 2, strcspn(open + 2, "}"));
+        fw_text_add_n(out, rest, (size_t)(open - rest));
+        if (fw_equal(slot, "title"))
+            fw_add_html(out, set->title);
+        else if (fw_equal(slot, "data"))
+            add_data(out, set);
+        else if (fw_equal(slot, "project"))
+            fw_text_add(out, fw_project_default()->name);
+        else if (fw_equal(slot, "triton"))
+            fw_text_add(out, fw_project_default()->variables.triton);
+        else
+            fill(out, slot, set);
+        rest = open + strlen("{{}}") + strlen(slot);
+    }
+    fw_text_add(out, rest);
 }
 
 void fw_pages_add_search(const fw_page_set *set)
 {
-    const char *rest = fw_embedded_find("src/pages/search.html")->data;
     fw_text page = {0};
-    for (const char *open; (open = strstr(rest, "{{"));) {
-        FW_AUTO_FREE char *slot = fw_copy_n(open + 2, strcspn(open + 2, "}"));
-        fw_text_add_n(&page, rest, (size_t)(open - rest));
-        fill(&page, slot, set);
-        rest = open + strlen("{{}}") + strlen(slot);
-    }
-    fw_text_add(&page, rest);
+    fill(&page, "search.html", set);
     fw_pages_add(set, "index.html", &page);
 }

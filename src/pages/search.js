@@ -53,7 +53,7 @@ function drawFilters() {
 
 function remarksOn(wheel) {
   return [
-    wheel.triton && "This Triton wheel works only with FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE at run time.",
+    wheel.triton && "This Triton wheel works only with {{triton}}=TRUE at run time.",
     wheel.variant && `This is a special build (${wheel.variant}), which may lack GPUs or kernels.`,
     wheel.floor && `It needs glibc 2.${wheel.floor} or later.`,
   ].filter(Boolean).join(" ");
@@ -203,7 +203,7 @@ function takeEnvironment() {
   const text = byId("environment").value;
   const environment = readEnvironment(text);
   if (environment) {
-    choose({ package: choice.package || (wheels.some((w) => w.package === "flash-attn") ? "flash-attn" : ""),
+    choose({ package: choice.package || (wheels.some((w) => w.package === "{{project}}") ? "{{project}}" : ""),
       flash: "", ...environment });
   } else if (text.trim()) {
     byId("verdict").textContent = "That text has no line “PyTorch version: …”. Is torch installed there?";

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "fawheel/base/markup.h"
+#include "fawheel/project/project.h"
 #include "fawheel/wheel/name.h"
 
 void fw_picks_clear(fw_picks *picks)
@@ -88,8 +89,8 @@ void fw_tables_add_triton_note(fw_text *out, const fw_picks *wheels)
 {
     FW_EACH (entry, *wheels) {
         if ((*entry)->traits.triton) {
-            fw_text_add(out,
-                        "\nA Triton wheel works only with `" FW_TRITON_VARIABLE "` at run time.\n");
+            fw_text_printf(out, "\nA Triton wheel works only with `%s=TRUE` at run time.\n",
+                           fw_project_default()->variables.triton);
             return;
         }
     }

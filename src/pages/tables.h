@@ -23,7 +23,7 @@ bool fw_tables_add(fw_text *out, const fw_picks *wheels, fw_tables_style style);
 void fw_tables_add_triton_note(fw_text *out, const fw_picks *wheels);
 
 /* How tables name these. The caller frees them. */
-FW_MUST_USE char *fw_title_of_version(const fw_traits *traits); /* "flash-attn 2.8.3" */
+FW_MUST_USE char *fw_title_of_version(const fw_traits *traits); /* "mamba-ssm 2.2.4" */
 FW_MUST_USE char *fw_title_of_toolkit(const fw_traits *traits); /* "ROCm 7.2, Triton" */
 FW_MUST_USE char *fw_title_of_python(const fw_traits *traits);  /* "3.9+ (abi3)" */
 

@@ -48,8 +48,9 @@ json_t *fw_job_document(const fw_job *job)
     json_t *document = json_object();
     for (size_t i = 0; i < FW_COUNT(members); i++)
         json_object_set_new(document, members[i].key, members[i].value);
-    json_object_set_new(json_object_get(document, "env"), "FLASH_ATTN_LOCAL_VERSION",
-                        json_string(job->label));
+    if (job->project->variables.label)
+        json_object_set_new(json_object_get(document, "env"), job->project->variables.label,
+                            json_string(job->label));
     FW_EACH (size, job->head_dims)
         json_array_append_new(json_object_get(document, "head_dims"),
                               json_integer(strtol(*size, NULL, 10)));
@@ -78,6 +79,8 @@ void fw_job_clear(fw_job *job)
         free(strings[i]);
     for (size_t i = 0; i < FW_COUNT(lists); i++)
         fw_strings_clear(lists[i]);
+    fw_project_release(&job->project);
+    json_decref(job->modules);
     json_decref(job->runner);
     json_decref(job->env);
     json_decref(job->user_env);

@@ -7,6 +7,7 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/http/url.h"
+#include "fawheel/matrix/version.h"
 #include "fingerprint.h"
 #include "steps.h"
 
@@ -56,8 +57,8 @@ static char *usual_spelling(const char *source)
 
 /* Leaving out kernel files changes none of the others, so those lists do not count.
  * Stored packs are found by this, so it must not vary with the checkout's path or the release.
- * `opt_dim` is a further variable, or NULL. */
-static uint32_t fingerprint(const fw_job *job, const char *source, const char *opt_dim)
+ * `head_dims` is a value for that variable, or NULL. */
+static uint32_t fingerprint(const fw_job *job, const char *source, const char *head_dims)
 {
     FW_AUTO_FREE char *toolkit = fw_minor_version(job->toolkit);
     const char *texts[] = {source,
@@ -77,9 +78,8 @@ static uint32_t fingerprint(const fw_job *job, const char *source, const char *o
     FW_AUTO_JSON json_t *flags = json_copy(job->env);
     json_object_del(flags, "MAX_JOBS");
     json_object_del(flags, "NVCC_THREADS");
-    json_object_del(flags, "FLASH_ATTN_LOCAL_VERSION");
-    if (opt_dim)
-        json_object_set_new(flags, "OPT_DIM", json_string(opt_dim));
+    if (head_dims)
+        json_object_set_new(flags, job->project->variables.head_dims, json_string(head_dims));
     return (uint32_t)fw_fingerprint_json(print, flags);
 }
 
@@ -96,18 +96,20 @@ bool fw_choose_group(fw_partial_job *partial)
     FW_AUTO_FREE char *source = usual_spelling(job->source);
     FW_AUTO_FREE char *toolkit = fw_minor_version(job->toolkit);
     FW_AUTO_FREE char *kernels =
-        fw_format(partial->by_commit ? "git%.7s" : "fa%s", source_class(partial));
+        partial->by_commit ? fw_format("git%.7s", source_class(partial))
+                           : fw_format("%s%s", job->project->id_prefix, source_class(partial));
     job->kernel_group =
         fw_format("%s-%s%s-%s-%08" PRIx32, kernels, fw_partial_is_rocm(partial) ? "rocm" : "cu",
                   toolkit, job->platform, fingerprint(job, source, NULL));
     return true;
 }
 
-static void add_name(const fw_job *job, const char *source, const char *opt_dim, fw_strings *names)
+static void add_name(const fw_job *job, const char *source, const char *head_dims,
+                     fw_strings *names)
 {
     int stem = (int)(strrchr(job->kernel_group, '-') - job->kernel_group);
     FW_AUTO_FREE char *name =
-        fw_format("%.*s-%08" PRIx32, stem, job->kernel_group, fingerprint(job, source, opt_dim));
+        fw_format("%.*s-%08" PRIx32, stem, job->kernel_group, fingerprint(job, source, head_dims));
     if (!fw_equal(name, job->kernel_group) && !fw_strings_contain(names, name))
         fw_strings_add(names, name);
 }
@@ -125,7 +127,7 @@ void fw_job_former_groups(const fw_job *job, fw_strings *names)
     FW_AUTO_FREE char *head_dims = fw_strings_join(&job->head_dims, ",");
     FW_EACH (source, spellings) {
         add_name(job, *source, NULL, names);
-        if (job->backend == FW_BACKEND_CK && *head_dims)
+        if (job->backend == FW_BACKEND_CK && *head_dims && job->project->variables.head_dims)
             add_name(job, *source, head_dims, names);
     }
 }

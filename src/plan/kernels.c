@@ -2,9 +2,6 @@
 #include "fawheel/matrix/version.h"
 #include "steps.h"
 
-/* FlashAttention-3 has no switch for this type. */
-#define UNSWITCHED_DTYPE "bf16"
-
 static bool chosen_by(const fw_partial_job *partial, const char *way)
 {
     return fw_equal(fw_json_string(partial->rules, "kernels_by"), way);
@@ -69,10 +66,11 @@ static bool divide(fw_partial_job *partial, fw_key key, const char *field, divis
     FW_AUTO_STRINGS fw_strings named = {0};
     if (!resolve(partial, key, offered, &named))
         return false;
-    if (key == FW_KEY_DTYPES && named.count && chosen_by(partial, "switches") &&
-        !fw_strings_contain(&named, UNSWITCHED_DTYPE)) {
-        fw_notice(partial, "%s always holds " UNSWITCHED_DTYPE, partial->subject);
-        fw_strings_add(&named, UNSWITCHED_DTYPE);
+    const char *fixed = partial->job.project->switches.fixed_dtype;
+    if (key == FW_KEY_DTYPES && named.count && fixed && chosen_by(partial, "switches") &&
+        !fw_strings_contain(&named, fixed)) {
+        fw_notice(partial, "%s always holds %s", partial->subject, fixed);
+        fw_strings_add(&named, fixed);
     }
     bool means_all = !named.count && key != FW_KEY_DISABLE;
     for (size_t i = 0; i < json_array_size(offered); i++) {
@@ -105,11 +103,12 @@ static bool keep_files(fw_partial_job *partial, division *dims, division *dtypes
 static void switch_off_kernels(fw_partial_job *partial, const division *dims,
                                const division *dtypes)
 {
+    const char *further = partial->job.project->switches.head_dim_feature;
     FW_EACH (size, dims->others) {
         FW_AUTO_FREE char *same = fw_format("hdim%s", *size);
         fw_partial_switch_off(partial, same);
-        /* Some sizes have further kernels, for values of another size than the keys. */
-        FW_AUTO_FREE char *different = fw_format("hdimdiff%s", *size);
+        /* Some sizes have further kernels, under a switch of their own. */
+        FW_AUTO_FREE char *different = further ? fw_format("%s%s", further, *size) : NULL;
         if (fw_list_has(json_object_get(partial->rules, "features"), different))
             fw_partial_switch_off(partial, different);
     }
@@ -133,11 +132,12 @@ static bool trim(fw_partial_job *partial, division *dims, division *dtypes)
         switch_off_kernels(partial, dims, dtypes);
     } else {
         FW_AUTO_FREE char *list = fw_strings_join(&dims->named, ",");
-        fw_partial_set_env(partial, "OPT_DIM", list);
+        const char *variable = partial->job.project->variables.head_dims;
+        fw_partial_set_env(partial, variable, list);
         fw_warn(partial,
-                "the facts trim %s through OPT_DIM, so a head dimension that is left out may give "
+                "the facts trim %s through %s, so a head dimension that is left out may give "
                 "wrong output and no error; set kernels_by to \"files\"",
-                partial->subject);
+                partial->subject, variable);
     }
     return true;
 }
@@ -150,7 +150,8 @@ static void disable(fw_partial_job *partial, const char *feature)
         fw_partial_switch_off(partial, feature);
         partial->job.units = 0;
     } else {
-        fw_strings_take(&partial->job.defines, fw_macro_name("FLASHATTENTION_DISABLE_", feature));
+        fw_strings_take(&partial->job.defines,
+                        fw_macro_name(partial->job.project->switches.macro, feature));
     }
 }
 

@@ -113,8 +113,7 @@ bool fw_choose_name(fw_partial_job *partial)
                          "shorter label",
                          MAX_NAME);
     if (job->backend == FW_BACKEND_TRITON)
-        fw_notice(partial,
-                  "a Triton wheel works only with FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE at "
-                  "run time");
+        fw_notice(partial, "a Triton wheel works only with %s=TRUE at run time",
+                  job->project->variables.triton);
     return true;
 }

@@ -14,6 +14,7 @@ void fw_partial_start(fw_partial_job *partial)
     job->backend = !backend                  ? FW_BACKEND_CUDA
                    : fw_equal(backend, "ck") ? FW_BACKEND_CK
                                              : FW_BACKEND_TRITON;
+    job->project = fw_project_hold(fw_facts_project(partial->facts, cell));
     job->section = fw_copy(cell->section);
     job->cells = 1;
     job->names_image = cell->values[FW_KEY_IMAGE] != NULL;
@@ -72,7 +73,8 @@ const char *fw_partial_toolkit_name(const fw_partial_job *partial)
 
 void fw_partial_set_env(fw_partial_job *partial, const char *name, const char *value)
 {
-    json_object_set_new(partial->job.env, name, json_string(value));
+    if (name)
+        json_object_set_new(partial->job.env, name, json_string(value));
 }
 
 char *fw_macro_name(const char *prefix, const char *word)
@@ -85,7 +87,7 @@ char *fw_macro_name(const char *prefix, const char *word)
 
 void fw_partial_switch_off(fw_partial_job *partial, const char *feature)
 {
-    FW_AUTO_FREE char *name = fw_macro_name("FLASH_ATTENTION_DISABLE_", feature);
+    FW_AUTO_FREE char *name = fw_macro_name(partial->job.project->switches.disable, feature);
     fw_partial_set_env(partial, name, "TRUE");
 }
 

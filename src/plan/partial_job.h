@@ -5,7 +5,7 @@
 #include "fawheel/matrix/cells.h"
 #include "fawheel/plan/job.h"
 #include "fawheel/plan/options.h"
-#include "fawheel/project/lookup.h"
+#include "fawheel/project/facts.h"
 
 typedef struct {
     const fw_cell *cell;
@@ -19,9 +19,9 @@ typedef struct {
     fw_strings notices;
 
     /* What each step leaves for the later ones. */
-    fw_facts_entry tag;
+    fw_table_entry tag;
     const json_t *rules; /* The tag's, for this backend. */
-    char *subject;       /* For messages: "flash-attn 2.8.3". */
+    char *subject;       /* For messages: the project's name and version. */
     bool by_commit;
     char *torch_class;
     const char *nightly; /* The job's torch from its ".dev" on; "" if it has none. */
@@ -41,8 +41,9 @@ bool fw_partial_is_rocm(const fw_partial_job *partial);
 bool fw_partial_is_windows(const fw_partial_job *partial);
 /* "CUDA" or "ROCm". */
 const char *fw_partial_toolkit_name(const fw_partial_job *partial);
+/* Does nothing if `name` is NULL, as it is for a variable that the project lacks. */
 void fw_partial_set_env(fw_partial_job *partial, const char *name, const char *value);
-/* Sets upstream's FLASH_ATTENTION_DISABLE_* switch for a feature. */
+/* Sets the project's switch that leaves a feature out. */
 void fw_partial_switch_off(fw_partial_job *partial, const char *feature);
 /* `template` with {cuda}, {rocm}, {python} and {torch} filled in. NULL after a refusal. */
 FW_MUST_USE char *fw_partial_fill(fw_partial_job *partial, const char *template);

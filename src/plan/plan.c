@@ -57,7 +57,7 @@ static bool same_minor(const char *a, const char *b)
  * index are compared as written, since a patch version may change what they come to. */
 static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_partial_job *partial)
 {
-    static const fw_key as_written[] = {FW_KEY_FLASH_ATTN, FW_KEY_IMAGE, FW_KEY_TORCH_INDEX};
+    static const fw_key as_written[] = {FW_KEY_VERSION, FW_KEY_IMAGE, FW_KEY_TORCH_INDEX};
     const fw_job *b = &partial->job;
     for (size_t i = 0; i < FW_COUNT(as_written); i++)
         if (!fw_equal(fw_cell_text(a_cell, as_written[i]),
@@ -67,6 +67,7 @@ static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_p
         bool same;
         const char *name;
     } aspects[] = {
+        {a->project == b->project, "project"},
         {fw_equal(a->source, b->source), "source"},
         {same_minor(a->torch, b->torch), "torch-version"},
         {a->backend == b->backend && same_minor(a->toolkit, b->toolkit), "toolkit"},
@@ -179,7 +180,7 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
                       const fw_plan_options *options, fw_error *err)
 {
     FW_AUTO(fw_selection_clear) fw_selection selection = {0};
-    if (!fw_select(matrix, options, &selection, err))
+    if (!fw_select(matrix, facts, options, &selection, err))
         return NULL;
     fw_plan *plan = fw_alloc(sizeof *plan);
     plan->cells = selection.count;

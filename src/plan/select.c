@@ -7,17 +7,17 @@
 
 #include "fingerprint.h"
 
-static char *plain_id(const fw_cell *cell)
+static char *plain_id(const fw_cell *cell, const char *prefix)
 {
-    const char *version = fw_cell_text(cell, FW_KEY_FLASH_ATTN);
+    const char *version = fw_cell_text(cell, FW_KEY_VERSION);
     const char *mark = strpbrk(version, ":@");
     FW_AUTO_FREE char *python = fw_replace(fw_cell_text(cell, FW_KEY_PYTHON), ".", "");
     fw_text id = {0};
     if (!mark)
-        fw_text_printf(&id, "fa%s", version);
+        fw_text_printf(&id, "%s%s", prefix, version);
     else
-        fw_text_printf(&id, "%s%.*s.%.7s", *mark == '@' ? "fa" : "", (int)(mark - version), version,
-                       mark + 1);
+        fw_text_printf(&id, "%s%.*s.%.7s", *mark == '@' ? prefix : "", (int)(mark - version),
+                       version, mark + 1);
     /* An id names containers and files, where a "+" is not safe. */
     FW_AUTO_FREE char *torch = fw_replace(fw_cell_text(cell, FW_KEY_TORCH), "+", ".");
     fw_text_printf(&id, "-cp%s-torch%s", python, torch);
@@ -96,8 +96,8 @@ static bool fail_no_match(const fw_strings *only, const char *example, fw_error 
     return fw_error_hint(err, "a glob must match a whole id, such as %s; try '*cp312*'", example);
 }
 
-bool fw_select(const fw_matrix *matrix, const fw_plan_options *options, fw_selection *selection,
-               fw_error *err)
+bool fw_select(const fw_matrix *matrix, const fw_facts *facts, const fw_plan_options *options,
+               fw_selection *selection, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings only = {0};
     FW_AUTO_STRINGS fw_strings skip = {0};
@@ -113,7 +113,7 @@ bool fw_select(const fw_matrix *matrix, const fw_plan_options *options, fw_selec
     const char *example = NULL;
     bool matched = !options->only.count;
     FW_EACH (cell, matrix->cells) {
-        FW_AUTO_FREE char *plain = plain_id(cell);
+        FW_AUTO_FREE char *plain = plain_id(cell, fw_facts_project(facts, cell)->id_prefix);
         FW_AUTO_FREE char *print = fingerprint(cell);
         if (!json_object_get(ids, print)) {
             FW_AUTO_FREE char *claimed = fw_claim_id(taken, plain, cell->section);

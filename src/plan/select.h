@@ -4,6 +4,7 @@
 
 #include "fawheel/matrix/cells.h"
 #include "fawheel/plan/options.h"
+#include "fawheel/project/facts.h"
 
 typedef struct {
     const fw_cell *cell;
@@ -14,8 +15,8 @@ typedef struct {
 typedef FW_ARRAY(fw_selected_cell) fw_selection;
 
 /* Fails as fw_plan_make() does. */
-FW_MUST_USE bool fw_select(const fw_matrix *matrix, const fw_plan_options *options,
-                           fw_selection *selection, fw_error *err);
+FW_MUST_USE bool fw_select(const fw_matrix *matrix, const fw_facts *facts,
+                           const fw_plan_options *options, fw_selection *selection, fw_error *err);
 void fw_selection_clear(fw_selection *selection);
 
 /* `id` if it is not in `taken`, and else `id` with the section's name and perhaps a number.

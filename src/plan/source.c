@@ -4,33 +4,38 @@
 #include "fawheel/matrix/version.h"
 #include "steps.h"
 
-static void identify(fw_partial_job *partial)
+static bool identify(fw_partial_job *partial)
 {
     fw_job *job = &partial->job;
-    const char *wanted = fw_cell_text(partial->cell, FW_KEY_FLASH_ATTN);
+    const char *name = job->project->name;
+    const char *wanted = fw_cell_text(partial->cell, FW_KEY_VERSION);
     const char *mark = strpbrk(wanted, ":@");
-    bool fa3 = mark && *mark == ':';
-    partial->tag = fw_facts_tag(partial->facts, wanted);
+    bool second_package = fw_starts_with(wanted, FW_COMMIT_PREFIX);
+    partial->tag = fw_project_rules(job->project, wanted);
+    const json_t *tag = partial->tag.entry;
+    if (!tag)
+        return fw_refuse(partial, "%s has no version %.11s; give a release, or RELEASE@COMMIT",
+                         name, wanted);
     partial->by_commit = mark;
     job->ref = mark ? fw_copy(mark + 1) : fw_format("v%s", wanted);
-    job->version = fa3 ? fw_copy(fw_json_string(partial->tag.entry, "version"))
-                       : fw_copy_n(wanted, strcspn(wanted, "@"));
-    partial->subject = fa3 ? fw_format("FlashAttention-3 at %.7s", job->ref)
-                           : fw_format("flash-attn %s", job->version);
+    job->version = second_package ? fw_copy(fw_json_string(tag, "version"))
+                                  : fw_copy_n(wanted, strcspn(wanted, "@"));
+    partial->subject = second_package
+                           ? fw_format("%s at %.7s", fw_json_string(tag, "title"), job->ref)
+                           : fw_format("%s %s", name, job->version);
 
-    if (fw_json_flag(partial->tag.entry, "unreleased") || (!fa3 && mark))
+    if (fw_json_flag(tag, "unreleased") || (!second_package && mark))
         partial->tag.exact = false;
-    if (partial->tag.exact)
-        return;
-    job->version_is_guess = fa3;
-    if (fa3)
+    job->version_is_guess = second_package && !partial->tag.exact;
+    if (job->version_is_guess)
         fw_warn(partial,
                 "%s is not in the facts; planned by the latest known rules, as a %s-abi3 "
                 "wheel that takes its version from the source",
-                partial->subject, fw_json_string(partial->tag.entry, "abi3"));
-    else
-        fw_warn(partial, "flash-attn %s is not a release in the facts; planned by the rules of %s",
+                partial->subject, fw_json_string(tag, "abi3"));
+    else if (!partial->tag.exact && partial->tag.name)
+        fw_warn(partial, "%s %s is not a release in the facts; planned by the rules of %s", name,
                 wanted, partial->tag.name);
+    return true;
 }
 
 static bool check_backend(fw_partial_job *partial)
@@ -46,8 +51,9 @@ static bool check_backend(fw_partial_job *partial)
     if (fw_partial_is_rocm(partial) && json_object_get(partial->tag.entry, other))
         return fw_refuse(partial, "%s has no %s backend; set rocm-backend to %s", partial->subject,
                          fw_backend_name(job->backend), other);
-    return fw_refuse(partial, "%s does not support %s; use a later version", partial->subject,
-                     fw_partial_toolkit_name(partial));
+    return fw_refuse(
+        partial, "%s does not support %s; %s", partial->subject, fw_partial_toolkit_name(partial),
+        partial->tag.name ? "use a later version" : "if it does, give its project file a \"ck\"");
 }
 
 static bool check_toolkit(fw_partial_job *partial)
@@ -58,14 +64,14 @@ static bool check_toolkit(fw_partial_job *partial)
         return true;
     FW_AUTO_FREE char *cause = fw_format("%s needs %s %s, not %s", partial->subject,
                                          fw_partial_toolkit_name(partial), toolkits, job->toolkit);
-    const char *later = fw_facts_later_tag(partial->facts, job->version,
-                                           fw_backend_name(job->backend), job->toolkit);
+    const char *later = fw_project_later_version(job->project, job->version,
+                                                 fw_backend_name(job->backend), job->toolkit);
     if (!later)
         return fw_refuse(partial, "%s", cause);
     /* What a later tag mended, a patch can mend too. */
     if (!json_array_size(partial->cell->values[FW_KEY_PATCHES]))
-        return fw_refuse(partial, "%s; use flash-attn %s or later, or add patches that mend it",
-                         cause, later);
+        return fw_refuse(partial, "%s; use %s %s or later, or add patches that mend it", cause,
+                         job->project->name, later);
     fw_warn(partial, "%s; planned, as the cell's patches may mend what %s did", cause, later);
     return true;
 }
@@ -105,14 +111,13 @@ static void list_submodules(fw_partial_job *partial)
 
 bool fw_choose_source(fw_partial_job *partial)
 {
-    identify(partial);
-    if (!check_backend(partial) || !check_versions(partial))
+    if (!identify(partial) || !check_backend(partial) || !check_versions(partial))
         return false;
 
     fw_job *job = &partial->job;
     const json_t *tag = partial->tag.entry;
     const char *source = fw_cell_text(partial->cell, FW_KEY_SOURCE);
-    job->source = fw_copy(source ? source : fw_facts_default(partial->facts, "source"));
+    job->source = fw_copy(source ? source : job->project->source);
     if (partial->by_commit && fw_equal(job->source, "pypi"))
         return fw_refuse(partial,
                          "PyPI has releases only, not the commit %.7s; set source to a git "
@@ -121,7 +126,8 @@ bool fw_choose_source(fw_partial_job *partial)
     job->directory = fw_copy(fw_json_string(tag, "directory"));
     job->package = fw_copy(fw_json_string(tag, "package"));
     if (job->backend != FW_BACKEND_TRITON)
-        job->module = fw_copy(fw_json_string(tag, "module"));
+        job->modules = json_incref(json_object_get(tag, "modules"));
+    job->module = fw_copy(fw_list_item(job->modules, 0));
     fw_list_append_to(json_object_get(tag, "remove"), &job->remove);
     list_submodules(partial);
     return true;

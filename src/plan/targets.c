@@ -6,9 +6,6 @@
 
 #define NATIVE "native"
 
-/* FlashAttention-3 has a switch for Ampere, and none for Hopper. */
-#define SWITCHED_TARGET "80"
-
 static const json_t *tag_targets(const fw_partial_job *partial)
 {
     return json_object_get(partial->rules, "archs");
@@ -128,15 +125,17 @@ static bool choose_one(fw_partial_job *partial, const char *wanted, const fw_str
     return true;
 }
 
-/* Where setup.py has a fixed list, this takes back the "-gencode" that precedes the target. */
+/* For a setup.py with a fixed list. */
 static void patch_out(fw_partial_job *partial, const char *target)
 {
-    FW_AUTO_FREE char *name = fw_format("without-sm%s", target);
-    FW_AUTO_FREE char *line =
-        fw_format("cc_flag.append(\"arch=compute_%s,code=sm_%s\")", target, target);
-    json_array_append_new(partial->job.patches,
-                          json_pack("{ssssssss}", "name", name, "file", "setup.py", "find", line,
-                                    "replace", "cc_flag.pop()"));
+    static const char *const keys[] = {"file", "find", "replace"};
+    json_t *patch = json_pack("{ss+}", "name", "without-sm", target);
+    for (size_t i = 0; i < FW_COUNT(keys); i++) {
+        FW_AUTO_FREE char *text =
+            fw_replace(fw_json_string(partial->job.project->arch_patch, keys[i]), "{arch}", target);
+        json_object_set_new(patch, keys[i], json_string(text));
+    }
+    json_array_append_new(partial->job.patches, patch);
 }
 
 /* Returns false for a target that setup.py builds whether or not it is wanted. */
@@ -144,8 +143,10 @@ static bool leave_out(fw_partial_job *partial, const char *target)
 {
     if (chosen_by(partial, "patch")) {
         patch_out(partial, target);
-    } else if (chosen_by(partial, "switches") && fw_equal(target, SWITCHED_TARGET)) {
-        fw_partial_switch_off(partial, "sm" SWITCHED_TARGET);
+    } else if (chosen_by(partial, "switches") &&
+               fw_list_has(partial->job.project->switches.archs, target)) {
+        FW_AUTO_FREE char *feature = fw_format("sm%s", target);
+        fw_partial_switch_off(partial, feature);
     } else if (!chosen_by(partial, "variable")) {
         fw_notice(partial, "%s always holds target %s", partial->subject, target);
         return false;
@@ -153,14 +154,28 @@ static bool leave_out(fw_partial_job *partial, const char *target)
     return true;
 }
 
+/* "8.0;9.0" */
+static char *as_torch_spells(const fw_strings *targets)
+{
+    fw_text list = {0};
+    FW_EACH (target, *targets) {
+        long number = strtol(*target, NULL, 10);
+        fw_text_printf(&list, "%s%ld.%ld", list.length ? ";" : "", number / 10, number % 10);
+    }
+    return fw_text_take(&list);
+}
+
 static void pass_to_setup(fw_partial_job *partial)
 {
+    const fw_project_variables *variables = &partial->job.project->variables;
     FW_AUTO_FREE char *list = fw_strings_join(&partial->job.archs, ";");
     if (fw_partial_is_rocm(partial)) {
-        fw_partial_set_env(partial, "GPU_ARCHS", list);         /* setup.py reads this one, */
-        fw_partial_set_env(partial, "PYTORCH_ROCM_ARCH", list); /* and torch this one. */
+        fw_partial_set_env(partial, variables->rocm_archs, list); /* setup.py reads this one, */
+        fw_partial_set_env(partial, "PYTORCH_ROCM_ARCH", list);   /* and torch this one. */
     } else if (chosen_by(partial, "variable")) {
-        fw_partial_set_env(partial, "FLASH_ATTN_CUDA_ARCHS", list);
+        FW_AUTO_FREE char *dotted = as_torch_spells(&partial->job.archs);
+        bool by_torch = fw_equal(variables->cuda_archs, FW_TORCH_ARCHS);
+        fw_partial_set_env(partial, variables->cuda_archs, by_torch ? dotted : list);
     }
 }
 

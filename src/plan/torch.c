@@ -11,7 +11,7 @@
 #define OTHER_BUILDS "; if you have such a build, add it with --facts"
 
 typedef struct {
-    fw_facts_entry found;
+    fw_table_entry found;
     bool nightly;
     const char *local; /* What follows the "+", or "". */
     bool certain; /* The facts list this minor version's builds, so what they lack is refused. */
@@ -21,7 +21,7 @@ static torch_facts identify(fw_partial_job *partial)
 {
     fw_job *job = &partial->job;
     const char *wanted = fw_cell_text(partial->cell, FW_KEY_TORCH);
-    fw_facts_entry minor = fw_facts_torch(partial->facts, wanted);
+    fw_table_entry minor = fw_facts_torch(partial->facts, wanted);
     const json_t *releases = minor.exact ? json_object_get(minor.entry, "releases") : NULL;
     fw_version version = fw_version_parse(wanted);
     if (version.count > 2) {

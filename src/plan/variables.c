@@ -8,41 +8,51 @@
 #include "fingerprint.h"
 #include "steps.h"
 
-/* The variables that decide what a wheel holds, with the way to change each. */
-static const struct {
+static bool begins(const char *name, const char *prefix)
+{
+    return prefix && fw_starts_with(name, prefix);
+}
+
+/* If the variable decides what a wheel holds, the way to change that; else NULL. */
+static const char *advice_on(const fw_project *project, const char *name)
+{
+    const struct {
+        const char *prefix;
+        const char *advice;
+    } guarded[] = {
+        {project->variables.label, "set label instead"},
+        {project->variables.cuda_archs, "set archs instead"},
+        {project->variables.rocm_archs, "set archs instead"},
+        {"PYTORCH_ROCM_ARCH", "set archs instead"},
+        {project->variables.head_dims, "set head-dims instead"},
+        {project->switches.disable, "set disable, head-dims, dtypes or archs instead"},
+        {project->variables.triton, "set rocm-backend instead"},
+        {project->variables.toolkit, "set cuda-version or rocm-version instead"},
+    };
+    for (size_t i = 0; i < FW_COUNT(guarded); i++)
+        if (begins(name, guarded[i].prefix))
+            return guarded[i].advice;
     const char *prefix;
-    const char *advice;
-} guarded[] = {
-    {"FLASH_ATTN_LOCAL_VERSION", "set label instead"},
-    {"FLASH_ATTN_CUDA_ARCHS", "set archs instead"},
-    {"GPU_ARCHS", "set archs instead"},
-    {"PYTORCH_ROCM_ARCH", "set archs instead"},
-    {"OPT_DIM", "set head-dims instead"},
-    {"FLASH_ATTENTION_DISABLE_", "set disable, head-dims, dtypes or archs instead"},
-    {"FLASH_ATTENTION_TRITON_AMD_ENABLE", "set rocm-backend instead"},
-    {"BUILD_TARGET", "set cuda-version or rocm-version instead"},
-    {"FLASH_ATTENTION_SKIP_", "remove it, or the wheel would have no kernels"},
-    {"FLASH_ATTENTION_FORCE_BUILD", "remove it, or setup.py would download a wheel"},
-    {"FLASH_ATTENTION_FORCE_CXX11_ABI", "remove it, as the ABI must be that of the cell's torch"},
-};
+    json_t *advice;
+    json_object_foreach (project->reserved, prefix, advice)
+        if (begins(name, prefix))
+            return json_string_value(advice);
+    return NULL;
+}
 
 static bool check_variable(fw_partial_job *partial, const char *name, const char *value)
 {
-    if (strstr(value, "FLASHATTENTION_DISABLE_"))
+    const fw_project *project = partial->job.project;
+    if (project->switches.macro && strstr(value, project->switches.macro))
         return fw_refuse(partial,
                          "env's %s leaves out a feature that the wheel's name promises; set "
                          "disable instead",
                          name);
     const char *planned = fw_json_string(partial->job.env, name);
-    /* Upstream's switches are off unless they are exactly TRUE. */
-    bool idle = !planned && fw_starts_with(name, "FLASH_ATTENTION_") && !fw_equal(value, "TRUE");
-    if (idle || fw_equal(planned, value))
-        return true;
-    for (size_t i = 0; i < FW_COUNT(guarded); i++)
-        if (fw_starts_with(name, guarded[i].prefix))
-            return fw_refuse(partial, "env sets %s=%s, which the name %s does not describe; %s",
-                             name, value, partial->job.wheel, guarded[i].advice);
-    return true;
+    bool idle = !planned && begins(name, project->switches.prefix) && !fw_equal(value, "TRUE");
+    const char *advice = idle || fw_equal(planned, value) ? NULL : advice_on(project, name);
+    return !advice || fw_refuse(partial, "env sets %s=%s, which the name %s does not describe; %s",
+                                name, value, partial->job.wheel, advice);
 }
 
 static int forced_count(const json_t *env, const char *name, int otherwise)
@@ -76,7 +86,8 @@ static void set_parallelism(fw_partial_job *partial)
 static void share_variables(fw_partial_job *partial)
 {
     fw_job *job = &partial->job;
-    json_object_del(job->env, "FLASH_ATTN_LOCAL_VERSION");
+    if (job->project->variables.label)
+        json_object_del(job->env, job->project->variables.label);
     FW_AUTO_FREE char *key = fw_format("env %" PRIx64, fw_fingerprint_json(0, job->env));
     json_t *same = json_object_get(partial->shared, key);
     if (json_equal(same, job->env)) {
@@ -90,11 +101,12 @@ static void share_variables(fw_partial_job *partial)
 static bool set_variables(fw_partial_job *partial, const fw_circumstances *circumstances)
 {
     fw_job *job = &partial->job;
-    fw_partial_set_env(partial, "FLASH_ATTENTION_FORCE_BUILD", "TRUE");
-    fw_partial_set_env(partial, "FLASH_ATTN_LOCAL_VERSION", job->label);
-    fw_partial_set_env(partial, "BUILD_TARGET", fw_partial_is_rocm(partial) ? "rocm" : "cuda");
+    const fw_project_variables *variables = &job->project->variables;
+    json_object_update(job->env, job->project->env);
+    fw_partial_set_env(partial, variables->label, job->label);
+    fw_partial_set_env(partial, variables->toolkit, fw_partial_is_rocm(partial) ? "rocm" : "cuda");
     if (fw_partial_is_rocm(partial))
-        fw_partial_set_env(partial, "FLASH_ATTENTION_TRITON_AMD_ENABLE",
+        fw_partial_set_env(partial, variables->triton,
                            job->backend == FW_BACKEND_TRITON ? "TRUE" : "FALSE");
 
     const char *name;
@@ -142,7 +154,7 @@ bool fw_choose_variables(fw_partial_job *partial)
 {
     fw_job *job = &partial->job;
     bool rocm = fw_partial_is_rocm(partial);
-    fw_circumstances circumstances = {.flash_attn = job->version,
+    fw_circumstances circumstances = {.version = job->version,
                                       .python = job->python,
                                       .torch = job->torch,
                                       .cuda = rocm ? NULL : job->toolkit,
@@ -152,7 +164,7 @@ bool fw_choose_variables(fw_partial_job *partial)
     const char *name;
     size_t index;
     json_t *patch;
-    json_object_foreach (fw_facts_table(partial->facts, "patches"), name, patch)
+    json_object_foreach (job->project->patches, name, patch)
         add_patch(partial, name, patch, &circumstances);
     json_array_foreach (partial->cell->values[FW_KEY_PATCHES], index, patch)
         add_patch(partial, fw_json_string(patch, "name"), patch, &circumstances);

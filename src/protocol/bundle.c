@@ -28,6 +28,8 @@ fw_source *fw_bundle_source(const fw_job *job, fw_progress *progress, const fw_c
     source_display display = {progress, NULL, title};
     fw_source *source = fw_source_get(
         &(fw_source_request){
+            .project = job->project->name,
+            .version_file = job->project->version_file,
             .location = job->source,
             .ref = job->ref,
             .version = fw_starts_with(job->ref, "v") ? job->version : NULL,

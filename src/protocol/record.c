@@ -38,13 +38,15 @@ static fw_digest hash_index(const fw_job *job)
 /* What the wheel's name says of it, unless the cell has a label of its own. */
 static json_t *describe_cell(const fw_job *job)
 {
+    const char *disable = job->project->switches.disable;
     FW_AUTO_STRINGS fw_strings switches = {0};
     FW_EACH (define, job->defines)
         fw_strings_add(&switches, *define);
     const char *name;
     json_t *value;
     json_object_foreach (job->env, name, value)
-        if (fw_starts_with(name, "FLASH_ATTENTION_DISABLE_") || fw_equal(name, "OPT_DIM"))
+        if ((disable && fw_starts_with(name, disable)) ||
+            fw_equal(name, job->project->variables.head_dims))
             fw_strings_take(&switches, fw_format("%s=%s", name, json_string_value(value)));
     return json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch",
                      job->torch, "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs),
@@ -118,7 +120,10 @@ bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
     for (size_t i = 0; i < json_array_size(wheels); i++) {
         const char *name = fw_json_string(json_array_get(wheels, i), "name");
         FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
-        if (fw_wheel_verify(path, (fw_expectations){.archs = &job->archs}, cancel, err))
+        if (fw_wheel_verify(
+                path,
+                (fw_expectations){.archs = &job->archs, .projects = job->project->wheel_checks},
+                cancel, err))
             continue;
         if (i == 0 || err->kind == FW_ERROR_CANCELLED)
             return false;

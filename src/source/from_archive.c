@@ -160,13 +160,13 @@ static char *find_value(const char *text, const char *key)
 static bool check_version(const fw_tree *tree, fw_error *err)
 {
     /* The first is where setup.py looks. */
-    static const struct {
+    const struct {
         const char *file, *key;
-    } places[] = {{"flash_attn/__init__.py", "__version__"}, {"PKG-INFO", "Version:"}};
+    } places[] = {{tree->request->version_file, "__version__"}, {"PKG-INFO", "Version:"}};
     const char *wanted = tree->request->version;
     FW_AUTO_FREE char *found = NULL;
     for (size_t i = 0; wanted && !found && i < FW_COUNT(places); i++) {
-        const fw_tree_file *file = fw_tree_find(tree, places[i].file);
+        const fw_tree_file *file = places[i].file ? fw_tree_find(tree, places[i].file) : NULL;
         FW_AUTO_TEXT fw_text content = {0};
         if (file && !fw_tree_read(tree, file, VERSION_FILE_LIMIT, &content, err))
             return false;
@@ -175,7 +175,8 @@ static bool check_version(const fw_tree *tree, fw_error *err)
     if (!found || fw_equal(found, wanted))
         return true;
     fw_fail(err, FW_ERROR_FAILED, "it holds version %s, but %s was asked for", found, wanted);
-    return fw_error_hint(err, "ask for flash-attn %s, or use a source of %s", found, wanted);
+    return fw_error_hint(err, "ask for %s %s, or use a source of %s", tree->request->project, found,
+                         wanted);
 }
 
 bool fw_archive_gather(fw_tree *tree, const char *path, fw_error *err)

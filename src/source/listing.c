@@ -1,5 +1,6 @@
 #include "listing.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -58,15 +59,16 @@ void fw_listing_links(const char *html, fw_strings *links)
     }
 }
 
-char *fw_listing_sdist_version(const char *link)
+char *fw_listing_sdist_version(const char *link, const char *project)
 {
     FW_AUTO_FREE char *path = fw_copy_n(link, strcspn(link, "?#"));
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    size_t prefix = strlen("flash_attn-");
-    if (strncasecmp(name, "flash_attn-", prefix) != 0 &&
-        strncasecmp(name, "flash-attn-", prefix) != 0)
+    for (; *project; project++, name++)
+        if ((*name == '_' || *name == '.' ? '-' : tolower((unsigned char)*name)) != *project)
+            return NULL;
+    if (*name != '-')
         return NULL;
-    const char *version = name + prefix;
+    const char *version = name + 1;
     if (fw_ends_with(version, ".tar.gz"))
         return fw_copy_n(version, strlen(version) - strlen(".tar.gz"));
     if (fw_ends_with(version, ".zip"))

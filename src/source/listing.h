@@ -6,8 +6,8 @@
 
 /* Appends the target of each of the page's links, with character references decoded. */
 void fw_listing_links(const char *html, fw_strings *links);
-/* The version of the flash-attn sdist that `link` leads to, for the caller to free; NULL if it
- * leads to anything else. */
-FW_MUST_USE char *fw_listing_sdist_version(const char *link);
+/* The version of the sdist of `project`, a normalised name, that `link` leads to, for the caller
+ * to free; NULL if it leads to anything else. */
+FW_MUST_USE char *fw_listing_sdist_version(const char *link, const char *project);
 
 #endif

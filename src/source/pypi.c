@@ -23,7 +23,7 @@ typedef struct {
     const fw_address *page;
 } index_query;
 
-static fw_address project_page(void)
+static fw_address project_page(const char *project)
 {
     static const char *const variables[] = {"PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"};
     const char *index = NULL;
@@ -35,7 +35,7 @@ static fw_address project_page(void)
     if (index[name] == '=')
         index += name + 1;
     FW_AUTO_FREE char *page =
-        fw_format("%s%sflash-attn/", index, fw_ends_with(index, "/") ? "" : "/");
+        fw_format("%s%s%s/", index, fw_ends_with(index, "/") ? "" : "/", project);
     return fw_address_parse(page);
 }
 
@@ -104,12 +104,14 @@ static bool read_links(const index_query *query, fw_http_response *response, voi
     return true;
 }
 
-/* The link to the sdist of `wanted`, borrowed. */
-static const char *choose_link(const fw_strings *links, const char *wanted, fw_error *err)
+/* The link to the sdist that is asked for, borrowed. */
+static const char *choose_link(const fw_strings *links, const fw_source_request *request,
+                               fw_error *err)
 {
+    const char *wanted = request->version;
     FW_AUTO_STRINGS fw_strings versions = {0};
     FW_EACH (link, *links) {
-        FW_AUTO_FREE char *version = fw_listing_sdist_version(*link);
+        FW_AUTO_FREE char *version = fw_listing_sdist_version(*link, request->project);
         if (fw_equal(version, wanted))
             return *link;
         if (version && !fw_strings_contain(&versions, version))
@@ -131,7 +133,8 @@ static bool read_sdist(const index_query *query, fw_http_response *response, voi
                        fw_error *err)
 {
     download *sdist = result;
-    FW_AUTO_FREE char *step = fw_format("downloading flash-attn %s", query->request->version);
+    FW_AUTO_FREE char *step =
+        fw_format("downloading %s %s", query->request->project, query->request->version);
     const char *announced = fw_http_header(response, "Content-Length");
     int64_t done = 0, total = 0;
     if (!announced || !fw_parse_integer(announced, 0, INT64_MAX, &total))
@@ -173,7 +176,7 @@ static bool download_sdist(void *context, int fd, fw_error *err)
     if (!fw_source_step(query->request, "reading the package index", 0, 0, err) ||
         !get(query, &place, read_links, &links, err))
         return false;
-    const char *link = choose_link(&links, query->request->version, err);
+    const char *link = choose_link(&links, query->request, err);
     download sdist = {.fd = fd};
     return link && follow(query, &place, link, err) &&
            get(query, &place, read_sdist, &sdist, err) && check_hash(link, &sdist.digest, err);
@@ -186,7 +189,7 @@ bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request, fw_err
                 request->ref);
         return fw_error_hint(err, "use a git repository as the source");
     }
-    FW_AUTO_ADDRESS fw_address page = project_page();
+    FW_AUTO_ADDRESS fw_address page = project_page(request->project);
     FW_AUTO_FREE char *key = fw_format("%s\n%s", page.url, request->version);
     if (fw_cache_share(sdist, "sdist", key, download_sdist, &(index_query){request, &page}, request,
                        err))
@@ -194,6 +197,8 @@ bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request, fw_err
     if (err->kind == FW_ERROR_UNREACHABLE)
         err->kind = FW_ERROR_FAILED;
     if (err->kind == FW_ERROR_FAILED && !err->hint)
-        fw_error_hint(err, "check the network, or set PIP_INDEX_URL to an index with flash-attn");
-    return fw_error_wrap(err, "getting flash-attn %s from %s", request->version, page.url);
+        fw_error_hint(err, "check the network, or set PIP_INDEX_URL to an index with %s",
+                      request->project);
+    return fw_error_wrap(err, "getting %s %s from %s", request->project, request->version,
+                         page.url);
 }

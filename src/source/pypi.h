@@ -1,4 +1,4 @@
-/* flash-attn's source distributions on a package index. */
+/* A project's source distributions on a package index. */
 #ifndef FAWHEEL_SOURCE_PYPI_H
 #define FAWHEEL_SOURCE_PYPI_H
 

@@ -112,8 +112,8 @@ void fw_check_kernels(const fw_examination *exam)
         FW_EACH (target, *exam->expected.archs)
             fw_binary_note(&wanted, *target);
     const char *label = exam->name->label ? exam->name->label : "";
-    bool second = fw_equal(exam->name->project, "flash-attn");
-    if (second || fw_equal(exam->name->project, "flash-attn-3")) {
+    const json_t *uniform = json_object_get(exam->expected.projects, exam->name->project);
+    if (uniform) {
         check_bundled(exam);
         /* A Triton wheel compiles at run time, for whatever GPU it meets. */
         if (strstr(label, "triton") && !verdict->extensions.count)
@@ -122,7 +122,6 @@ void fw_check_kernels(const fw_examination *exam)
         check_abi(exam, label);
         add_promised_targets(label, &wanted);
     }
-    /* FlashAttention-3 and other projects have separate kernels for each GPU. */
     FW_EACH (target, wanted)
-        check_target(exam, *target, second);
+        check_target(exam, *target, json_is_true(uniform));
 }

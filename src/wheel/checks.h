@@ -22,7 +22,7 @@ void fw_check_record(const fw_examination *exam);
 void fw_check_libraries(const fw_examination *exam);
 /* glibc and libstdc++ against the manylinux tag. */
 void fw_check_runtime(const fw_examination *exam);
-/* GPU targets; and what a flash-attention wheel must hold and must not. After the others. */
+/* GPU targets; and what a known project's wheel must hold and must not. After the others. */
 void fw_check_kernels(const fw_examination *exam);
 
 FW_PRINTF(2) void fw_add_problem(const fw_examination *exam, const char *format, ...);

@@ -8,6 +8,7 @@
 #include "executor/registry/challenge.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
+#include "fawheel/base/sha256.h"
 #include "fawheel/pages/own_files.h"
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
@@ -21,12 +22,15 @@ static void fuzz_matrix(const char *bytes, size_t size)
 {
     static fw_facts *facts;
     FW_AUTO_ERROR fw_error err = {0};
-    facts = facts ? facts : fw_facts_load(NULL, &err);
+    facts = facts ? facts : fw_facts_load(NULL, NULL, &err);
     FW_AUTO_MATRIX fw_matrix *matrix =
         fw_matrix_parse(bytes, size, "matrix.json", (fw_key_flags){0}, &err);
     if (!matrix && err.kind != FW_ERROR_USAGE)
         abort();
-    if (matrix && matrix->cells.count <= FEW_CELLS)
+    bool plannable = matrix && matrix->cells.count <= FEW_CELLS;
+    for (size_t i = 0; plannable && i < matrix->cells.count; i++) /* No input may open a file. */
+        plannable = fw_facts_project(facts, &matrix->cells.items[i]);
+    if (plannable)
         fw_plan_free(fw_plan_make(matrix, facts, &(fw_plan_options){0}, &err));
 }
 

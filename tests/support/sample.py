@@ -1,6 +1,7 @@
 """The sample project and its torch, packed as a source archive and a folder of wheels."""
 
 import io
+import shutil
 import subprocess
 import tarfile
 import uuid
@@ -38,6 +39,23 @@ def project_files():
             f"(Params &params) {{ return launch<{size}>(params); }}\n"
         )
     return files
+
+
+def write_source(path, files):
+    with tarfile.open(path, "w") as archive:
+        for name, text in sorted(files.items()):
+            info = tarfile.TarInfo(f"sample/{name}")
+            info.size = len(text.encode())
+            archive.addfile(info, io.BytesIO(text.encode()))
+
+
+def write_second_project(folder):
+    """Writes the project file and the source that it names, and gives the former's path."""
+    files = read_tree(SAMPLE / "vector_ops")
+    files["csrc/scale.cu"] += f"// {uuid.uuid4()}\n"
+    folder.mkdir(exist_ok=True)
+    write_source(folder / "vector-ops.tar", files)
+    return Path(shutil.copy(SAMPLE / "vector-ops.json", folder))
 
 
 def write_torch(
@@ -98,11 +116,7 @@ class Sample:
 
     def cell(self, *arguments):
         """The options of one cell; `arguments` replace the defaults that they name."""
-        with tarfile.open(self.fawheel.cwd / "sample.tar", "w") as archive:
-            for name, text in sorted(self.files.items()):
-                info = tarfile.TarInfo(f"sample/{name}")
-                info.size = len(text.encode())
-                archive.addfile(info, io.BytesIO(text.encode()))
+        write_source(self.fawheel.cwd / "sample.tar", self.files)
         defaults = {
             "--flash-attn": "2.8.3",
             "--python": "3.11",

@@ -2,11 +2,12 @@
 #ifndef FAWHEEL_MATRIX_KEYS_H
 #define FAWHEEL_MATRIX_KEYS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
     /* Axes: a section lists values, and each cell has one string. */
-    FW_KEY_FLASH_ATTN,
+    FW_KEY_VERSION,
     FW_KEY_PYTHON,
     FW_KEY_TORCH,
     FW_KEY_CUDA,
@@ -19,6 +20,7 @@ typedef enum {
     FW_KEY_DISABLE,
     /* Strings. */
     FW_KEY_SOURCE,
+    FW_KEY_PROJECT,
     FW_KEY_IMAGE,
     FW_KEY_TORCH_INDEX,
     FW_KEY_LABEL,
@@ -32,6 +34,11 @@ typedef enum {
 } fw_key;
 
 #define FW_AXIS_COUNT ((fw_key)(FW_KEY_ROCM_BACKEND + 1))
+
+/* The name and the flag of FW_KEY_VERSION that suit any project. */
+#define FW_PROJECT_VERSION "project-version"
+/* With a commit after it, the version of a project's second package. */
+#define FW_COMMIT_PREFIX "fa3:"
 
 /* The most that MAX_JOBS or NVCC_THREADS may be. */
 enum {
@@ -54,7 +61,7 @@ char *fw_key_plain_word(fw_key key, const char *word);
 /* A key given on the command line. Lists split at commas, semicolons and spaces, and a repeated
  * flag adds to its list. `env` is one NAME=VALUE a flag. */
 typedef struct {
-    const char *key; /* A `name` or a `flag` of fw_keys. */
+    const char *key; /* A `name` or a `flag` of fw_keys, or FW_PROJECT_VERSION. */
     const char *text;
 } fw_key_flag;
 

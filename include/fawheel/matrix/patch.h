@@ -1,4 +1,4 @@
-/* Edits of the source, and the conditions under which an edit or a variable applies. */
+/* Variables and edits of the source, and the conditions under which they apply. */
 #ifndef FAWHEEL_MATRIX_PATCH_H
 #define FAWHEEL_MATRIX_PATCH_H
 
@@ -6,7 +6,7 @@
 
 /* What a condition can ask about. A NULL field satisfies no question. */
 typedef struct {
-    const char *flash_attn; /* The public version; FlashAttention-3 is 3.0.0. */
+    const char *version; /* The wheel's public version. */
     const char *python;
     const char *torch;
     const char *cuda;
@@ -20,9 +20,13 @@ FW_MUST_USE json_t *fw_condition_read(const fw_node *node, fw_error *err);
 /* A NULL condition always holds. */
 bool fw_condition_holds(const json_t *condition, const fw_circumstances *circumstances);
 
+/* An object of variables, whose values have all become strings. NULL on failure. */
+FW_MUST_USE json_t *fw_env_read(const fw_node *node, fw_error *err);
+FW_MUST_USE bool fw_variable_check(const char *name, fw_place place, fw_error *err);
+
 /* A checked {name, file, find, replace, when}; `when` may be absent. NULL on failure. */
 FW_MUST_USE json_t *fw_patch_read(const fw_node *node, fw_error *err);
-/* The same for a patch in the facts, which may also have `compiler`. */
+/* The same for a patch in the facts or a project file, which may also have `compiler`. */
 FW_MUST_USE json_t *fw_facts_patch_read(const fw_node *node, fw_error *err);
 
 #endif

@@ -1,8 +1,10 @@
-/* Versions of flash-attention, Python, torch and the toolkits, and ranges of them. */
+/* Versions of projects, Python, torch and the toolkits, and ranges of them. */
 #ifndef FAWHEEL_MATRIX_VERSION_H
 #define FAWHEEL_MATRIX_VERSION_H
 
 #include <stdbool.h>
+
+#include "fawheel/base/memory.h"
 
 typedef struct {
     int parts[4];     /* Major, minor, patch, and N + 1 for ".postN"; 0 where not given. */
@@ -17,6 +19,9 @@ fw_version fw_version_parse(const char *text);
 int fw_version_compare(fw_version a, fw_version b, int parts);
 /* Like strcmp(), over all the numbers of two texts. */
 int fw_version_order(const char *a, const char *b);
+
+/* "12.8" for "12.8.1". */
+FW_MUST_USE char *fw_minor_version(const char *version);
 
 /* A range is comparisons with commas between: ">=2.6,<2.9", "!=12.8", or just "2.8". Each looks
  * at as many numbers as it has, so "2.8" and "<=2.8" both hold for 2.8.3. */

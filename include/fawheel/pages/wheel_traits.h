@@ -6,7 +6,7 @@
 
 /* All zeroes is empty. No string is NULL; one that the name does not tell is "". */
 typedef struct {
-    char *project;     /* "flash-attn" */
+    char *project;     /* Normalised. */
     char *version;     /* "2.8.3" */
     char *label;       /* "cu128torch2.9gite2743ab.sm90" */
     char *with_commit; /* The version with its commit, if it has one: "3.0.0 (e2743ab)". */

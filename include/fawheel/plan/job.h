@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_PLAN_JOB_H
 #define FAWHEEL_PLAN_JOB_H
 
-#include "fawheel/base/json.h"
+#include "fawheel/project/project.h"
 
 typedef enum {
     FW_BACKEND_CUDA,
@@ -26,6 +26,7 @@ typedef struct {
     char *section; /* Of the cell that the job builds. */
     size_t cells;  /* How many cells it stands for. */
 
+    fw_project *project;
     fw_backend backend;
     char *platform; /* "linux_x86_64", "linux_aarch64" or "windows_x86_64". */
     char *python;   /* "3.12", "3.13t". */
@@ -48,9 +49,10 @@ typedef struct {
     json_t *runner;  /* A label, or an array of them. */
     int max_gcc;     /* 0 if there is no known limit. */
 
-    char *directory; /* Where setup.py is: "." or "hopper". */
+    char *directory; /* Where setup.py is: "." for the top. */
     char *package;   /* What Python imports. */
-    char *module;    /* The extension; NULL for Triton. */
+    char *module;    /* The first extension, and all of them; both NULL for Triton. */
+    json_t *modules;
     fw_strings remove;
     fw_strings archs; /* What the binary must hold: "90" (90a too), "gfx942". */
     fw_strings defines;

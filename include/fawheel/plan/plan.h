@@ -24,8 +24,8 @@ typedef struct {
     fw_parallelism parallelism; /* For the engine as a whole. */
 } fw_plan;
 
-/* Fails with FW_ERROR_NO_MATCH if `only` selects no cell, and with FW_ERROR_USAGE for a section
- * that the matrix lacks. A refused cell is no failure. */
+/* `facts` were loaded for `matrix`. Fails with FW_ERROR_NO_MATCH if `only` selects no cell, and
+ * with FW_ERROR_USAGE for a section that the matrix lacks. A refused cell is no failure. */
 FW_MUST_USE fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
                                   const fw_plan_options *options, fw_error *err);
 

@@ -1,19 +1,32 @@
-/* What is known about torch builds, toolkits, images and flash-attention's tags. */
+/* What is known about torch builds, toolkits and images, and the projects of one matrix.
+ * Answers are borrowed; docs/matrix.md describes their fields. */
 #ifndef FAWHEEL_PROJECT_FACTS_H
 #define FAWHEEL_PROJECT_FACTS_H
 
-#include "fawheel/base/error.h"
+#include "fawheel/matrix/cells.h"
+#include "fawheel/project/project.h"
 
 typedef struct fw_facts fw_facts;
 
-/* The built-in facts, extended by the file at `path` unless that is NULL. */
-FW_MUST_USE fw_facts *fw_facts_load(const char *path, fw_error *err);
-/* The same for a file already read; `path` names it in messages. */
-FW_MUST_USE fw_facts *fw_facts_parse(const char *bytes, size_t length, const char *path,
-                                     fw_error *err);
+/* The built-in facts, extended by the file at `path` unless that is NULL, with the projects that
+ * the cells of `matrix` name. With a NULL `matrix`, they have the default project only. */
+FW_MUST_USE fw_facts *fw_facts_load(const char *path, const fw_matrix *matrix, fw_error *err);
 
 void fw_facts_free(fw_facts *facts);
 #define FW_AUTO_FACTS FW_AUTO(fw_facts_release)
 void fw_facts_release(fw_facts **facts);
+
+/* `cell` is of the matrix that the facts were loaded for. */
+fw_project *fw_facts_project(const fw_facts *facts, const fw_cell *cell);
+
+/* `exact` means that the minor version is known. */
+fw_table_entry fw_facts_torch(const fw_facts *facts, const char *version);
+/* The entry of the minor version in the table "cuda" or "rocm", or NULL. */
+const json_t *fw_facts_toolkit(const fw_facts *facts, const char *table, const char *version);
+/* Whether no known torch is for this Python or a later one. */
+bool fw_facts_python_is_new(const fw_facts *facts, const char *python);
+
+json_t *fw_facts_table(const fw_facts *facts, const char *name);
+const char *fw_facts_default(const fw_facts *facts, const char *name);
 
 #endif

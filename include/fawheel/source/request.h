@@ -15,9 +15,11 @@ typedef void fw_source_progress(void *context, const char *step, int64_t done, i
 
 /* Everything is borrowed for the call. */
 typedef struct {
-    const char *location; /* A git URL or path, the path of a source archive, or "pypi". */
-    const char *ref;      /* A tag such as "v2.8.3", or 7 to 40 digits of a commit. */
-    const char *version;  /* "2.8.3": what an archive must hold. NULL for a commit. */
+    const char *project;      /* Its normalised name on a package index. */
+    const char *location;     /* A git URL or path, the path of a source archive, or "pypi". */
+    const char *ref;          /* A tag such as "v2.8.3", or 7 to 40 digits of a commit. */
+    const char *version;      /* "2.8.3": what an archive must hold. NULL for a commit. */
+    const char *version_file; /* Where an archive has __version__; may be NULL. */
 
     /* Paths from the tree's root, such as "csrc/cutlass". A submodule is included only if it is
      * needed. An unneeded path is left out even if it is a plain folder. A path that the tree

@@ -1,4 +1,4 @@
-/* flash-attention's source as one cached tar. This module is the only one that knows libgit2.
+/* A project's source as one cached tar. This module is the only one that knows libgit2.
  *
  * Any number of processes may share the cache. */
 #ifndef FAWHEEL_SOURCE_SOURCE_H

@@ -6,7 +6,7 @@
 
 /* All zeroes is empty. The three tags are as written, and may be sets joined by dots. */
 typedef struct {
-    char *project;  /* Normalised: "flash-attn". */
+    char *project;  /* Normalised: "causal-conv1d". */
     char *version;  /* Normalised, with the label: "2.8.3+cu128torch2.9". */
     char *label;    /* What follows the "+", or NULL. */
     char *build;    /* The build tag, or NULL. */
@@ -34,8 +34,5 @@ FW_MUST_USE char *fw_wheel_build_key(const char *file_name);
 FW_MUST_USE char *fw_pep440_normalize(const char *version);
 /* The PEP 503 normal form, for the caller to free. */
 FW_MUST_USE char *fw_project_normalize(const char *project);
-
-/* Said wherever a Triton wheel is offered. */
-#define FW_TRITON_VARIABLE "FLASH_ATTENTION_TRITON_AMD_ENABLE=TRUE"
 
 #endif

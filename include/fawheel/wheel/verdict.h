@@ -9,6 +9,9 @@ typedef struct {
     const fw_strings *archs; /* GPU targets that it must hold: "80", "gfx942". */
     const char *glibc;       /* It must run on this version: "2.28". */
     const char *name;        /* Its file name, where the path does not end in that. */
+    /* By normalised name, the projects whose wheels must be GPU extensions of torch: true where
+     * every kernel must have code for every target, and else false. */
+    const json_t *projects;
 } fw_expectations;
 
 /* What was found, and what is wrong. All zeroes is empty. Strings may be NULL. */

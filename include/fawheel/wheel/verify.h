@@ -1,5 +1,5 @@
 /* Checking a wheel without running it, in one pass and constant memory. Any wheel gets the general
- * checks; one of flash-attention also those on its extension and on what it bundles. */
+ * checks; one of a known project also those on its extension and on what it bundles. */
 #ifndef FAWHEEL_WHEEL_VERIFY_H
 #define FAWHEEL_WHEEL_VERIFY_H
 

@@ -8,7 +8,7 @@ import re
 
 import pytest
 from markdown_it import MarkdownIt
-from support import listings
+from support import listings, reference
 from support.listings import EVERY_KIND, FA3, MANYLINUX, TRITON, name, release, url
 
 START, END = "<!-- fawheel:start -->", "<!-- fawheel:end -->"
@@ -160,10 +160,13 @@ def test_no_release_gives_empty_pages(pages):
     assert TRITON not in pages([])["index.html"]
 
 
-def test_every_published_name_is_understood(pages, published):
+@reference.each_folder
+def test_every_published_name_is_understood(pages, folder):
+    names = (folder / "wheel-names.txt").read_text()
+    published = listings.from_names(names)
     site = pages(published)
     urls = {asset["browser_download_url"] for one in published for asset in one["assets"]}
-    assert len(urls) == 3567
+    assert len(urls) == len(names.splitlines())
     assert set(re.findall(r"\]\((http[^)]*)\)", site["packages.md"])) == urls
     rows = re.findall(r"^\| (.*?) \| (.*?) \| (.*?) \| \[", site["packages.md"], re.M)
     pattern = r"2\.\d+ CUDA 1[123]\.\d 3\.\d+(t|\+ \(abi3\))?"

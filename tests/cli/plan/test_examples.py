@@ -1,12 +1,12 @@
 """The example matrices, and the JSON Schema that they pass."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
+from support import reference
 
 MATRIX = Path(__file__).resolve().parents[3] / "matrix"
 SCHEMA = json.loads((MATRIX / "schema.json").read_text())
@@ -25,10 +25,9 @@ def test_an_example_passes_the_schema_and_plans(fawheel, path):
     assert fawheel("plan", "--matrix", path, "--strict", "--json", code=0).json()["jobs"]
 
 
-def test_the_real_matrices_pass_the_schema():
-    if "FAWHEEL_REFERENCE_DATA" not in os.environ:
-        pytest.skip("FAWHEEL_REFERENCE_DATA is not set")
-    paths = list(Path(os.environ["FAWHEEL_REFERENCE_DATA"]).glob("matrices/*.json"))
+@reference.each_folder
+def test_the_reference_matrices_pass_the_schema(folder):
+    paths = list(folder.glob("matrices/*.json"))
     assert paths
     for path in paths:
         VALIDATOR.validate(json.loads(path.read_text()))
@@ -58,4 +57,5 @@ def test_the_schema_has_every_key(fawheel):
     cells = fawheel("plan", "--help", code=0).stdout.partition("\nCells")[2].partition("\n\n")[0]
     keys = {*SCHEMA["$defs"]["axes"]["properties"], *SCHEMA["$defs"]["keys"]["properties"]}
     flags = set(re.findall(r"^ +--([\w-]+)", cells, re.MULTILINE))
-    assert {key.removesuffix("-version") for key in keys} == flags | {"patches"}
+    short = {key if key in flags else key.removesuffix("-version") for key in keys}
+    assert short == flags | {"patches"}

@@ -117,7 +117,7 @@ def test_facts_replace_or_remove_a_patch(job, facts):
         ({"torch": {"next": {}}}, "not a version"),
         ({"cuda": {"13.5": {"max_gcc": "new"}}}, "whole number"),
         ({"defaults": {"source": None}}, "expected a string"),
-        ({"flash-attn": {"0.2.8": {}}}, 'has no "project"'),
+        ({"flash-attn": {"2.8.3": {"cuda": {"archs_by": "flag"}}}}, 'unknown way "flag"'),
     ],
 )
 def test_bad_facts_are_explained(fawheel, facts, content, words):
@@ -144,3 +144,10 @@ def test_yaml_is_named_with_the_way_to_convert_it(fawheel, text):
 def test_facts_may_write_whole_numbers_with_a_point(job, facts):
     content = {"schema": 1.0, "flash-attn": {"2.8.3": {"cuda": {"units": 60.0}}}}
     assert job(*facts(content))["units"] == 60
+
+
+def test_facts_change_the_default_project_under_their_own_keys(job, facts):
+    changes = {"2.8.3": {"project": "mine", "module": "mine_cuda"}}
+    planned = job(*facts({"defaults": {"source": "pypi"}, "flash-attn": changes}))
+    assert (planned["source"], planned["module"]) == ("pypi", "mine_cuda")
+    assert planned["wheel"].startswith("mine-2.8.3+")

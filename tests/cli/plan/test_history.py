@@ -1,30 +1,26 @@
-"""The planner against real matrices and published wheels, from FAWHEEL_REFERENCE_DATA."""
+"""The planner against publishers' matrices and the names of their wheels."""
 
 import csv
 import json
-import os
 import re
 from collections import Counter
-from pathlib import Path
 
-import pytest
+from support import reference
 
-DATA = Path(os.environ.get("FAWHEEL_REFERENCE_DATA", ""))
 FA3 = "fa3:e2743ab5b3803bb672b16437ba98a3b1d4576c50"
 WHEEL = re.compile(
     r"flash_attn(?P<fa3>_3)?-(?P<version>[^+]+)\+cu(?P<major>\d+)(?P<minor>\d)torch(?P<torch>[\d.]+)"
     r"\w*-cp3(?P<python>\d+)-\w+?(?P<threads>t?)-(?P<platform>\w+)\.whl"
 )
 
-pytestmark = pytest.mark.skipif(not DATA.parts, reason="FAWHEEL_REFERENCE_DATA is not set")
 
-
-def test_every_matrix_gives_its_expected_cells(plan):
-    with (DATA / "matrices" / "expected-counts.tsv").open() as table:
+@reference.each_folder
+def test_every_matrix_gives_its_expected_cells(plan, folder):
+    with (folder / "matrices" / "expected-counts.tsv").open() as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    assert {row["file"] for row in rows} == {path.name for path in DATA.glob("matrices/*.json")}
+    assert {row["file"] for row in rows} == {path.name for path in folder.glob("matrices/*.json")}
     for row in rows:
-        matrix = json.loads((DATA / "matrices" / row["file"]).read_text())
+        matrix = json.loads((folder / "matrices" / row["file"]).read_text())
         selection = () if row["section"] == "TOTAL" else ("--section", row["section"])
         assert plan(matrix, *selection)["cells"] == int(row["jobs"]), row
 
@@ -41,8 +37,9 @@ def cell_for(name):
     }
 
 
-def test_every_published_name_is_planned(plan):
-    lines = (DATA / "wheel-names.txt").read_text().splitlines()
+@reference.each_folder
+def test_every_published_name_is_planned(plan, folder):
+    lines = (folder / "wheel-names.txt").read_text().splitlines()
     names = {line.split("\t")[0] for line in lines if "manylinux" not in line}
     result = plan({"include": [cell_for(name) for name in sorted(names)]})
     assert result["refused"] == []
@@ -52,4 +49,4 @@ def test_every_published_name_is_planned(plan):
         for job in result["jobs"]
         if (job["ref"], job["platform"]) == ("v2.8.3", "linux_x86_64")
     )
-    assert (sum(groups.values()), len(groups)) == (185, 13)
+    assert (sum(groups.values()), len(groups)) == ((8, 5) if folder == reference.OWN else (185, 13))

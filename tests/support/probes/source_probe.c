@@ -43,7 +43,9 @@ static void print(json_t *outcome)
 static bool get(char **arguments, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings steps = {0}, needed = {0}, unneeded = {0};
-    fw_source_request request = {.location = arguments[0],
+    fw_source_request request = {.project = "flash-attn",
+                                 .version_file = "flash_attn/__init__.py",
+                                 .location = arguments[0],
                                  .ref = arguments[1],
                                  .cancel = &cancel,
                                  .on_progress = print_new_step,

@@ -91,7 +91,7 @@ TEST(sdists_are_told_from_other_files)
         {"flash_attn_3-3.0.tar.gz", NULL},
     };
     for (size_t i = 0; i < FW_COUNT(cases); i++) {
-        FW_AUTO_FREE char *version = fw_listing_sdist_version(cases[i][0]);
+        FW_AUTO_FREE char *version = fw_listing_sdist_version(cases[i][0], "flash-attn");
         assert_true(fw_equal(version, cases[i][1]));
     }
 }

@@ -111,11 +111,8 @@ TEST(twins_differ_only_in_the_kind_of_linux)
     assert_false(fw_wheel_same_build("notes.txt", "notes.txt"));
 }
 
-TEST(every_published_name_is_read)
+static void read_names_in(const char *folder)
 {
-    const char *folder = fw_getenv("FAWHEEL_REFERENCE_DATA");
-    if (!folder)
-        skip();
     FW_AUTO_ERROR fw_error err = {0};
     FW_AUTO_FREE char *path = fw_format("%s/wheel-names.txt", folder);
     FW_AUTO_TEXT fw_text content = {0};
@@ -129,6 +126,13 @@ TEST(every_published_name_is_read)
         if (!fw_wheel_name_parse(*line, &name, &err))
             fail_msg("%s: %s", *line, err.message);
     }
+}
+
+TEST(every_published_name_is_read)
+{
+    read_names_in("tests/sample/reference");
+    if (fw_getenv("FAWHEEL_REFERENCE_DATA"))
+        read_names_in(fw_getenv("FAWHEEL_REFERENCE_DATA"));
 }
 
 int main(void)

@@ -42,6 +42,10 @@ class BuildExtension(build_ext):
         if version.__version__.startswith(("2.9.", "2.10.")):
             common.append("-D_GLIBCXX_USE_CXX11_ABI=1")
         pic = ["-fPIC"] if version.hip else ["--compiler-options", "-fPIC"]
+        # As the real one does, where setup.py names no target.
+        if not any("arch" in flag for flag in extra_postargs["nvcc"]):
+            archs = os.environ["TORCH_CUDA_ARCH_LIST"].replace(".", "").split(";")
+            pic += [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in archs]
         dependencies = "" if version.hip else "-MD -MF $out.d "
         lines = [
             "ninja_required_version = 1.3",

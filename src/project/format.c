@@ -1,14 +1,21 @@
-#include "facts_format.h"
+#include "format.h"
 
 #include <string.h>
 
+#include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 #include "fawheel/matrix/patch.h"
 #include "fawheel/matrix/version.h"
+#include "fawheel/project/tables.h"
 #include "fawheel/wheel/name.h"
+
+#define LARGEST_FILE FW_MIB
+#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 typedef enum {
     TEXT,
+    NAME, /* Safe in the name of a file or a container. */
+    VARIABLE,
     VERSION,
     RELEASE, /* A wheel's public version, such as 3.0.0b1. */
     RANGE,
@@ -16,8 +23,10 @@ typedef enum {
     NUMBER,
     FLAG,
     CONDITION,
+    ENV,
     PATCH,
     RECORD, /* An object with some of `fields`. */
+    ALIAS,  /* Another name for the first of `fields`. */
 } type;
 
 typedef enum {
@@ -32,11 +41,12 @@ typedef struct field {
     const char *name;
     type type;
     plurality plurality;
-    const struct field *fields; /* Ends with a NULL name. */
+    const struct field *fields; /* Ends with a NULL name, whose own `fields` may go on. */
 } field;
 
 enum {
-    MAX_FIELDS = 16,
+    MAX_FIELDS = 48,
+    MAX_NAME = 48,
     MAX_NUMBER = 1000000
 };
 
@@ -94,12 +104,13 @@ static const field backend[] = {
     {0},
 };
 
-static const field tag[] = {
-    {"project", TEXT, ONE, NULL},
+static const field rules[] = {
+    {"modules", TEXT, LIST, NULL},
+    {"module", ALIAS, ONE, rules},
+    {"project", NAME, ONE, NULL},
     {"version", RELEASE, ONE, NULL},
     {"directory", TEXT, ONE, NULL},
     {"package", TEXT, ONE, NULL},
-    {"module", TEXT, ONE, NULL},
     {"python", RANGE, ONE, NULL},
     {"abi3", TEXT, ONE, NULL},
     {"remove", TEXT, LIST, NULL},
@@ -112,16 +123,76 @@ static const field tag[] = {
     {0},
 };
 
-static const field variables[] = {
-    {"when", CONDITION, ONE, NULL}, {"set", TEXT, BY_NAME, NULL}, {0}};
+static const field commit[] = {{"title", TEXT, ONE, NULL}, {.fields = rules}};
 
-static const field file[] = {
+static const field env_rule[] = {{"when", CONDITION, ONE, NULL}, {"set", TEXT, BY_NAME, NULL}, {0}};
+
+static const field facts_file[] = {
     {"schema", NUMBER, ONE, NULL},        {"defaults", RECORD, ONE, defaults},
     {"torch", RECORD, BY_VERSION, torch}, {"cuda", RECORD, BY_VERSION, cuda},
     {"rocm", RECORD, BY_VERSION, rocm},   {"images", TEXT, REMOVABLE, NULL},
-    {"targets", RANGE, REMOVABLE, NULL},  {"flash-attn", RECORD, BY_VERSION, tag},
-    {"fa3", RECORD, BY_NAME, tag},        {"env", RECORD, REMOVABLE, variables},
+    {"targets", RANGE, REMOVABLE, NULL},  {FW_DEFAULT_PROJECT, RECORD, BY_VERSION, rules},
+    {"fa3", RECORD, BY_NAME, commit},     {"env", RECORD, REMOVABLE, env_rule},
     {"patches", PATCH, REMOVABLE, NULL},  {0},
+};
+
+static const field variables[] = {
+    {"label", VARIABLE, ONE, NULL},
+    {"cuda_archs", VARIABLE, ONE, NULL},
+    {"rocm_archs", VARIABLE, ONE, NULL},
+    {"head_dims", VARIABLE, ONE, NULL},
+    {"toolkit", VARIABLE, ONE, NULL},
+    {"triton", VARIABLE, ONE, NULL},
+    {0},
+};
+
+static const field switches[] = {
+    {"prefix", VARIABLE, ONE, NULL},
+    {"disable", VARIABLE, ONE, NULL},
+    {"macro", VARIABLE, ONE, NULL},
+    {"archs", TEXT, LIST, NULL},
+    {"fixed_dtype", TEXT, ONE, NULL},
+    {"head_dim_feature", TEXT, ONE, NULL},
+    {0},
+};
+
+static const field cost[] = {
+    {"part", TEXT, ONE, NULL}, {"seconds", NUMBER, ONE, NULL}, {"mib", NUMBER, ONE, NULL}, {0}};
+
+static const field kernels[] = {
+    {"patterns", TEXT, LIST, NULL},
+    {"first", TEXT, ONE, NULL},
+    {"costs", RECORD, LIST, cost},
+    {"percent", NUMBER, BY_NAME, NULL},
+    {0},
+};
+
+static const field index_link[] = {
+    {"url", TEXT, ONE, NULL}, {"oldest_python", VERSION, ONE, NULL}, {0}};
+static const field pip_index[] = {
+    {"install_first", TEXT, BY_NAME, NULL}, {"links", RECORD, BY_NAME, index_link}, {0}};
+
+static const field project_file[] = {
+    {"format", NUMBER, ONE, NULL},
+    {"name", NAME, ONE, NULL},
+    {"title", TEXT, ONE, NULL},
+    {"id_prefix", NAME, ONE, NULL},
+    {"source", TEXT, ONE, NULL},
+    {"usual_version", RELEASE, ONE, NULL},
+    {"version_file", TEXT, ONE, NULL},
+    {"uniform_targets", FLAG, ONE, NULL},
+    {"env", ENV, ONE, NULL},
+    {"variables", RECORD, ONE, variables},
+    {"setup_variables", TEXT, LIST, NULL},
+    {"reserved_variables", TEXT, BY_NAME, NULL},
+    {"switches", RECORD, ONE, switches},
+    {"arch_patch", PATCH, ONE, NULL},
+    {"kernels", RECORD, ONE, kernels},
+    {"index", RECORD, ONE, pip_index},
+    {"versions", RECORD, BY_VERSION, rules},
+    {"commits", RECORD, BY_NAME, commit},
+    {"patches", PATCH, BY_NAME, NULL},
+    {.fields = rules},
 };
 
 static const field *find_field(const field *fields, const char *name, fw_place place,
@@ -129,13 +200,24 @@ static const field *find_field(const field *fields, const char *name, fw_place p
 {
     const char *names[MAX_FIELDS];
     size_t count = 0;
-    for (; fields[count].name; count++) {
-        if (fw_equal(fields[count].name, name))
-            return &fields[count];
-        names[count] = fields[count].name;
+    for (const field *one = fields; one; one = one->name ? one + 1 : one->fields) {
+        if (fw_equal(one->name, name))
+            return one->type == ALIAS ? one->fields : one;
+        if (one->name)
+            names[count++] = one->name;
     }
     fw_fail_unknown(err, place, noun, name, names, count);
     return NULL;
+}
+
+static bool check_name(const char *text, fw_place place, fw_error *err)
+{
+    if (strspn(text, ALPHANUMERIC) && !text[strspn(text, ALPHANUMERIC "._-")] &&
+        strlen(text) <= MAX_NAME)
+        return true;
+    fw_fail_at(err, place, "\"%.80s\" is not a name", text);
+    return fw_error_hint(err, "use up to %d letters, digits, dots, dashes and underscores",
+                         MAX_NAME);
 }
 
 static bool check_version(const char *text, fw_place place, fw_error *err)
@@ -161,6 +243,8 @@ static json_t *read_word(const field *shape, const fw_node *node, fw_error *err)
 {
     int64_t number;
     if (!fw_node_expect(node, FW_NODE_TEXT, err) ||
+        (shape->type == NAME && !check_name(node->text, node->place, err)) ||
+        (shape->type == VARIABLE && !fw_variable_check(node->text, node->place, err)) ||
         (shape->type == VERSION && !check_version(node->text, node->place, err)) ||
         (shape->type == CHOICE && !find_field(shape->fields, node->text, node->place, "way", err)))
         return NULL;
@@ -191,7 +275,7 @@ static json_t *read_record(const field *fields, const fw_node *node, fw_error *e
     FW_AUTO_JSON json_t *record = json_object();
     FW_EACH (member, node->children) {
         const field *shape = find_field(fields, member->key, member->key_place, "key", err);
-        if (!shape || json_object_set_new(record, member->key, read_field(shape, member, err)))
+        if (!shape || json_object_set_new(record, shape->name, read_field(shape, member, err)))
             return NULL;
     }
     return FW_STEAL(record);
@@ -204,6 +288,8 @@ static json_t *read_one(const field *shape, const fw_node *node, fw_error *err)
         return read_record(shape->fields, node, err);
     case CONDITION:
         return fw_condition_read(node, err);
+    case ENV:
+        return fw_env_read(node, err);
     case PATCH:
         return fw_facts_patch_read(node, err);
     case FLAG:
@@ -244,15 +330,47 @@ static json_t *read_field(const field *shape, const fw_node *node, fw_error *err
     return FW_STEAL(list);
 }
 
-json_t *fw_facts_shape_read(const fw_node *root, fw_error *err)
+/* It comes first, since a later format's new keys would be reported in its place. */
+static bool check_format(const fw_node *root, const char *key, const char *kind, fw_error *err)
 {
     FW_EACH (member, root->children) {
-        if (fw_equal(member->key, "schema") && !fw_equal(member->text, "1") &&
+        if (fw_equal(member->key, key) && !fw_equal(member->text, "1") &&
             !fw_equal(member->text, "1.0")) {
-            fw_fail_at(err, member->place, "this fawheel reads only facts of schema 1");
-            fw_error_hint(err, "write \"schema\": 1, or upgrade fawheel for a later one");
-            return NULL;
+            fw_fail_at(err, member->place, "this fawheel reads only %s of %s 1", kind, key);
+            return fw_error_hint(err, "write \"%s\": 1, or upgrade fawheel for a later one", key);
         }
     }
-    return read_record(file, root, err);
+    return true;
+}
+
+static json_t *read_project(const fw_node *root, fw_error *err)
+{
+    if (!check_format(root, "format", "project files", err))
+        return NULL;
+    json_t *file = read_record(project_file, root, err);
+    json_t *common = json_object();
+    for (const field *one = rules; one->name; one++) {
+        json_object_set(common, one->name, json_object_get(file, one->name));
+        json_object_del(file, one->name);
+    }
+    json_object_set_new(file, "rules", common);
+    return file;
+}
+
+json_t *fw_format_read(fw_file_format format, const char *path, const fw_embedded_file *built_in,
+                       fw_error *err)
+{
+    FW_AUTO_TEXT fw_text content = {0};
+    FW_AUTO_NODE fw_node root = {0};
+    if (built_in) {
+        fw_text_add_n(&content, built_in->data, built_in->size);
+    } else if (!fw_file_read(path, LARGEST_FILE, &content, err)) {
+        err->kind = FW_ERROR_USAGE;
+        return NULL;
+    }
+    if (!fw_document_parse(content.data, content.length, path, &root, err))
+        return NULL;
+    if (format == FW_PROJECT_FILE)
+        return read_project(&root, err);
+    return check_format(&root, "schema", "facts", err) ? read_record(facts_file, &root, err) : NULL;
 }

@@ -1,5 +1,4 @@
-/* The facts' lists of words. */
-#include "fawheel/project/lookup.h"
+#include "fawheel/project/tables.h"
 
 const char *fw_list_item(const json_t *list, size_t index)
 {

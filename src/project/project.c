@@ -1,0 +1,212 @@
+#include "fawheel/project/project.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fawheel/matrix/paths.h"
+#include "fawheel/matrix/version.h"
+#include "fawheel/wheel/name.h"
+#include "format.h"
+#include "inheritance.h"
+#include "requirements.h"
+
+#define BUILT_IN "matrix/projects/"
+#define LATEST "latest"
+
+static json_t *read_built_in(const char *name, fw_error *err)
+{
+    FW_AUTO_FREE char *wanted = fw_project_normalize(name);
+    FW_AUTO_STRINGS fw_strings names = {0};
+    for (const fw_embedded_file *one = fw_embedded_files; one->path; one++) {
+        if (!fw_starts_with(one->path, BUILT_IN))
+            continue;
+        FW_AUTO_JSON json_t *file = fw_format_read(FW_PROJECT_FILE, one->path, one, err);
+        if (!file || fw_equal(fw_json_string(file, "name"), wanted))
+            return FW_STEAL(file);
+        fw_strings_add(&names, fw_json_string(file, "name"));
+    }
+    FW_AUTO_FREE char *list = fw_strings_join(&names, ", ");
+    fw_fail(err, FW_ERROR_USAGE, "there is no built-in project \"%.80s\"", name);
+    fw_error_hint(err, "give %s, or the path of a project file, such as ./project.json", list);
+    return NULL;
+}
+
+/* The file over the defaults of an ordinary extension. */
+static json_t *with_defaults(json_t *file)
+{
+    FW_AUTO_FREE char *name = fw_project_normalize(fw_json_string(file, "name"));
+    FW_AUTO_FREE char *package = fw_replace(name, "-", "_");
+    json_t *whole =
+        json_pack("{ss ss+ ss s{ss} s{ss ss ss s{s[ssss] ss}}}", "title", name, "id_prefix", name,
+                  "-", "source", "pypi", "variables", "cuda_archs", FW_TORCH_ARCHS, "rules",
+                  "project", package, "package", package, "directory", ".", "cuda", "archs", "80",
+                  "90", "100", "120", "archs_by", "variable");
+    fw_table_extend(whole, file);
+    json_object_set_new(whole, "name", json_string(name));
+    return whole;
+}
+
+/* As in a matrix, a relative path starts from the file's folder. */
+static void anchor_source(json_t *file, const char *path)
+{
+    FW_AUTO_FREE char *folder = fw_folder_of(path);
+    FW_AUTO_FREE char *source =
+        fw_key_locate(FW_KEY_SOURCE, fw_json_string(file, "source"), folder);
+    json_object_set_new(file, "source", fw_json_text(source));
+}
+
+static void resolve_versions(fw_project *project)
+{
+    static const char *const own[] = {"class", "unreleased", NULL};
+    const json_t *common = json_object_get(project->file, "rules");
+    json_t *versions = json_object_get(project->file, "versions");
+    const json_t *parent = common;
+    fw_table_list_names(versions, &project->versions);
+    FW_EACH (version, project->versions) {
+        fw_table_inherit(versions, *version, parent, own);
+        parent = json_object_get(versions, *version);
+    }
+
+    json_t *commits = json_object_get(project->file, "commits");
+    FW_AUTO_STRINGS fw_strings names = {0};
+    fw_table_list_names(commits, &names);
+    fw_table_inherit(commits, LATEST, commits ? common : NULL, own);
+    FW_EACH (name, names)
+        fw_table_inherit(commits, *name, json_object_get(commits, LATEST), own);
+}
+
+static void add_wheel_check(json_t *checks, const json_t *rules, bool uniform)
+{
+    FW_AUTO_FREE char *name = rules ? fw_project_normalize(fw_json_string(rules, "project")) : NULL;
+    if (name)
+        json_object_set_new(checks, name, json_boolean(uniform));
+}
+
+static void fill_fields(fw_project *project)
+{
+    json_t *file = project->file;
+    const json_t *variables = json_object_get(file, "variables");
+    const json_t *switches = json_object_get(file, "switches");
+    project->name = fw_json_string(file, "name");
+    project->title = fw_json_string(file, "title");
+    project->id_prefix = fw_json_string(file, "id_prefix");
+    project->source = fw_json_string(file, "source");
+    project->usual_version = fw_json_string(file, "usual_version");
+    project->version_file = fw_json_string(file, "version_file");
+    project->variables = (fw_project_variables){
+        .label = fw_json_string(variables, "label"),
+        .cuda_archs = fw_json_string(variables, "cuda_archs"),
+        .rocm_archs = fw_json_string(variables, "rocm_archs"),
+        .head_dims = fw_json_string(variables, "head_dims"),
+        .toolkit = fw_json_string(variables, "toolkit"),
+        .triton = fw_json_string(variables, "triton"),
+    };
+    project->switches = (fw_project_switches){
+        .prefix = fw_json_string(switches, "prefix"),
+        .disable = fw_json_string(switches, "disable"),
+        .macro = fw_json_string(switches, "macro"),
+        .archs = json_object_get(switches, "archs"),
+        .fixed_dtype = fw_json_string(switches, "fixed_dtype"),
+        .head_dim_feature = fw_json_string(switches, "head_dim_feature"),
+    };
+    project->env = json_object_get(file, "env");
+    project->reserved = json_object_get(file, "reserved_variables");
+    project->patches = json_object_get(file, "patches");
+    project->arch_patch = json_object_get(file, "arch_patch");
+    project->index = json_object_get(file, "index");
+
+    json_t *checks = json_object();
+    add_wheel_check(checks, fw_project_rules(project, FW_COMMIT_PREFIX).entry, false);
+    add_wheel_check(checks, json_object_get(file, "rules"), fw_json_flag(file, "uniform_targets"));
+    json_object_set_new(file, "wheel_checks", checks);
+    project->wheel_checks = checks;
+}
+
+fw_project *fw_project_load(const char *which, json_t *changes, fw_error *err)
+{
+    bool is_file = fw_names_project_file(which);
+    FW_AUTO_JSON json_t *file =
+        is_file ? fw_format_read(FW_PROJECT_FILE, which, NULL, err) : read_built_in(which, err);
+    if (!file || !fw_project_check_name(file, which, err))
+        return NULL;
+    FW_AUTO_PROJECT fw_project *project = fw_project_hold(fw_alloc(sizeof *project));
+    project->file = with_defaults(file);
+    if (is_file)
+        anchor_source(project->file, which);
+    if (fw_equal(fw_json_string(project->file, "name"), FW_DEFAULT_PROJECT))
+        fw_table_extend(project->file, changes);
+    resolve_versions(project);
+    fill_fields(project);
+    return fw_project_check_rules(project->file, which, err) ? FW_STEAL(project) : NULL;
+}
+
+static fw_project *default_project;
+
+static void load_default(void)
+{
+    FW_AUTO_ERROR fw_error err = {0};
+    default_project = fw_project_load(FW_DEFAULT_PROJECT, NULL, &err);
+    if (!default_project)
+        abort(); /* It is part of the binary. */
+}
+
+const fw_project *fw_project_default(void)
+{
+    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+    pthread_once(&loaded, load_default);
+    return default_project;
+}
+
+fw_project *fw_project_hold(fw_project *project)
+{
+    project->holders++;
+    return project;
+}
+
+void fw_project_release(fw_project **project)
+{
+    fw_project *held = FW_STEAL(*project);
+    if (!held || --held->holders)
+        return;
+    json_decref(held->file);
+    fw_strings_clear(&held->versions);
+    free(held);
+}
+
+fw_table_entry fw_project_rules(const fw_project *project, const char *version)
+{
+    if (fw_starts_with(version, FW_COMMIT_PREFIX)) {
+        const json_t *table = json_object_get(project->file, "commits");
+        const char *commit = version + strlen(FW_COMMIT_PREFIX);
+        const char *name = json_object_get(table, commit) ? commit : LATEST;
+        return (fw_table_entry){json_object_get(table, name), name, name == commit};
+    }
+    if (!project->versions.count)
+        return (fw_table_entry){json_object_get(project->file, "rules"), NULL, true};
+    return fw_table_find_latest(json_object_get(project->file, "versions"), &project->versions,
+                                version);
+}
+
+const char *fw_project_later_version(const fw_project *project, const char *version,
+                                     const char *backend, const char *toolkit)
+{
+    FW_EACH (name, project->versions) {
+        const json_t *rules = json_object_get(json_object_get(project->file, "versions"), *name);
+        const char *range = fw_json_string(json_object_get(rules, backend), "toolkit");
+        if (fw_version_order(*name, version) > 0 && range && fw_range_holds(range, toolkit))
+            return *name;
+    }
+    return NULL;
+}
+
+json_t *fw_project_for_driver(const fw_project *project, json_t *modules)
+{
+    static const char *const keys[] = {"name",     "title",  "variables", "setup_variables",
+                                       "switches", "kernels"};
+    json_t *part = json_object();
+    for (size_t i = 0; i < FW_COUNT(keys); i++)
+        json_object_set_new(part, keys[i], json_deep_copy(json_object_get(project->file, keys[i])));
+    json_object_set_new(part, "modules", json_deep_copy(modules));
+    return part;
+}

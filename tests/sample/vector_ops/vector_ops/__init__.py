@@ -1,0 +1,1 @@
+from . import _C as _C
