@@ -1,6 +1,7 @@
 #include "fawheel/base/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
@@ -111,4 +112,25 @@ json_t *fw_json_strings(const fw_strings *list)
     FW_EACH (item, *list)
         json_array_append_new(array, fw_json_text(*item));
     return array;
+}
+
+json_t *fw_json_from_pairs(const fw_strings *pairs)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; pairs && i < pairs->count; i++) {
+        const char *pair = pairs->items[i];
+        const char *equals = strchrnul(pair, '=');
+        FW_AUTO_FREE char *name = fw_copy_n(pair, (size_t)(equals - pair));
+        json_object_set_new(object, name, fw_json_text(*equals ? equals + 1 : ""));
+    }
+    return object;
+}
+
+void fw_json_to_pairs(json_t *object, fw_strings *pairs)
+{
+    const char *name;
+    const json_t *value;
+    json_object_foreach (object, name, value)
+        if (json_is_string(value))
+            fw_strings_take(pairs, fw_format("%s=%s", name, json_string_value(value)));
 }

@@ -3,7 +3,6 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/staging.h"
 #include "fawheel/protocol/call.h"
-#include "fawheel/protocol/images.h"
 #include "fawheel/protocol/record.h"
 
 #define FALLBACK_IMAGE "python:3.12-slim"
@@ -16,9 +15,9 @@ static const char *choose_image(const fw_executor *executor, const fw_maintenanc
     FW_AUTO_ERROR fw_error ignored = {0};
     if (maintenance->image)
         return maintenance->image;
-    bool usable =
-        noted && fw_image_inspect(executor->engine, noted, &image, maintenance->cancel, &ignored) &&
-        fw_equal(image.platform, fw_engine_describe(executor->engine)->platform);
+    bool usable = noted &&
+                  fw_executor_find_image(executor, noted, &image, maintenance->cancel, &ignored) &&
+                  fw_equal(image.platform, executor->platform);
     return usable ? noted : FALLBACK_IMAGE;
 }
 
@@ -46,9 +45,8 @@ json_t *fw_maintenance_run(const fw_executor *executor, const fw_maintenance *ma
 
     const char *name = choose_image(executor, maintenance, noted);
     FW_AUTO(fw_image_clear) fw_image image = {0};
-    if (!fw_images_provide(executor, (fw_image_wish){.name = name}, &image, maintenance->progress,
-                           maintenance->cancel, err) ||
-        !fw_executor_ensure_cache(executor, name, maintenance->cancel, err))
+    if (!fw_executor_prepare(executor, (fw_image_request){.name = name}, &image,
+                             maintenance->progress, maintenance->cancel, err))
         return NULL;
 
     FW_AUTO_FREE char *parent =
@@ -57,15 +55,14 @@ json_t *fw_maintenance_run(const fw_executor *executor, const fw_maintenance *ma
     if (!parent || !fw_staging_open(&staging, parent, err))
         return NULL;
     fw_staging_sweep(parent);
-    const fw_cache_task cache_task = {.title = "cache",
-                                      .task = maintenance->task,
-                                      .limit = maintenance->limit,
-                                      .bundle = {.packs = maintenance->packs},
-                                      .image = &image,
-                                      .out = staging.path,
-                                      .progress = maintenance->progress};
-    FW_AUTO_JSON json_t *result =
-        fw_driver_run_on_cache(executor, &cache_task, maintenance->cancel, err);
+    const fw_driver_call call = {
+        .bundle = {.packs = maintenance->packs},
+        .options = {.cache_task = maintenance->task, .cache_limit = maintenance->limit},
+        .runtime = {.image = image.id},
+        .out = staging.path,
+        .title = "cache",
+        .progress = maintenance->progress};
+    FW_AUTO_JSON json_t *result = fw_driver_run_on_cache(executor, call, maintenance->cancel, err);
     if (!result ||
         (maintenance->out && !deliver_packs(result, staging.path, maintenance->out, err)))
         return NULL;

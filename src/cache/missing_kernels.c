@@ -67,12 +67,12 @@ static bool is_complete(json_t *members, const fw_group_jobs *jobs)
     return false;
 }
 
-int fw_missing_kernels(const fw_group_jobs *jobs, fw_packs *depot)
+int fw_missing_kernels(const fw_group_jobs *jobs, fw_packs *packs)
 {
     const char *kernel_group = jobs->items[0]->kernel_group;
-    FW_AUTO_JSON json_t *members = fw_packs_kernels(depot, kernel_group);
+    FW_AUTO_JSON json_t *members = fw_packs_kernels(packs, kernel_group);
     FW_AUTO_JSON json_t *held = held_units(members, true);
-    FW_AUTO_JSON json_t *lists = fw_packs_unit_lists(depot, kernel_group);
+    FW_AUTO_JSON json_t *lists = fw_packs_unit_lists(packs, kernel_group);
     /* Lists differ where the compiler or the source did. The jobs may be those of any. */
     int fewest = -1;
     for (size_t i = 0; i < json_array_size(lists); i++) {

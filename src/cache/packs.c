@@ -26,30 +26,30 @@ struct fw_packs {
     json_t *packs; /* The members of each, as keys, by its name. */
     json_t *units; /* The list of units of each that has one, by its name. */
 
-    json_t *groups; /* For each one stocked, an array of its name and its former ones. */
+    json_t *groups; /* For each one prefetched, an array of its name and its former ones. */
 };
 
 fw_packs *fw_packs_open(const fw_packs_options *options, fw_error *err)
 {
-    FW_AUTO(fw_packs_close) fw_packs *depot = fw_alloc(sizeof *depot);
-    *depot = (fw_packs){.options = *options,
-                        .hold = -1,
-                        .release_lock = PTHREAD_MUTEX_INITIALIZER,
-                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .packs = json_object(),
-                        .units = json_object(),
-                        .groups = json_object()};
-    depot->folder = fw_packs_path(options->cache, err);
-    if (!depot->folder || !fw_store_sync_open(&depot->release, &depot->options, err))
+    FW_AUTO(fw_packs_close) fw_packs *self = fw_alloc(sizeof *self);
+    *self = (fw_packs){.options = *options,
+                       .hold = -1,
+                       .release_lock = PTHREAD_MUTEX_INITIALIZER,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .packs = json_object(),
+                       .units = json_object(),
+                       .groups = json_object()};
+    self->folder = fw_packs_path(options->cache, err);
+    if (!self->folder || !fw_store_sync_open(&self->release, &self->options, err))
         return NULL;
-    depot->hold = fw_packs_hold(depot->folder);
-    fw_staging_sweep(depot->folder);
-    return FW_STEAL(depot);
+    self->hold = fw_packs_hold(self->folder);
+    fw_staging_sweep(self->folder);
+    return FW_STEAL(self);
 }
 
-void fw_packs_close(fw_packs **depot)
+void fw_packs_close(fw_packs **self)
 {
-    fw_packs *ended = FW_STEAL(*depot);
+    fw_packs *ended = FW_STEAL(*self);
     if (!ended)
         return;
     fw_store_sync_close(&ended->release);
@@ -61,14 +61,14 @@ void fw_packs_close(fw_packs **depot)
     free(ended);
 }
 
-const char *fw_packs_folder(const fw_packs *depot)
+const char *fw_packs_folder(const fw_packs *self)
 {
-    return depot->folder;
+    return self->folder;
 }
 
 /* `source` may lie elsewhere, or in the pack folder already. */
-static bool shelve(fw_packs *depot, const char *kernel_group, const char *source, json_t *has,
-                   fw_error *err)
+static bool add_pack(fw_packs *self, const char *kernel_group, const char *source, json_t *has,
+                     fw_error *err)
 {
     FW_AUTO_JSON json_t *entries = json_object();
     FW_AUTO_JSON json_t *units = NULL;
@@ -78,22 +78,22 @@ static bool shelve(fw_packs *depot, const char *kernel_group, const char *source
     if (fw_pack_name_count(fw_base_name(source), kernel_group) &&
         !fw_equal(fw_base_name(source), name))
         return fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name");
-    FW_AUTO_FREE char *path = fw_format("%s/%s", depot->folder, name);
+    FW_AUTO_FREE char *path = fw_format("%s/%s", self->folder, name);
     if (!fw_file_move(source, path, err))
         return false;
     utimensat(AT_FDCWD, path, NULL, 0);
     json_object_update(has, entries);
-    pthread_mutex_lock(&depot->lock);
-    json_object_set_new(depot->packs, name, FW_STEAL(entries));
+    pthread_mutex_lock(&self->lock);
+    json_object_set_new(self->packs, name, FW_STEAL(entries));
     if (units)
-        json_object_set(depot->units, name, units);
-    pthread_mutex_unlock(&depot->lock);
+        json_object_set(self->units, name, units);
+    pthread_mutex_unlock(&self->lock);
     return true;
 }
 
-void fw_packs_take(fw_packs *depot, const char *kernel_group, const char *folder, json_t *has)
+void fw_packs_take(fw_packs *self, const char *kernel_group, const char *folder, json_t *has)
 {
-    bool own = fw_equal(folder, depot->folder);
+    bool own = fw_equal(folder, self->folder);
     FW_AUTO_STRINGS fw_strings names = {0};
     FW_AUTO_ERROR fw_error problem = {0};
     if (!fw_folder_list(folder, &names, &problem))
@@ -102,124 +102,124 @@ void fw_packs_take(fw_packs *depot, const char *kernel_group, const char *folder
         FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
         bool is_pack =
             own ? fw_pack_name_count(*name, kernel_group) : fw_ends_with(*name, FW_PACK_SUFFIX);
-        if (!is_pack || shelve(depot, kernel_group, path, has, &problem))
+        if (!is_pack || add_pack(self, kernel_group, path, has, &problem))
             continue;
-        fw_progress_warn(depot->options.progress, "the pack %s is dropped: %s", *name,
+        fw_progress_warn(self->options.progress, "the pack %s is dropped: %s", *name,
                          problem.message);
         unlink(path);
     }
 }
 
-static void rename_former(const fw_packs *depot, const json_t *names)
+static void rename_former(const fw_packs *self, const json_t *names)
 {
     FW_AUTO_STRINGS fw_strings files = {0};
     FW_AUTO_ERROR fw_error ignored = {0};
-    if (!fw_folder_list(depot->folder, &files, &ignored))
+    if (!fw_folder_list(self->folder, &files, &ignored))
         return;
     FW_EACH (file, files) {
         FW_AUTO_FREE char *name = fw_pack_current_name(*file, names);
         if (!name)
             continue;
-        FW_AUTO_FREE char *from = fw_format("%s/%s", depot->folder, *file);
-        FW_AUTO_FREE char *to = fw_format("%s/%s", depot->folder, name);
+        FW_AUTO_FREE char *from = fw_format("%s/%s", self->folder, *file);
+        FW_AUTO_FREE char *to = fw_format("%s/%s", self->folder, name);
         rename(from, to); /* If another run was quicker, it is there all the same. */
     }
 }
 
-void fw_packs_prefetch(fw_packs *depot, const char *kernel_group, const fw_strings *former)
+void fw_packs_prefetch(fw_packs *self, const char *kernel_group, const fw_strings *former)
 {
     json_t *names = fw_json_strings(former);
     json_array_insert_new(names, 0, json_string(kernel_group));
-    json_object_set_new(depot->groups, kernel_group, names);
-    rename_former(depot, names);
-    fw_packs_take(depot, kernel_group, depot->folder, NULL);
+    json_object_set_new(self->groups, kernel_group, names);
+    rename_former(self, names);
+    fw_packs_take(self, kernel_group, self->folder, NULL);
     FW_AUTO(fw_staging_close) fw_staging staging = {0};
     FW_AUTO_ERROR fw_error problem = {0};
-    if (!fw_staging_open(&staging, depot->folder, &problem)) {
-        fw_progress_warn(depot->options.progress, "no pack is fetched: %s", problem.message);
+    if (!fw_staging_open(&staging, self->folder, &problem)) {
+        fw_progress_warn(self->options.progress, "no pack is fetched: %s", problem.message);
         return;
     }
-    pthread_mutex_lock(&depot->release_lock);
-    fw_store_sync_fetch(&depot->release, names, depot->folder, staging.path);
-    pthread_mutex_unlock(&depot->release_lock);
-    fw_packs_take(depot, kernel_group, staging.path, NULL);
+    pthread_mutex_lock(&self->release_lock);
+    fw_store_sync_fetch(&self->release, names, self->folder, staging.path);
+    pthread_mutex_unlock(&self->release_lock);
+    fw_packs_take(self, kernel_group, staging.path, NULL);
 }
 
-const json_t *fw_packs_names(const fw_packs *depot, const char *kernel_group)
+const json_t *fw_packs_names(const fw_packs *self, const char *kernel_group)
 {
-    return json_object_get(depot->groups, kernel_group);
+    return json_object_get(self->groups, kernel_group);
 }
 
-json_t *fw_packs_unit_lists(fw_packs *depot, const char *kernel_group)
+json_t *fw_packs_unit_lists(fw_packs *self, const char *kernel_group)
 {
     json_t *lists = json_array();
     const char *name;
     json_t *units;
-    pthread_mutex_lock(&depot->lock);
-    json_object_foreach (depot->units, name, units)
+    pthread_mutex_lock(&self->lock);
+    json_object_foreach (self->units, name, units)
         if (fw_pack_name_count(name, kernel_group))
             json_array_append(lists, units);
-    pthread_mutex_unlock(&depot->lock);
+    pthread_mutex_unlock(&self->lock);
     return lists;
 }
 
 /* Of the group's packs that are keys of `among`. */
-static json_t *members_of(fw_packs *depot, const char *kernel_group, const json_t *among)
+static json_t *members_of(fw_packs *self, const char *kernel_group, const json_t *among)
 {
     json_t *kernels = json_object();
     const char *name;
     json_t *entries;
-    pthread_mutex_lock(&depot->lock);
-    json_object_foreach (depot->packs, name, entries)
+    pthread_mutex_lock(&self->lock);
+    json_object_foreach (self->packs, name, entries)
         if (fw_pack_name_count(name, kernel_group) && json_object_get(among, name))
             json_object_update(kernels, entries);
-    pthread_mutex_unlock(&depot->lock);
+    pthread_mutex_unlock(&self->lock);
     return kernels;
 }
 
-json_t *fw_packs_kernels(fw_packs *depot, const char *kernel_group)
+json_t *fw_packs_kernels(fw_packs *self, const char *kernel_group)
 {
-    return members_of(depot, kernel_group, depot->packs);
+    return members_of(self, kernel_group, self->packs);
 }
 
-void fw_packs_select(fw_packs *depot, const char *kernel_group, json_t *has, fw_strings *paths)
+void fw_packs_select(fw_packs *self, const char *kernel_group, json_t *has, fw_strings *paths)
 {
     const char *name;
     json_t *entries;
-    pthread_mutex_lock(&depot->lock);
-    json_object_foreach (depot->packs, name, entries) {
+    pthread_mutex_lock(&self->lock);
+    json_object_foreach (self->packs, name, entries) {
         size_t before = json_object_size(has);
         if (fw_pack_name_count(name, kernel_group))
             json_object_update(has, entries);
         if (json_object_size(has) > before)
-            fw_strings_take(paths, fw_format("%s/%s", depot->folder, name));
+            fw_strings_take(paths, fw_format("%s/%s", self->folder, name));
     }
-    pthread_mutex_unlock(&depot->lock);
+    pthread_mutex_unlock(&self->lock);
 }
 
-bool fw_packs_upload(fw_packs *depot, fw_error *err)
+bool fw_packs_upload(fw_packs *self, fw_error *err)
 {
-    if (!depot->release.publisher)
+    if (!self->release.publisher)
         return true;
     FW_AUTO_STRINGS fw_strings paths = {0};
     const char *kernel_group;
     json_t *names;
-    pthread_mutex_lock(&depot->release_lock);
-    json_object_foreach (depot->groups, kernel_group, names) {
+    pthread_mutex_lock(&self->release_lock);
+    json_object_foreach (self->groups, kernel_group, names) {
         /* Others may have pruned such a pack since, but its members are still there. */
-        FW_AUTO_JSON json_t *released = members_of(depot, kernel_group, depot->release.stored);
-        fw_packs_select(depot, kernel_group, released, &paths);
+        FW_AUTO_JSON json_t *released = members_of(self, kernel_group, self->release.stored);
+        fw_packs_select(self, kernel_group, released, &paths);
     }
-    bool stored = fw_store_sync_store(&depot->release, &paths, err);
-    pthread_mutex_unlock(&depot->release_lock);
+    bool stored = fw_store_sync_store(&self->release, &paths, err);
+    pthread_mutex_unlock(&self->release_lock);
     return stored;
 }
 
-bool fw_packs_publish(fw_packs *depot, fw_error *err)
+bool fw_packs_publish(fw_packs *self, fw_error *err)
 {
     FW_AUTO_ERROR fw_error problem = {0};
-    bool stored = fw_packs_upload(depot, &problem);
-    int deleted = fw_prune_release(&depot->release, depot->groups, depot->packs);
+    bool stored = fw_packs_upload(self, &problem);
+    int deleted = fw_prune_release(&self->release, self->groups, self->packs);
     /* Pruning may have made room in a full release, or found a damaged pack. */
-    return stored || deleted ? fw_packs_upload(depot, err) : fw_error_copy(err, &problem);
+    return stored || deleted ? fw_packs_upload(self, err) : fw_error_copy(err, &problem);
 }

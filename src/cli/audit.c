@@ -4,6 +4,7 @@
 #include "cache.h"
 #include "cli.h"
 #include "fawheel/base/units.h"
+#include "fawheel/protocol/record.h"
 
 #define DEFAULT_SAMPLE 2
 
@@ -15,7 +16,7 @@ static bool names_cells(const fw_args *args)
 
 static bool audit_hashes(const fw_call *call, fw_error *err)
 {
-    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_maintenance){.task = "check"}, err);
+    FW_AUTO_JSON json_t *result = fw_cache_maintain(call, (fw_maintenance){.task = "check"}, err);
     if (!result)
         return false;
     int damaged = (int)fw_json_integer(result, "damaged");
@@ -30,14 +31,12 @@ static bool audit_hashes(const fw_call *call, fw_error *err)
 
 static size_t report_job(const fw_outcome *outcome, const fw_call *call)
 {
-    const json_t *audit = json_object_get(outcome->record, "audit");
-    const json_t *wrong = json_object_get(audit, "wrong");
-    if (audit && !call->document) {
+    fw_record_report report = fw_record_read_report(outcome->record);
+    const json_t *wrong = report.audit_wrong;
+    if (report.audited && !call->document)
         printf("%s: %zu of %d cached kernels recompiled, %zu wrong\n", outcome->job->id,
-               json_array_size(json_object_get(audit, "checked")),
-               (int)fw_json_integer(audit, "cached"), json_array_size(wrong));
-    }
-    if (audit && !fw_json_integer(audit, "cached"))
+               report.audit_checked, report.audit_cached, json_array_size(wrong));
+    if (report.audited && !report.audit_cached)
         fw_cli_warn(call, "%s: the cache has no kernel that this job uses, so nothing was checked",
                     outcome->job->id);
     size_t index;
@@ -73,8 +72,8 @@ static bool run(const fw_call *call, fw_error *err)
         return false;
     if (!names_cells(call->args))
         return audit_hashes(call, err);
-    return fw_building_run(call, (fw_run_options){.audit = (int)sample, .force = true}, report,
-                           err);
+    return fw_building_run(call, (fw_run_options){.driver = {.audit = (int)sample}, .force = true},
+                           report, err);
 }
 
 static const fw_option_group audit_options = {

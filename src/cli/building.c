@@ -56,9 +56,9 @@ static bool read_shard(const fw_args *args, fw_shard *shard, fw_error *err)
 
 static bool check_cache_options(const fw_run_options *options, fw_error *err)
 {
-    if (options->no_cache && (options->shard.total || options->cache_release)) {
+    if (options->driver.no_cache && (options->driver.shard.total || options->cache_release)) {
         fw_fail(err, FW_ERROR_USAGE, "--%s fills the cache, which --no-cache forbids",
-                options->shard.total ? "shard" : "cache-release");
+                options->driver.shard.total ? "shard" : "cache-release");
         return fw_error_hint(err, "keep one of them");
     }
     if (!options->cache_release || !fw_equal(options->cache_release, options->publishing.tag))
@@ -94,23 +94,23 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     const fw_args *args = call->args;
     options->cancel = call->cancel;
     options->out = fw_args_flag(args, "out") ? fw_args_string(args, "out") : "dist";
-    options->no_cache = fw_args_flag(args, "no-cache");
+    options->driver.no_cache = fw_args_flag(args, "no-cache");
     options->force |= fw_args_flag(args, "force");
     options->fail_fast = fw_args_flag(args, "fail-fast");
     options->emulate = fw_args_flag(args, "emulate");
-    options->gpu_test = fw_args_flag(args, "gpu-test");
-    options->keep_failed = fw_args_flag(args, "keep-failed");
+    options->driver.gpu_test = fw_args_flag(args, "gpu-test");
+    options->driver.keep_failed = fw_args_flag(args, "keep-failed");
     options->cache = fw_args_string(args, "cache");
     options->cache_release = fw_args_string(args, "cache-release");
-    options->cache_limit = FW_DEFAULT_CACHE_LIMIT;
+    options->driver.cache_limit = FW_DEFAULT_CACHE_LIMIT;
     options->publishing = fw_cli_publishing(args);
     int64_t budget = -1;
     if (!fw_args_duration(args, "time-budget", &budget, err))
         return false;
     options->deadline = budget < 0 ? 0 : fw_now() + (double)budget;
-    return fw_args_size(args, "cache-limit", &options->cache_limit, err) &&
+    return fw_args_size(args, "cache-limit", &options->driver.cache_limit, err) &&
            fw_args_integer(args, "containers", 1, INT16_MAX, &options->containers, err) &&
-           read_shard(args, &options->shard, err) && check_cache_options(options, err) &&
+           read_shard(args, &options->driver.shard, err) && check_cache_options(options, err) &&
            open_repositories(args, options, err);
 }
 
@@ -118,7 +118,7 @@ static void release_services(fw_run_options *options)
 {
     fw_github_free(&options->github);
     fw_github_free(&options->cache_github);
-    fw_executors_clear(&options->executors);
+    fw_executors_close(&options->executors);
     json_decref(options->pins);
 }
 
@@ -130,8 +130,9 @@ bool fw_building_run(const fw_call *call, fw_run_options options, fw_building_re
     if (!fw_planning_read(&planning, call->args, err) || !read_options(call, &run, err) ||
         !fw_engines_connect(call, planning.cap, &run.executors, err))
         return false;
-    planning.cap = run.executors.items->cap;
-    FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, &run.executors.items->size, call, err);
+    planning.cap = run.executors.items[0]->cap;
+    FW_AUTO_PLAN fw_plan *plan =
+        fw_planning_plan(&planning, &run.executors.items[0]->size, call, err);
     run.pins = plan ? fw_pinning_read(call, plan, err) : NULL;
     if (!run.pins)
         return false;

@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "fawheel/protocol/bundle.h"
+#include "fawheel/run/job_source.h"
 #include "planning.h"
 
 static bool require_one_job(const fw_plan *plan, fw_error *err)
@@ -31,7 +32,7 @@ static bool run(const fw_call *call, fw_error *err)
     const fw_job *job = &plan->jobs.items[0];
     const char *out = fw_args_string(call->args, "out");
     fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
-    FW_AUTO(fw_source_free) fw_source *source = fw_bundle_source(job, progress, call->cancel, err);
+    FW_AUTO(fw_source_free) fw_source *source = fw_job_source(job, progress, call->cancel, err);
     fw_progress_free(progress);
     if (!source || !fw_bundle_write(job, source, out, err))
         return false;

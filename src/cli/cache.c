@@ -8,29 +8,30 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 #include "fawheel/cache/packs.h"
+#include "fawheel/protocol/call.h"
 #include "fawheel/source/maintenance.h"
 #include "fawheel/source/source.h"
 #include "fawheel/term/table.h"
 
-json_t *fw_cache_tend(const fw_call *call, fw_maintenance maintenance, fw_error *err)
+json_t *fw_cache_maintain(const fw_call *call, fw_maintenance maintenance, fw_error *err)
 {
-    FW_AUTO(fw_executors_clear) fw_executors executors = {0};
+    FW_AUTO(fw_executors_close) fw_executors executors = {0};
     if (!fw_engines_parse(call, (fw_resources){0}, &executors, err))
         return NULL;
-    if (executors.count > 1 || executors.items->pods) {
+    if (executors.count > 1 || !executors.items[0]->keeps_cache) {
         fw_fail(err, FW_ERROR_USAGE, "'%s' takes one Docker engine", call->args->command->name);
         fw_error_hint(err,
                       "run it for each; pods keep no cache, and their packs lie on this machine");
         return NULL;
     }
-    if (!fw_executor_connect(executors.items, call->cancel, err))
+    if (!fw_executor_open(executors.items[0], call->cancel, err))
         return NULL;
     FW_AUTO_PROGRESS fw_progress *progress =
         fw_progress_new(STDERR_FILENO, call->progress, call->color);
     maintenance.image = fw_args_string(call->args, "image");
     maintenance.progress = progress;
     maintenance.cancel = call->cancel;
-    return fw_maintenance_run(executors.items, &maintenance, err);
+    return fw_maintenance_run(executors.items[0], &maintenance, err);
 }
 
 void fw_cache_copy_counts(json_t *document, const json_t *result, const char *names)
@@ -50,7 +51,7 @@ static void add_size(fw_table *table, const char *name, int64_t bytes, const cha
 
 static bool run_size(const fw_call *call, fw_error *err)
 {
-    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_maintenance){.task = "size"}, err);
+    FW_AUTO_JSON json_t *result = fw_cache_maintain(call, (fw_maintenance){.task = "size"}, err);
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_size(&sources, err) ||
@@ -87,7 +88,7 @@ static bool run_size(const fw_call *call, fw_error *err)
 static bool shrink(const fw_call *call, int64_t limit, fw_error *err)
 {
     FW_AUTO_JSON json_t *result =
-        fw_cache_tend(call, (fw_maintenance){.task = "prune", .limit = limit}, err);
+        fw_cache_maintain(call, (fw_maintenance){.task = "prune", .limit = limit}, err);
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_prune(limit, &sources, err) ||
@@ -122,7 +123,8 @@ static bool run_clean(const fw_call *call, fw_error *err)
 static bool run_export(const fw_call *call, fw_error *err)
 {
     const char *out = fw_args_flag(call->args, "out") ? fw_args_string(call->args, "out") : "packs";
-    FW_AUTO_JSON json_t *result = fw_cache_tend(call, (fw_maintenance){"export", .out = out}, err);
+    FW_AUTO_JSON json_t *result =
+        fw_cache_maintain(call, (fw_maintenance){"export", .out = out}, err);
     if (!result)
         return false;
     json_t *packs = json_object_get(result, "packs");
@@ -166,7 +168,7 @@ static bool run_import(const fw_call *call, fw_error *err)
         return false;
     /* A first CI run has no packs yet, and that is no failure. */
     FW_AUTO_JSON json_t *result =
-        paths.count ? fw_cache_tend(call, (fw_maintenance){"import", .packs = &paths}, err)
+        paths.count ? fw_cache_maintain(call, (fw_maintenance){"import", .packs = &paths}, err)
                     : json_pack("{s[]}", "packs");
     if (!result)
         return false;

@@ -50,14 +50,14 @@ static void describe(const fw_findings *findings, json_t *document)
 
 static bool run(const fw_call *call, fw_error *err)
 {
-    FW_AUTO(fw_executors_clear) fw_executors executors = {0};
+    FW_AUTO(fw_executors_close) fw_executors executors = {0};
     const char *repository = NULL;
     if (!fw_engines_parse(call, (fw_resources){0}, &executors, err) ||
         !fw_args_repository(call->args, &repository, err))
         return false;
     FW_AUTO(fw_findings_clear) fw_findings findings = {0};
     FW_EACH (executor, executors)
-        fw_check_executor(executor, &findings, call->cancel);
+        fw_check_executor(*executor, &findings, call->cancel);
     fw_check_cache_folder(&findings);
     fw_check_token(repository, fw_args_string(call->args, "tag"), &findings, call->cancel);
     if (call->document)

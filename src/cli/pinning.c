@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "fawheel/executor/registry.h"
+#include "fawheel/executor/image.h"
 #include "fawheel/plan/pins.h"
 
 static bool is_used(const fw_plan *plan, const char *name)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "fawheel/protocol/record.h"
 #include "fawheel/term/table.h"
 #include "fawheel/wheel/name.h"
 
@@ -24,9 +25,9 @@ static const struct {
 };
 
 /* What this run did, which a record from an earlier run does not tell. */
-static json_t *kernels_of(const fw_outcome *outcome)
+static fw_record_report report_of(const fw_outcome *outcome)
 {
-    return outcome->state != FW_JOB_PRESENT ? json_object_get(outcome->record, "kernels") : NULL;
+    return fw_record_read_report(outcome->state != FW_JOB_PRESENT ? outcome->record : NULL);
 }
 
 fw_summary_cells fw_summary_row(const fw_outcome *outcome)
@@ -44,10 +45,9 @@ fw_summary_cells fw_summary_row(const fw_outcome *outcome)
     } else {
         cells.result = fw_copy(states[outcome->state].words);
     }
-    const json_t *kernels = kernels_of(outcome);
-    if (kernels)
-        snprintf(cells.cached.text, sizeof cells.cached.text, "%d/%d",
-                 (int)fw_json_integer(kernels, "hits"), (int)fw_json_integer(kernels, "total"));
+    fw_record_report report = report_of(outcome);
+    if (report.has_kernels)
+        snprintf(cells.cached.text, sizeof cells.cached.text, "%d/%d", report.hits, report.kernels);
     if (outcome->seconds > 0)
         cells.time = fw_duration_label(outcome->seconds);
     return cells;
@@ -59,7 +59,7 @@ static void add_row(fw_table *table, const fw_outcome *outcome)
     fw_summary_cells cells = fw_summary_row(outcome);
     fw_table_add(table, FW_STYLE_PLAIN, "%s", title);
     fw_table_add(table, cells.style, "%s", cells.result);
-    fw_table_add(table, kernels_of(outcome) ? FW_STYLE_PLAIN : FW_STYLE_DIM, "%s",
+    fw_table_add(table, report_of(outcome).has_kernels ? FW_STYLE_PLAIN : FW_STYLE_DIM, "%s",
                  cells.cached.text);
     fw_table_add(table, FW_STYLE_PLAIN, "%s", cells.time.text);
     free(cells.result);
@@ -87,20 +87,18 @@ static void add_table(const fw_plan *plan, const fw_outcomes *outcomes, const fw
 
 static void add_wheels(const fw_outcome *outcome, const char *out, fw_text *lines)
 {
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(outcome->record, "wheels"), index, wheel) {
+    fw_recorded_wheel wheel;
+    for (size_t index = 0; fw_record_wheel(outcome->record, index, &wheel); index++) {
         const json_t *upload = json_array_get(outcome->uploads, index);
         const char *url = fw_json_string(upload, "url");
-        fw_text_printf(lines, "%s/%s (%s)\n", out, fw_json_string(wheel, "name"),
-                       fw_size_label(fw_json_integer(wheel, "size")).text);
+        fw_text_printf(lines, "%s/%s (%s)\n", out, wheel.name, fw_size_label(wheel.size).text);
         if (upload)
             fw_text_printf(lines, "  %s: %s\n", url ? fw_json_string(upload, "outcome") : "dry run",
                            url ? url : "it would be uploaded");
     }
-    if (fw_json_string(outcome->record, "twin_error"))
-        fw_text_printf(lines, "  no manylinux twin: %s\n",
-                       fw_json_string(outcome->record, "twin_error"));
+    const char *twin_error = fw_record_read_report(outcome->record).twin_error;
+    if (twin_error)
+        fw_text_printf(lines, "  no manylinux twin: %s\n", twin_error);
     if (outcome->record && outcome->job->backend == FW_BACKEND_TRITON)
         fw_text_printf(lines, "  works only with %s=TRUE at run time\n",
                        outcome->job->project->variables.triton);
@@ -125,10 +123,10 @@ static void count_reasons(json_t *by_unit, json_t *counts)
 
 static void count_kernels(const fw_outcome *outcome, kernel_totals *totals)
 {
-    json_t *kernels = kernels_of(outcome);
-    totals->compiled += fw_json_integer(kernels, "total") - fw_json_integer(kernels, "hits");
-    count_reasons(json_object_get(kernels, "misses"), totals->misses);
-    count_reasons(json_object_get(kernels, "uncached"), totals->uncached);
+    fw_record_report report = report_of(outcome);
+    totals->compiled += report.kernels - report.hits;
+    count_reasons(report.misses, totals->misses);
+    count_reasons(report.uncached, totals->uncached);
 }
 
 static void add_reasons(json_t *counts, const char *qualifier, fw_text *lines)
@@ -151,7 +149,7 @@ static void add_misses(const fw_outcomes *outcomes, fw_text *lines)
     FW_EACH (shard, outcomes->shards)
         count_kernels(shard, &totals);
     FW_EACH (outcome, *outcomes) {
-        totals.hits += fw_json_integer(kernels_of(outcome), "hits");
+        totals.hits += report_of(outcome).hits;
         count_kernels(outcome, &totals);
     }
     if (totals.hits || totals.compiled || json_object_size(uncached))

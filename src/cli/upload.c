@@ -177,7 +177,7 @@ static bool find_record(const cell *wheels, json_t **record, fw_error *err)
     const wheel *recorded = NULL;
     const wheel *other = NULL;
     FW_EACH (item, *wheels) {
-        const char *digest = fw_recorded_digest(found, (*item)->name);
+        const char *digest = fw_record_digest(found, (*item)->name);
         if (digest)
             *(fw_equal(digest, (*item)->sha256.hex) ? &recorded : &other) = *item;
     }
@@ -192,11 +192,10 @@ static bool find_record(const cell *wheels, json_t **record, fw_error *err)
 static void name_missing_twins(const upload *run, fw_publisher *publisher, const cell *wheels,
                                const json_t *record)
 {
-    size_t index;
-    const json_t *entry;
-    json_array_foreach (json_object_get(record, "wheels"), index, entry) {
-        const char *name = fw_json_string(entry, "name");
-        if (name && fw_wheel_is_twin(name, wheels->items[0]->name) && !find_namesake(run, name) &&
+    fw_recorded_wheel entry;
+    for (size_t index = 0; fw_record_wheel(record, index, &entry); index++) {
+        const char *name = entry.name;
+        if (fw_wheel_is_twin(name, wheels->items[0]->name) && !find_namesake(run, name) &&
             !fw_publisher_has(publisher, name))
             fw_progress_warn(run->progress, "%s lacks the twin %s; upload it too", run->tag, name);
     }

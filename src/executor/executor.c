@@ -1,50 +1,31 @@
-#include "fawheel/executor/executor.h"
-
 #include <stdlib.h>
-#include <string.h>
 
-#include "fawheel/executor/docker/volume.h"
+#include "backend.h"
+#include "fawheel/base/units.h"
 
-#define IMAGE_LABEL "fawheel.image="
-
-bool fw_executor_connect(fw_executor *executor, const fw_cancel *cancel, fw_error *err)
+bool fw_executor_open(fw_executor *executor, const fw_cancel *cancel, fw_error *err)
 {
-    if (executor->pods) {
-        executor->size = executor->cap;
-        executor->shape.cpus = executor->cap.cpus;
-        executor->shape.memory = executor->cap.memory;
-        executor->shape.platform = executor->platform;
-        executor->cluster = fw_cluster_connect(executor->address, cancel, err);
-        return executor->cluster != NULL;
-    }
-    executor->engine = fw_engine_connect(executor->address, cancel, err);
-    if (!executor->engine)
-        return false;
-    const fw_engine_info *engine = fw_engine_describe(executor->engine);
-    executor->name = executor->name ? executor->name : fw_copy(engine->address);
-    executor->platform = fw_copy(engine->platform);
-    executor->size = (fw_resources){engine->cpus, engine->memory};
-    return true;
+    return executor->ops->open(executor, cancel, err);
 }
 
-void fw_executor_clear(fw_executor *executor)
+void fw_executor_close(fw_executor **executor)
 {
-    fw_engine_free(&executor->engine);
-    fw_cluster_free(&executor->cluster);
-    free(executor->name);
-    free(executor->address);
-    free(executor->cache);
-    free(executor->network);
-    free(executor->platform);
-    fw_strings_clear(&executor->shape.node_selectors);
-    fw_strings_clear(&executor->shape.tolerations);
-    *executor = (fw_executor){0};
+    fw_executor *ended = FW_STEAL(*executor);
+    if (!ended)
+        return;
+    ended->ops->clear(ended);
+    free(ended->cache);
+    free(ended->name);
+    free(ended->description);
+    free(ended->platform);
+    fw_strings_clear(&ended->proxies);
+    free(ended);
 }
 
-void fw_executors_clear(fw_executors *executors)
+void fw_executors_close(fw_executors *executors)
 {
     FW_EACH (executor, *executors)
-        fw_executor_clear(executor);
+        fw_executor_close(executor);
     free(executors->items);
     *executors = (fw_executors){0};
 }
@@ -54,32 +35,63 @@ fw_resources fw_executor_budget(const fw_executor *executor)
     return fw_budget(executor->size, executor->cap);
 }
 
-char *fw_executor_volume(const fw_executor *executor)
+void fw_executor_hurry(fw_executor *executor)
 {
-    return executor->cache ? fw_format("fawheel-cache-%s", executor->cache)
-                           : fw_copy("fawheel-cache");
+    if (executor->ops->hurry)
+        executor->ops->hurry(executor);
 }
 
-bool fw_executor_ensure_cache(const fw_executor *executor, const char *image,
-                              const fw_cancel *cancel, fw_error *err)
+void fw_executor_check(const fw_executor *executor, fw_findings *findings)
 {
-    FW_AUTO_FREE char *name = fw_executor_volume(executor);
-    FW_AUTO_STRINGS fw_strings labels = {0};
-    fw_strings_take(&labels, fw_format(IMAGE_LABEL "%s", image));
-    return fw_volume_ensure(executor->engine, name, &labels, cancel, err);
+    if (executor->ops->check)
+        executor->ops->check(executor, findings);
+}
+
+bool fw_executor_sweep(const fw_executor *executor, fw_progress *progress, const fw_cancel *cancel,
+                       fw_error *err)
+{
+    int removed = 0;
+    if (!executor->ops->sweep(executor, &removed, cancel, err))
+        return false;
+    if (removed)
+        fw_progress_note(progress, "removed %d %s%s that an earlier run left", removed,
+                         executor->ops->unit, fw_plural(removed));
+    return true;
+}
+
+bool fw_executor_prepare(const fw_executor *executor, fw_image_request request, fw_image *image,
+                         fw_progress *progress, const fw_cancel *cancel, fw_error *err)
+{
+    if (executor->holds_images)
+        return executor->ops->prepare(executor, request, image, progress, cancel, err);
+    image->id = fw_image_reference(request);
+    return true;
+}
+
+bool fw_executor_find_image(const fw_executor *executor, const char *name, fw_image *image,
+                            const fw_cancel *cancel, fw_error *err)
+{
+    return executor->ops->find_image(executor, name, image, cancel, err);
 }
 
 bool fw_executor_find_cache(const fw_executor *executor, bool *exists, char **image,
                             const fw_cancel *cancel, fw_error *err)
 {
-    FW_AUTO_FREE char *name = fw_executor_volume(executor);
-    FW_AUTO(fw_volume_clear) fw_volume volume = {0};
-    *image = NULL;
-    if (!fw_volume_inspect(executor->engine, name, &volume, cancel, err))
-        return false;
-    *exists = volume.exists;
-    FW_EACH (label, volume.labels)
-        if (!*image && fw_starts_with(*label, IMAGE_LABEL))
-            *image = fw_copy(*label + strlen(IMAGE_LABEL));
-    return true;
+    return executor->ops->find_cache(executor, exists, image, cancel, err);
+}
+
+bool fw_executor_run(const fw_executor *executor, const fw_execution *execution,
+                     fw_execution_result *result, const fw_cancel *cancel, fw_error *err)
+{
+    bool ran = executor->ops->run(executor, execution, result, cancel, err);
+    if (ran && !result->failure && result->exit.code > 128 && !result->exit.oom_killed)
+        result->failure = FW_FAILURE_INTERRUPTED;
+    return ran;
+}
+
+void fw_execution_result_clear(fw_execution_result *result)
+{
+    free(result->image_id);
+    free(result->shell);
+    free(result->leftover);
 }

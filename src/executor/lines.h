@@ -2,7 +2,9 @@
 #ifndef FAWHEEL_EXECUTOR_LINES_H
 #define FAWHEEL_EXECUTOR_LINES_H
 
-#include "fawheel/executor/docker/engine.h"
+#include "fawheel/executor/executor.h"
+
+#define FW_LINE_LIMIT ((size_t)4 << 20)
 
 typedef struct {
     fw_line_function *on_line; /* May be NULL. */

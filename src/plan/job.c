@@ -15,6 +15,11 @@ static const char *index_kind_name(fw_index_kind kind)
     return names[kind];
 }
 
+const char *fw_job_image_platform(const fw_job *job)
+{
+    return fw_equal(job->platform, "windows_x86_64") ? "win_amd64" : job->platform;
+}
+
 json_t *fw_job_document(const fw_job *job)
 {
     const struct {

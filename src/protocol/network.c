@@ -7,7 +7,7 @@
 
 #define LARGEST_CA_FILE (16 * FW_MIB)
 
-json_t *fw_network_variables(const fw_engine *engine)
+json_t *fw_network_variables(const fw_strings *executor_proxies)
 {
     static const char *const proxies[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
                                           "http_proxy", "https_proxy", "all_proxy", "no_proxy"};
@@ -23,14 +23,7 @@ json_t *fw_network_variables(const fw_engine *engine)
             json_object_set_new(variables, proxies[i], fw_json_text(fw_getenv(proxies[i])));
 
     /* Docker's own setting wins, since it is meant for containers and the shell's may not be. */
-    FW_AUTO_STRINGS fw_strings configured = {0};
-    if (engine)
-        fw_engine_proxy_variables(engine, &configured);
-    FW_EACH (setting, configured) {
-        size_t length = strcspn(*setting, "=");
-        FW_AUTO_FREE char *name = fw_copy_n(*setting, length);
-        json_object_set_new(variables, name, fw_json_text(*setting + length + 1));
-    }
+    json_object_update_new(variables, fw_json_from_pairs(executor_proxies));
     return variables;
 }
 

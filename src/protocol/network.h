@@ -4,10 +4,9 @@
 #define FAWHEEL_PROTOCOL_NETWORK_H
 
 #include "fawheel/base/json.h"
-#include "fawheel/executor/docker/engine.h"
 
-/* An object of proxy and index variables. The values may hold passwords. `engine` may be NULL. */
-FW_MUST_USE json_t *fw_network_variables(const fw_engine *engine);
+/* An object of proxy and index variables. The values may hold passwords. */
+FW_MUST_USE json_t *fw_network_variables(const fw_strings *executor_proxies);
 /* Appends the certificates in the user's CA files, if any are named; never a key beside them. */
 FW_MUST_USE bool fw_network_certificates(fw_text *pem, fw_error *err);
 

@@ -1,19 +1,12 @@
 #include "fawheel/protocol/record.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/base/sha256.h"
-#include "fawheel/base/staging.h"
-#include "fawheel/store/github/publisher.h"
 #include "fawheel/wheel/name.h"
-#include "fawheel/wheel/verify.h"
 
 #define RECORD_FORMAT 1
 
@@ -64,6 +57,56 @@ json_t *fw_record_begin(const fw_job *job, const fw_source *source)
                      "torch_index_sha256", hash_index(job).hex);
 }
 
+void fw_record_set_image(json_t *record, const char *name, const char *id, const char *digest)
+{
+    json_object_set_new(record, "image",
+                        json_pack("{ssssss?}", "name", name, "id", id, "digest", digest));
+}
+
+bool fw_record_wheel(const json_t *record, size_t index, fw_recorded_wheel *wheel)
+{
+    const json_t *entry = json_array_get(json_object_get(record, "wheels"), index);
+    const char *name = fw_json_string(entry, "name");
+    const char *sha256 = fw_json_string(entry, "sha256");
+    *wheel =
+        (fw_recorded_wheel){name ? name : "", sha256 ? sha256 : "", fw_json_integer(entry, "size")};
+    return entry != NULL;
+}
+
+const char *fw_record_digest(const json_t *record, const char *name)
+{
+    fw_recorded_wheel wheel;
+    for (size_t i = 0; fw_record_wheel(record, i, &wheel); i++)
+        if (fw_equal(wheel.name, name))
+            return wheel.sha256;
+    return NULL;
+}
+
+fw_record_report fw_record_read_report(const json_t *record)
+{
+    const json_t *kernels = json_object_get(record, "kernels");
+    const json_t *audit = json_object_get(record, "audit");
+    return (fw_record_report){
+        .has_kernels = kernels != NULL,
+        .kernels = (int)fw_json_integer(kernels, "total"),
+        .hits = (int)fw_json_integer(kernels, "hits"),
+        .misses = json_object_get(kernels, "misses"),
+        .uncached = json_object_get(kernels, "uncached"),
+        .twin_error = fw_json_string(record, "twin_error"),
+        .gpu_tested = json_object_get(record, "gpu_test") != NULL,
+        .audited = audit != NULL,
+        .audit_cached = (int)fw_json_integer(audit, "cached"),
+        .audit_checked = json_array_size(json_object_get(audit, "checked")),
+        .audit_wrong = json_object_get(audit, "wrong"),
+    };
+}
+
+void fw_record_drop_twin(json_t *record, size_t index, const char *reason)
+{
+    json_object_set_new(record, "twin_error", fw_json_text(reason));
+    json_array_remove(json_object_get(record, "wheels"), index);
+}
+
 static char *path_beside(const char *wheel_path)
 {
     const char *platform = strrchr(wheel_path, '-');
@@ -89,49 +132,6 @@ json_t *fw_record_load(const char *wheel_path)
     bool sound = fw_json_integer(record, "format") == RECORD_FORMAT && plain &&
                  fw_wheel_same_build(plain, fw_base_name(wheel_path));
     return sound ? FW_STEAL(record) : NULL;
-}
-
-json_t *fw_record_of_files(const char *folder, const fw_job *job, fw_error *err)
-{
-    FW_AUTO_STRINGS fw_strings names = {0};
-    if (fw_is_folder(folder) && !fw_folder_list(folder, &names, err))
-        return NULL;
-    FW_AUTO_JSON json_t *wheels = json_array();
-    FW_EACH (name, names) {
-        /* The cheap test spares parsing every name for every job. */
-        if (!strstr(*name, job->label) || !fw_wheel_same_build(*name, job->wheel))
-            continue;
-        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
-        fw_digest digest;
-        struct stat status;
-        if (!fw_sha256_file(path, &digest, err))
-            return NULL;
-        json_int_t size = stat(path, &status) == 0 ? status.st_size : 0;
-        json_array_append_new(
-            wheels, json_pack("{sssIss}", "name", *name, "size", size, "sha256", digest.hex));
-    }
-    return json_array_size(wheels) ? json_pack("{sO}", "wheels", wheels) : NULL;
-}
-
-bool fw_record_verify(json_t *record, const fw_job *job, const char *folder,
-                      const fw_cancel *cancel, fw_error *err)
-{
-    json_t *wheels = json_object_get(record, "wheels");
-    for (size_t i = 0; i < json_array_size(wheels); i++) {
-        const char *name = fw_json_string(json_array_get(wheels, i), "name");
-        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
-        if (fw_wheel_verify(
-                path,
-                (fw_expectations){.archs = &job->archs, .projects = job->project->wheel_checks},
-                cancel, err))
-            continue;
-        if (i == 0 || err->kind == FW_ERROR_CANCELLED)
-            return false;
-        json_object_set_new(record, "twin_error", fw_json_text(err->message));
-        json_array_remove(wheels, i--);
-        fw_error_clear(err);
-    }
-    return true;
 }
 
 static bool same_source(const json_t *origin, const fw_job *job, const char *identity)
@@ -214,49 +214,6 @@ bool fw_record_check_files(const json_t *record, const char *files, const char *
             return false;
         if (!fw_equal(digest.hex, fw_json_string(file, "sha256")))
             return fw_fail(err, FW_ERROR_FAILED, "%s has other bytes than were recorded", name);
-    }
-    return true;
-}
-
-static bool remove_stale_twins(const json_t *record, const fw_job *job, const char *folder,
-                               fw_error *err)
-{
-    FW_AUTO_STRINGS fw_strings names = {0};
-    if (!fw_folder_list(folder, &names, err))
-        return false;
-    FW_EACH (name, names) {
-        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
-        if (fw_wheel_is_twin(*name, job->wheel) && !fw_recorded_digest(record, *name) &&
-            unlink(path) != 0)
-            return fw_fail_errno(err, "cannot remove %s", path);
-    }
-    return true;
-}
-
-bool fw_record_deliver(const json_t *record, const fw_job *job, const char *staging,
-                       const char *folder, fw_error *err)
-{
-    if (!fw_recorded_digest(record, job->wheel))
-        return fw_fail(err, FW_ERROR_FAILED, "the job ended without %s", job->wheel);
-    /* Another run may deliver the same cell, and its files must not mix with these. */
-    FW_AUTO(fw_close_fd) int lock = fw_open_locked(folder, O_RDONLY | O_DIRECTORY, LOCK_EX);
-    (void)lock;
-    /* The record goes first: one whose wheels are missing or older only leads to a new build. */
-    FW_AUTO_FREE char *text = fw_json_pretty(record);
-    FW_AUTO_FREE char *path = fw_format("%s/%s.json", staging, job->wheel);
-    if (!fw_file_write(path, text, strlen(text), err) ||
-        !fw_staging_deliver(staging, fw_base_name(path), folder, err) ||
-        !remove_stale_twins(record, job, folder, err))
-        return false;
-
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(record, "wheels"), index, wheel) {
-        const char *name = fw_json_string(wheel, "name");
-        if (!fw_wheel_same_build(name, job->wheel))
-            return fw_fail(err, FW_ERROR_FAILED, "the job made a wheel of another cell: %s", name);
-        if (!fw_staging_deliver(staging, name, folder, err))
-            return false;
     }
     return true;
 }

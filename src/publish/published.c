@@ -67,11 +67,9 @@ static bool has_asset(const fw_release *release, const char *name)
 static char *missing_twin(const fw_release *release, const char *plain, const json_t *record)
 {
     FW_AUTO_STRINGS fw_strings names = {0};
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(record, "wheels"), index, wheel)
-        if (fw_json_string(wheel, "name"))
-            fw_strings_add(&names, fw_json_string(wheel, "name"));
+    fw_recorded_wheel wheel;
+    for (size_t index = 0; fw_record_wheel(record, index, &wheel); index++)
+        fw_strings_add(&names, wheel.name);
     FW_AUTO_FREE char *successor = fw_format("%s" FW_STAGED_SUFFIX, plain);
     FW_EACH (asset, release->assets)
         if (fw_ends_with(asset->name, FW_STAGED_SUFFIX) && !has_asset(release, successor))

@@ -1,10 +1,8 @@
 #include "attempt.h"
 
-#include <inttypes.h>
-
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/protocol/images.h"
+#include "fawheel/protocol/record.h"
 
 /* CK's link line is megabytes long, and the kernel allows arguments a quarter of the stack. */
 #define ROCM_STACK (64 * FW_MIB)
@@ -26,59 +24,39 @@ static fw_resources forced_budget(const fw_job *job)
     return (fw_resources){(int)(count_in(job, "MAX_JOBS") * threads), UNLIMITED_MEMORY};
 }
 
-static fw_resources budget_for(const fw_attempt *attempt, const fw_dispatch *dispatch)
+static fw_resources budget_for(const fw_attempt *attempt)
 {
     const fw_job *job = attempt->task->outcome->job;
     bool forced =
         attempt->context->options->slots_forced || json_object_get(job->user_env, "MAX_JOBS");
-    fw_resources budget = forced ? forced_budget(job) : fw_executor_budget(attempt->post->executor);
-    for (int i = 0; i < dispatch->halvings; i++)
+    fw_resources budget =
+        forced ? forced_budget(job) : fw_executor_budget(attempt->state->executor);
+    for (int i = 0; i < attempt->task->halvings; i++)
         budget = (fw_resources){(budget.cpus + 1) / 2, budget.memory / 2};
     return budget;
 }
 
-static void add_arguments(const fw_attempt *attempt, fw_resources budget, fw_strings *arguments)
+static fw_driver_options options_for(const fw_attempt *attempt)
 {
-    const fw_run_options *options = attempt->context->options;
-    const fw_outcome *outcome = attempt->task->outcome;
-    fw_strings_take(arguments, fw_format("--cpus=%d", budget.cpus));
-    fw_strings_take(arguments, fw_format("--memory=%" PRId64, budget.memory));
-    fw_strings_take(arguments, fw_format("--cache-limit=%" PRId64, options->cache_limit));
-    if (options->no_cache)
-        fw_strings_add(arguments, "--no-cache");
-    if (options->gpu_test && !outcome->shard.total)
-        fw_strings_add(arguments, "--gpu-test");
-    if (options->audit)
-        fw_strings_take(arguments, fw_format("--audit=%d", options->audit));
-    if (attempt->context->depot)
-        fw_strings_add(arguments, "--ship");
-    if (outcome->shard.total)
-        fw_strings_take(arguments,
-                        fw_format("--shard=%d/%d", outcome->shard.number, outcome->shard.total));
-    FW_EACH (selection, attempt->task->selections)
-        fw_strings_take(arguments, fw_format("--also=%s", *selection));
+    fw_driver_options options = attempt->context->options->driver;
+    options.shard = attempt->task->outcome->shard;
+    options.gpu_test &= !options.shard.total;
+    options.also = attempt->task->selections;
+    options.budget = budget_for(attempt);
+    options.ship = attempt->context->packs != NULL;
+    return options;
 }
 
-/* The budget is what keeps all jobs within the engine. These limits stop one that runs away. */
-static fw_container_spec container_for(const fw_attempt *attempt, const fw_image *image)
+static fw_runtime runtime_for(const fw_job *job, const fw_image *image, bool with_gpu)
 {
-    const fw_outcome *outcome = attempt->task->outcome;
-    const fw_job *job = outcome->job;
-    const fw_executor *executor = attempt->post->executor;
-    fw_resources budget = fw_executor_budget(executor);
-    int64_t cap = executor->cap.memory;
-    int64_t whole = cap && cap < executor->size.memory ? cap : executor->size.memory;
-    const char *platform = fw_images_platform(job);
     fw_gpu gpu = job->backend == FW_BACKEND_CUDA ? FW_GPU_NVIDIA : FW_GPU_AMD;
-    return (fw_container_spec){
-        .image = image->id,
-        .platform = fw_equal(platform, executor->platform) ? NULL : platform,
+    return (fw_runtime){
         .name = job->id,
-        .memory = cap ? whole : (budget.memory + whole) / 2,
-        .cpus = budget.cpus < executor->size.cpus ? budget.cpus : 0,
-        .low_priority = true,
+        .image = image->id,
+        .platform = fw_job_image_platform(job),
+        .budgeted = true,
         .stack_size = job->backend == FW_BACKEND_CK ? ROCM_STACK : 0,
-        .gpu = attempt->context->options->gpu_test && !outcome->shard.total ? gpu : FW_GPU_NONE,
+        .gpu = with_gpu ? gpu : FW_GPU_NONE,
     };
 }
 
@@ -97,7 +75,7 @@ static FILE *open_log(fw_outcome *outcome, const fw_run_options *options, fw_err
         fw_format(".shard-%d-of-%d", outcome->shard.number, outcome->shard.total);
     const char *kind = outcome->shard.total ? shard : "";
     FW_AUTO_FREE char *path =
-        fw_format("%s/%s%s.log", folder, outcome->job->id, options->audit ? ".audit" : kind);
+        fw_format("%s/%s%s.log", folder, outcome->job->id, options->driver.audit ? ".audit" : kind);
     if (!fw_folder_make(folder, err))
         return NULL;
     FILE *log = fopen(path, again ? "ae" : "we");
@@ -108,89 +86,87 @@ static FILE *open_log(fw_outcome *outcome, const fw_run_options *options, fw_err
     return log;
 }
 
-static json_t *run_in_time(const fw_attempt *attempt, const fw_driver_call *call,
-                           fw_driver_report *report, fw_error *err)
+static bool run_in_time(const fw_attempt *attempt, const fw_driver_call *call,
+                        fw_driver_result *result, fw_error *err)
 {
     const fw_job *job = attempt->task->outcome->job;
     const fw_cancel limit = {.deadline = job->timeout ? fw_now() + (double)job->timeout : 0,
                              .parent = attempt->context->stop};
-    json_t *record = fw_driver_run(attempt->post->executor, call, report, &limit, err);
-    if (!record && !fw_cancelled(attempt->context->stop) && err->kind == FW_ERROR_CANCELLED) {
-        fw_fail(err, FW_ERROR_FAILED, "the time limit of %s ran out",
-                fw_duration_label((double)job->timeout).text);
-        fw_error_hint(err, "run the command again, or raise `timeout`; finished kernels are kept");
-    }
-    return record;
+    if (fw_driver_run(attempt->state->executor, call, result, &limit, err))
+        return true;
+    if (fw_cancelled(attempt->context->stop) || err->kind != FW_ERROR_CANCELLED)
+        return false;
+    fw_fail(err, FW_ERROR_FAILED, "the time limit of %s ran out",
+            fw_duration_label((double)job->timeout).text);
+    return fw_error_hint(err,
+                         "run the command again, or raise `timeout`; finished kernels are kept");
 }
 
-/* A pod's kernels come with its results. An engine's stay in its cache after a failure, and are
- * fetched. */
-static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw_dispatch *dispatch,
-                            json_t *record)
+/* Kernels come with the results. After a failure, those in a cache that lasts are fetched. */
+static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw_transfer *transfer,
+                            const fw_driver_result *result)
 {
     const fw_job *job = attempt->task->outcome->job;
-    bool evicted = json_object_del(record, "evicted") == 0;
-    fw_post_receive(attempt->post, dispatch, attempt->staging, evicted || !record);
+    const fw_run_options *options = attempt->context->options;
+    fw_executor_sync *sync = &attempt->state->sync;
+    fw_executor_sync_receive(sync, transfer, attempt->staging,
+                             result->evicted || !result->document);
     char *group = job->kernel_group;
-    if (!record && job->module && attempt->failure != FW_FAILURE_LOST)
-        fw_post_gather(attempt->post, &(fw_strings){&group, 1}, image);
-    if (attempt->context->depot) {
+    if (!result->document && job->module && result->execution.failure != FW_FAILURE_LOST)
+        fw_executor_sync_gather(sync, &(fw_strings){&group, 1}, image, options->progress,
+                                options->cancel);
+    if (attempt->context->packs) {
         fw_progress_stage(attempt->row, "collect", "packs");
         FW_AUTO_ERROR fw_error told_at_the_end = {0};
-        (void)!fw_packs_upload(attempt->context->depot, &told_at_the_end);
+        (void)!fw_packs_upload(attempt->context->packs, &told_at_the_end);
     }
+}
+
+static void note_failure(fw_attempt *attempt, fw_resources budget, fw_driver_result *result)
+{
+    fw_outcome *outcome = attempt->task->outcome;
+    attempt->failure = result->execution.failure;
+    if (attempt->failure == FW_FAILURE_MEMORY && budget.cpus == 1) /* It cannot do with less. */
+        attempt->failure = FW_FAILURE_OWN;
+    outcome->shell = FW_STEAL(result->execution.shell);
+    if (fw_cancelled(attempt->context->stop))
+        return;
+    outcome->excerpt = result->excerpt;
+    result->excerpt = (fw_strings){0};
 }
 
 json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
 {
     const fw_run_options *options = attempt->context->options;
-    fw_outcome *outcome = attempt->task->outcome;
-    const fw_job *job = outcome->job;
-    fw_post *post = attempt->post;
-    const fw_image *image = fw_fetched_image(&post->fetched, post->executor, job, options, err);
-    FW_AUTO(close_log) FILE *log = image ? open_log(outcome, options, err) : NULL;
+    const fw_job *job = attempt->task->outcome->job;
+    fw_executor_state *state = attempt->state;
+    const fw_image *image =
+        fw_fetched_image(&state->images, state->executor, job, options->pins, err);
+    FW_AUTO(close_log) FILE *log = image ? open_log(attempt->task->outcome, options, err) : NULL;
     if (!log)
         return NULL;
-    FW_AUTO(fw_events_clear)
-    fw_events events = {
-        .title = attempt->title, .log = log, .progress = options->progress, .row = attempt->row};
-    FW_AUTO(fw_dispatch_clear) fw_dispatch dispatch = fw_post_dispatch(post, job->kernel_group);
-    fw_resources budget = budget_for(attempt, &dispatch);
-    FW_AUTO_STRINGS fw_strings arguments = {0};
-    add_arguments(attempt, budget, &arguments);
-    /* What need not be saved from a pod whose driver is killed. */
-    FW_AUTO_JSON json_t *known = post->executor->cluster && post->depot
-                                     ? json_pack("{sO}", job->kernel_group, dispatch.has)
+    FW_AUTO(fw_transfer_clear)
+    fw_transfer transfer = fw_executor_sync_send(&state->sync, job->kernel_group);
+    const fw_driver_options driver = options_for(attempt);
+    FW_AUTO_JSON json_t *known = driver.ship && !state->executor->keeps_cache
+                                     ? json_pack("{sO}", job->kernel_group, transfer.has)
                                      : NULL;
     const fw_driver_call call = {
-        .bundle = {job, attempt->task->source, &dispatch.packs, .network_of = post->executor,
-                   .known = known},
-        .container = container_for(attempt, image),
-        .arguments = arguments,
+        .bundle = {job, attempt->task->source, &transfer.packs, known, &state->executor->proxies},
+        .options = driver,
+        .runtime = runtime_for(job, image, driver.gpu_test),
         .out = attempt->staging,
-        .events = &events,
-        .keep_failed = options->keep_failed,
-        .salvage = attempt->context->depot ? options->cancel : NULL,
+        .salvage = driver.ship ? options->cancel : NULL,
+        .title = attempt->title,
+        .log = log,
+        .progress = options->progress,
+        .row = attempt->row,
     };
-    FW_AUTO(fw_driver_report_clear) fw_driver_report report = {0};
-    json_t *record = run_in_time(attempt, &call, &report, err);
-    attempt->failure = report.failure;
-    if (report.killed_for_memory && budget.cpus > 1) {
-        fw_post_halve(post, &dispatch);
-        fw_progress_note(options->progress,
-                         "%s ran out of memory; its group's next pods run half as many compilers",
-                         attempt->title);
-        attempt->failure = FW_FAILURE_INTERRUPTED;
-    }
-    outcome->shell = FW_STEAL(report.shell);
-    if (!record && !fw_cancelled(attempt->context->stop)) {
-        outcome->excerpt = events.excerpt;
-        events.excerpt = (fw_strings){0};
-    }
-    collect_kernels(attempt, image, &dispatch, record);
-    json_object_set_new(record, "image",
-                        json_pack("{ssssss?}", "name", job->image, "id",
-                                  report.image_id ? report.image_id : image->id, "digest",
-                                  image->repo_digest));
-    return record;
+    FW_AUTO(fw_driver_result_clear) fw_driver_result result = {0};
+    if (!run_in_time(attempt, &call, &result, err))
+        note_failure(attempt, driver.budget, &result);
+    collect_kernels(attempt, image, &transfer, &result);
+    const char *id = result.execution.image_id;
+    fw_record_set_image(result.document, job->image, id ? id : image->id, image->repo_digest);
+    return FW_STEAL(result.document);
 }

@@ -2,12 +2,12 @@
 #ifndef FAWHEEL_RUN_ATTEMPT_H
 #define FAWHEEL_RUN_ATTEMPT_H
 
-#include "task.h"
+#include "context.h"
 
 /* All of it is borrowed. */
 typedef struct {
     const fw_task *task;
-    fw_post *post;
+    fw_executor_state *state;
     const fw_task_context *context;
     const char *title;
     fw_progress_row *row;

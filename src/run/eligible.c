@@ -1,7 +1,5 @@
 #include "eligible.h"
 
-#include "fawheel/protocol/images.h"
-
 static bool suggest_bundle(const fw_job *job, fw_error *err)
 {
     return fw_error_hint(err,
@@ -14,7 +12,7 @@ static bool check_executor(const fw_job *job, const fw_executor *executor,
                            const fw_run_options *options, fw_error *err)
 {
     bool windows = fw_starts_with(job->platform, "windows");
-    bool native = fw_equal(fw_images_platform(job), executor->platform);
+    bool native = fw_equal(fw_job_image_platform(job), executor->platform);
     if (windows ? !native : !fw_starts_with(executor->platform, "linux")) {
         fw_fail(err, FW_ERROR_FAILED, "a %s cell cannot run on this engine", job->platform);
         return suggest_bundle(job, err);
@@ -24,20 +22,20 @@ static bool check_executor(const fw_job *job, const fw_executor *executor,
                 job->platform);
         return suggest_bundle(job, err);
     }
-    if (windows && options->gpu_test) {
+    if (windows && options->driver.gpu_test) {
         fw_fail(err, FW_ERROR_FAILED, "--gpu-test needs CUDA, which Windows containers lack");
         return suggest_bundle(job, err);
     }
-    if (executor->cluster && job->base_image) {
+    if (!executor->holds_images && job->base_image) {
         fw_fail(err, FW_ERROR_FAILED, "the image %s has to be built, which a cluster cannot do",
                 job->image);
         return fw_error_hint(err, "push it to a registry, and name that copy in `image`");
     }
-    if (native || (options->emulate && executor->engine))
+    if (native || (options->emulate && executor->emulates))
         return true;
     fw_fail(err, FW_ERROR_FAILED, "the cell is for %s, and the engine is %s", job->platform,
             executor->platform);
-    return executor->cluster
+    return executor->sized_by_address
                ? fw_error_hint(err, "add an engine whose address has platform=%s", job->platform)
                : fw_error_hint(
                      err, "use an engine with that CPU, or add --emulate, which is far slower");
@@ -48,10 +46,10 @@ uint64_t fw_eligible_executors(const fw_job *job, const fw_run_options *options,
     uint64_t able = 0;
     uint64_t native = 0;
     for (size_t i = 0; i < options->executors.count; i++) {
-        const fw_executor *executor = &options->executors.items[i];
+        const fw_executor *executor = options->executors.items[i];
         uint64_t bit = check_executor(job, executor, options, err) ? UINT64_C(1) << i : 0;
         able |= bit;
-        native |= fw_equal(fw_images_platform(job), executor->platform) ? bit : 0;
+        native |= fw_equal(fw_job_image_platform(job), executor->platform) ? bit : 0;
     }
     if (able)
         fw_error_clear(err);

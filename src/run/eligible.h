@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_RUN_ELIGIBLE_H
 #define FAWHEEL_RUN_ELIGIBLE_H
 
-#include "fawheel/run/run.h"
+#include "fawheel/run/options.h"
 
 /* A bit for each executor that can run the job, and emulation only if none has its CPU. If there is
  * none, `err` says why. */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "fawheel/protocol/bundle.h"
-#include "fawheel/protocol/images.h"
+#include "fawheel/plan/pins.h"
+#include "fawheel/run/job_source.h"
 
 /* Takes `key`. */
 static fw_fetched_item *find_or_add(fw_fetched *fetched, char *key)
@@ -19,34 +19,29 @@ static fw_fetched_item *find_or_add(fw_fetched *fetched, char *key)
     return item;
 }
 
-const fw_source *fw_fetched_source(fw_fetched *fetched, const fw_job *job,
-                                   const fw_run_options *options, fw_error *err)
+const fw_source *fw_fetched_source(fw_fetched *fetched, const fw_job *job, fw_error *err)
 {
     FW_AUTO_FREE char *parts = fw_strings_join(&job->submodules, " ");
     fw_fetched_item *item =
         find_or_add(fetched, fw_format("source %s %s %s", job->ref, parts, job->source));
     if (!item->source && !item->error.kind)
-        item->source = fw_bundle_source(job, options->progress, options->cancel, &item->error);
+        item->source = fw_job_source(job, fetched->progress, fetched->cancel, &item->error);
     if (!item->source)
         fw_error_copy(err, &item->error);
     return item->source;
 }
 
 const fw_image *fw_fetched_image(fw_fetched *fetched, const fw_executor *executor,
-                                 const fw_job *job, const fw_run_options *options, fw_error *err)
+                                 const fw_job *job, const json_t *pins, fw_error *err)
 {
     fw_fetched_item *item =
         find_or_add(fetched, fw_format("image %s %s", job->platform, job->image));
     if (!item->image) {
         item->image = fw_alloc(sizeof *item->image);
-        fw_image_wish wish = fw_images_wish(job, options->pins);
-        if (executor->cluster) {
-            item->image->id = fw_images_reference(wish);
-            return item->image;
-        }
-        if (fw_images_provide(executor, wish, item->image, options->progress, options->cancel,
-                              &item->error) &&
-            fw_executor_ensure_cache(executor, job->image, options->cancel, &item->error))
+        const fw_image_request request = {job->image, job->base_image, fw_job_image_platform(job),
+                                          fw_pins_digest(pins, job)};
+        if (fw_executor_prepare(executor, request, item->image, fetched->progress, fetched->cancel,
+                                &item->error))
             return item->image;
     }
     if (!item->error.kind)

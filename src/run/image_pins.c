@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "fawheel/executor/registry.h"
+#include "fawheel/executor/image.h"
 #include "fawheel/plan/pins.h"
 
 /* What the executors of a task have under one name. */
 typedef struct {
-    size_t machines; /* A cluster counts as several. */
+    size_t machines; /* One that pulls on each node counts as several. */
     size_t agreeing; /* The engines that have `first`. */
     fw_image first;  /* Its id is NULL if none has it. */
 } survey;
@@ -21,14 +21,15 @@ static survey take_survey(const char *name, uint64_t executors, const fw_run_opt
 {
     survey result = {0};
     for (size_t i = 0; i < options->executors.count; i++) {
-        fw_engine *engine = options->executors.items[i].engine;
+        const fw_executor *executor = options->executors.items[i];
         if (!(executors >> i & 1))
             continue;
-        result.machines += engine ? 1 : 2;
+        result.machines += executor->holds_images ? 1 : 2;
         FW_AUTO(fw_image_clear) fw_image other = {0};
         fw_image *image = result.first.id ? &other : &result.first;
         FW_AUTO_ERROR fw_error told_later = {0};
-        if (engine && fw_image_inspect(engine, name, image, options->cancel, &told_later))
+        if (executor->holds_images &&
+            fw_executor_find_image(executor, name, image, options->cancel, &told_later))
             result.agreeing += image->id && fw_equal(image->id, result.first.id);
     }
     return result;
@@ -54,7 +55,7 @@ static void pin(const char *name, uint64_t executors, const fw_run_options *opti
 
 void fw_image_pins_add(const fw_tasks *tasks, const fw_run_options *options)
 {
-    if (options->executors.count == 1 && options->executors.items->engine)
+    if (options->executors.count == 1 && options->executors.items[0]->holds_images)
         return;
     FW_AUTO_STRINGS fw_strings seen = {0};
     FW_EACH (task, *tasks) {

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_RUN_IMAGE_PINS_H
 #define FAWHEEL_RUN_IMAGE_PINS_H
 
-#include "task.h"
+#include "context.h"
 
 /* Adds to the options' pins each image that several machines might take differently. The first
  * engine that has it says which digest, so that its cache stays good; else the registry does. */

@@ -36,22 +36,24 @@ static void add_group(fw_strings *groups, const fw_job *job)
 static void *set_up_executor(void *argument)
 {
     const executor_setup *self = argument;
-    fw_post *post = &self->context->posts[self->executor];
+    fw_executor_state *state = &self->context->executors[self->executor];
     FW_AUTO_STRINGS fw_strings groups = {0};
     const fw_image *any = NULL;
     FW_EACH (task, *self->tasks) {
         if (!is_waiting(task) || !(task->executors >> self->executor & 1))
             continue;
         FW_AUTO_ERROR fw_error told_later = {0};
-        const fw_image *image = fw_fetched_image(&post->fetched, post->executor, task->outcome->job,
-                                                 post->options, &told_later);
+        const fw_image *image =
+            fw_fetched_image(&state->images, state->executor, task->outcome->job,
+                             self->context->options->pins, &told_later);
         if (image) {
             add_group(&groups, task->outcome->job);
-            any = any && !fw_equal(image->platform, post->executor->platform) ? any : image;
+            any = any && !fw_equal(image->platform, state->executor->platform) ? any : image;
         }
     }
     if (groups.count)
-        fw_post_gather(post, &groups, any);
+        fw_executor_sync_gather(&state->sync, &groups, any, self->context->options->progress,
+                                self->context->options->cancel);
     return NULL;
 }
 
@@ -86,19 +88,19 @@ static void narrow_executors(fw_task *task, const fw_task_context *context, fw_s
     const char *id = NULL;
     FW_AUTO_ERROR fw_error problem = {0};
     for (size_t i = 0; i < options->executors.count; i++) {
-        fw_post *post = &context->posts[i];
+        fw_executor_state *state = &context->executors[i];
         if (!(task->executors >> i & 1))
             continue;
         const fw_image *image =
-            fw_fetched_image(&post->fetched, post->executor, job, options, &problem);
+            fw_fetched_image(&state->images, state->executor, job, options->pins, &problem);
         if (!image)
             task->executors &= ~(UINT64_C(1) << i);
         if (!image && task->executors && problem.kind != FW_ERROR_CANCELLED)
             warn_once(said,
-                      fw_format("%s takes no job of %s: %s", post->executor->name, job->image,
+                      fw_format("%s takes no job of %s: %s", state->executor->name, job->image,
                                 problem.message),
                       options->progress);
-        if (!image || !post->executor->engine)
+        if (!image || !state->executor->holds_images)
             continue;
         if (id && !fw_equal(id, image->id))
             warn_once(
@@ -113,13 +115,13 @@ static void narrow_executors(fw_task *task, const fw_task_context *context, fw_s
         fail(task, &problem, context);
 }
 
-static void prefetch_packs(fw_packs *depot, const char *group, const fw_tasks *tasks)
+static void prefetch_packs(fw_packs *packs, const char *group, const fw_tasks *tasks)
 {
     FW_AUTO_STRINGS fw_strings former = {0};
     FW_EACH (task, *tasks)
         if (fw_equal(task->outcome->job->kernel_group, group))
             fw_job_former_groups(task->outcome->job, &former);
-    fw_packs_prefetch(depot, group, &former);
+    fw_packs_prefetch(packs, group, &former);
 }
 
 void fw_prefetch(fw_tasks *tasks, fw_fetched *sources, const fw_task_context *context)
@@ -129,7 +131,7 @@ void fw_prefetch(fw_tasks *tasks, fw_fetched *sources, const fw_task_context *co
         FW_AUTO_ERROR fw_error problem = {0};
         if (!is_waiting(task) || fw_cancelled(context->stop))
             continue;
-        task->source = fw_fetched_source(sources, task->outcome->job, context->options, &problem);
+        task->source = fw_fetched_source(sources, task->outcome->job, &problem);
         if (task->source)
             add_group(&groups, task->outcome->job);
         else
@@ -137,8 +139,8 @@ void fw_prefetch(fw_tasks *tasks, fw_fetched *sources, const fw_task_context *co
     }
     if (fw_cancelled(context->stop))
         return;
-    for (size_t i = 0; context->depot && i < groups.count; i++)
-        prefetch_packs(context->depot, groups.items[i], tasks);
+    for (size_t i = 0; context->packs && i < groups.count; i++)
+        prefetch_packs(context->packs, groups.items[i], tasks);
     set_up_executors(tasks, context);
     FW_AUTO_STRINGS fw_strings said = {0};
     FW_EACH (task, *tasks)

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_RUN_PREFETCH_H
 #define FAWHEEL_RUN_PREFETCH_H
 
-#include "task.h"
+#include "context.h"
 
 /* Gives each waiting task its source, and leaves it only the executors that have its image. One
  * that lacks either has failed. The executors work side by side. */

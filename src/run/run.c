@@ -1,4 +1,5 @@
 #include "fawheel/run/run.h"
+#include "fawheel/protocol/record.h"
 
 #include <stdlib.h>
 
@@ -22,10 +23,9 @@ static fw_publisher *open_publisher(const fw_outcomes *outcomes, const fw_run_op
             fw_strings_add(&names, job->wheel);
             publishing.planned_unnamed += job->module && fw_starts_with(job->platform, "linux");
         }
-        size_t index;
-        const json_t *wheel;
-        json_array_foreach (json_object_get(outcome->record, "wheels"), index, wheel)
-            fw_strings_add(&names, fw_json_string(wheel, "name"));
+        fw_recorded_wheel wheel;
+        for (size_t index = 0; fw_record_wheel(outcome->record, index, &wheel); index++)
+            fw_strings_add(&names, wheel.name);
     }
     return fw_publisher_open(options->github, &publishing, err);
 }
@@ -39,28 +39,34 @@ static bool prepare_out(const char *out, fw_error *err)
            fw_error_hint(err, "give --out a folder that you can write to");
 }
 
-static bool open_depot(fw_task_context *context, fw_error *err)
+static bool open_packs(fw_task_context *context, fw_error *err)
 {
     const fw_run_options *options = context->options;
-    bool packs_move =
-        options->executors.count > 1 || options->executors.items->cluster || options->cache_release;
-    if (!packs_move || options->no_cache)
+    bool packs_move = options->executors.count > 1 || !options->executors.items[0]->keeps_cache ||
+                      options->cache_release;
+    if (!packs_move || options->driver.no_cache)
         return true;
-    context->depot = fw_packs_open(&(fw_packs_options){options->cache, options->cache_github,
+    context->packs = fw_packs_open(&(fw_packs_options){options->cache, options->cache_github,
                                                        options->cache_release, options->progress,
                                                        options->cancel},
                                    err);
-    return context->depot != NULL;
+    return context->packs != NULL;
 }
 
-static bool open_posts(fw_task_context *context, fw_error *err)
+static bool open_executors(fw_task_context *context, fw_error *err)
 {
-    const fw_executors *executors = &context->options->executors;
-    context->posts = fw_alloc(executors->count * sizeof *context->posts);
-    for (size_t i = 0; i < executors->count; i++)
-        fw_post_open(&context->posts[i], &executors->items[i], context->options, context->depot);
-    for (size_t i = 0; i < executors->count && !context->options->publishing.dry_run; i++)
-        if (!fw_post_tidy(&context->posts[i], err))
+    const fw_run_options *options = context->options;
+    context->executors = fw_alloc(options->executors.count * sizeof *context->executors);
+    for (size_t i = 0; i < options->executors.count; i++) {
+        fw_executor_state *state = &context->executors[i];
+        *state = (fw_executor_state){
+            options->executors.items[i],
+            .images = {.progress = options->progress, .cancel = options->cancel}};
+        fw_executor_sync_open(&state->sync, state->executor, context->packs);
+    }
+    FW_EACH (executor, options->executors)
+        if (!options->publishing.dry_run &&
+            !fw_executor_sweep(*executor, options->progress, options->cancel, err))
             return false;
     return true;
 }
@@ -68,30 +74,32 @@ static bool open_posts(fw_task_context *context, fw_error *err)
 static void close_context(fw_task_context *context)
 {
     const fw_run_options *options = context->options;
-    for (size_t i = 0; context->posts && i < options->executors.count; i++)
-        fw_post_close(&context->posts[i]);
-    free(context->posts);
+    for (size_t i = 0; context->executors && i < options->executors.count; i++) {
+        fw_fetched_clear(&context->executors[i].images);
+        fw_executor_sync_close(&context->executors[i].sync);
+    }
+    free(context->executors);
     fw_publisher_free(&context->publisher);
-    if (!context->depot)
+    if (!context->packs)
         return;
-    fw_packs_close(&context->depot);
+    fw_packs_close(&context->packs);
     int64_t freed = 0;
     FW_AUTO_ERROR fw_error problem = {0};
-    if (!fw_packs_prune(options->cache, options->cache_limit, &freed, &problem))
+    if (!fw_packs_prune(options->cache, options->driver.cache_limit, &freed, &problem))
         fw_progress_warn(options->progress, "%s", problem.message);
 }
 
 static bool open_context(fw_task_context *context, const fw_outcomes *outcomes, fw_error *err)
 {
     const fw_run_options *options = context->options;
-    if (options->publishing.tag && !options->shard.total) {
+    if (options->publishing.tag && !options->driver.shard.total) {
         context->publisher = open_publisher(outcomes, options, err);
         if (!context->publisher)
             return false;
     }
     return (options->publishing.dry_run ||
-            (prepare_out(options->out, err) && open_depot(context, err))) &&
-           open_posts(context, err);
+            (prepare_out(options->out, err) && open_packs(context, err))) &&
+           open_executors(context, err);
 }
 
 /* With --shard, a job has done as well as the shard of its group. */
@@ -111,9 +119,9 @@ static void follow_shards(fw_outcomes *outcomes)
 static void save_packs(fw_outcomes *outcomes, const fw_task_context *context)
 {
     FW_AUTO_ERROR fw_error problem = {0};
-    if (fw_packs_publish(context->depot, &problem))
+    if (fw_packs_publish(context->packs, &problem))
         return;
-    if (context->options->shard.total)
+    if (context->options->driver.shard.total)
         fw_error_copy(&outcomes->closing, &problem);
     else
         fw_progress_warn(context->options->progress, "%s", problem.message);
@@ -139,9 +147,9 @@ static void run_tasks(fw_outcomes *outcomes, fw_fetched *sources, const fw_task_
         if (options->containers && (size_t)options->containers < machine->width)
             machine->width = (size_t)options->containers;
     fw_workers_run(&list, context);
-    if (context->depot && !fw_cancelled(options->cancel))
+    if (context->packs && !fw_cancelled(options->cancel))
         save_packs(outcomes, context);
-    if (options->shard.total)
+    if (options->driver.shard.total)
         follow_shards(outcomes);
     outcomes->out_of_time = options->deadline > 0 && fw_now() >= options->deadline;
 }
@@ -162,7 +170,8 @@ bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *out
 {
     FW_EACH (job, plan->jobs)
         FW_APPEND(*outcomes)->job = job;
-    FW_AUTO(fw_fetched_clear) fw_fetched fetched = {0};
+    FW_AUTO(fw_fetched_clear)
+    fw_fetched fetched = {.progress = options->progress, .cancel = options->cancel};
     if (!fw_find_up_to_date(plan, outcomes, &fetched, options, err))
         return false;
     fw_cancel stop = {.deadline = options->deadline, .parent = options->cancel};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fawheel/archive/reader.h"
-#include "fawheel/protocol/bundle.h"
+#include "fawheel/run/job_source.h"
 #include "fawheel/wheel/name.h"
 
 #define VERSION_LINE "\n__version__"
@@ -39,7 +39,7 @@ static char *read_version(const fw_job *job, fw_progress *progress, const fw_can
     without_kernels.submodules = (fw_strings){0};
     without_kernels.unneeded_submodules = (fw_strings){.items = bulk, .count = FW_COUNT(bulk)};
     FW_AUTO(fw_source_free)
-    fw_source *source = fw_bundle_source(&without_kernels, progress, cancel, err);
+    fw_source *source = fw_job_source(&without_kernels, progress, cancel, err);
     FW_AUTO_FREE char *name = fw_format("%s/__init__.py", job->directory);
     FW_AUTO_TEXT fw_text content = {0};
     fw_text_add(&content, "\n");

@@ -7,14 +7,15 @@
 #include "fawheel/base/staging.h"
 #include "fawheel/protocol/record.h"
 #include "fawheel/wheel/name.h"
+#include "out_folder.h"
 
 static bool deliver(json_t *record, const fw_job *job, const char *staging,
                     const fw_task_context *context, fw_progress_row *row, fw_error *err)
 {
     fw_progress_stage(row, "verify", NULL);
     return fw_record_check_files(record, "wheels", staging, err) &&
-           fw_record_verify(record, job, staging, context->options->cancel, err) &&
-           fw_record_deliver(record, job, staging, context->options->out, err);
+           fw_out_folder_verify(record, job, staging, context->options->cancel, err) &&
+           fw_out_folder_deliver(record, job, staging, context->options->out, err);
 }
 
 static bool build(fw_attempt *attempt, fw_error *err)
@@ -27,7 +28,7 @@ static bool build(fw_attempt *attempt, fw_error *err)
     attempt->staging = staging.path;
     FW_AUTO_JSON json_t *record = fw_attempt_run(attempt, err);
     attempt->staging = NULL;
-    bool has_wheel = !context->options->audit && !outcome->shard.total;
+    bool has_wheel = !context->options->driver.audit && !outcome->shard.total;
     if (!record ||
         (has_wheel && !deliver(record, outcome->job, staging.path, context, attempt->row, err)))
         return false;
@@ -46,12 +47,11 @@ static void publish(fw_outcome *outcome, const fw_task_context *context, fw_prog
                                                 .same_cell = fw_wheel_same_build,
                                                 .progress = show_upload,
                                                 .context = row};
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(outcome->record, "wheels"), index, wheel) {
+    fw_recorded_wheel wheel;
+    for (size_t index = 0; fw_record_wheel(outcome->record, index, &wheel); index++) {
         fw_build_file *file = FW_APPEND(files.files);
-        file->path = fw_format("%s/%s", context->options->out, fw_json_string(wheel, "name"));
-        snprintf(file->sha256.hex, sizeof file->sha256.hex, "%s", fw_json_string(wheel, "sha256"));
+        file->path = fw_format("%s/%s", context->options->out, wheel.name);
+        snprintf(file->sha256.hex, sizeof file->sha256.hex, "%s", wheel.sha256);
     }
     outcome->uploads = json_array();
     fw_progress_stage(row, "upload", NULL);
@@ -68,16 +68,17 @@ static void publish(fw_outcome *outcome, const fw_task_context *context, fw_prog
         fw_progress_warn(context->options->progress, FW_TWIN_REMOVED, *name);
 }
 
-fw_failure_kind fw_task_run(const fw_task *task, fw_post *post, const fw_task_context *context)
+fw_failure_kind fw_task_run(const fw_task *task, fw_executor_state *state,
+                            const fw_task_context *context)
 {
     fw_outcome *outcome = task->outcome;
     double started = fw_now();
     FW_AUTO_FREE char *title = fw_outcome_title(outcome);
     fw_progress_row *row = fw_progress_add(context->options->progress, title);
     fw_attempt attempt = {
-        .task = task, .post = post, .context = context, .title = title, .row = row};
+        .task = task, .state = state, .context = context, .title = title, .row = row};
     if (outcome->state == FW_JOB_WAITING) {
-        outcome->engine = fw_copy(post->executor->name);
+        outcome->engine = fw_copy(state->executor->name);
         if (build(&attempt, &outcome->error))
             outcome->state = outcome->shard.total ? FW_JOB_COMPILED : FW_JOB_BUILT;
         else

@@ -16,14 +16,15 @@ void fw_task_list_clear(fw_task_list *list)
 static void add_machines(fw_scheduler *scheduler, const fw_task_context *context)
 {
     for (size_t i = 0; i < context->options->executors.count; i++) {
-        const fw_executor *executor = &context->options->executors.items[i];
+        const fw_executor *executor = context->options->executors.items[i];
         fw_resources budget = fw_executor_budget(executor);
         int cpus = fw_budget_parallelism(budget, (fw_parallelism){.nvcc_threads = 1}).max_jobs;
-        for (int pod = 0; pod < (executor->cluster ? executor->pods : 1); pod++)
+        /* Containers share a budget through their cache, so without one each needs a machine. */
+        for (int machine = 0; machine < executor->machines; machine++)
             *FW_APPEND(scheduler->machines) =
                 (fw_machine){.executor = i,
                              .cpus = cpus,
-                             .width = executor->cluster ? 1 : fw_scheduler_width(budget)};
+                             .width = executor->keeps_cache ? fw_scheduler_width(budget) : 1};
     }
 }
 
@@ -42,8 +43,8 @@ static bool is_in_group(const fw_task *task, const fw_task *lead)
 static int count_shards(const fw_task_list *list, const fw_tasks *jobs, const fw_task *lead,
                         const fw_task_context *context)
 {
-    if (context->options->shard.total || !context->depot)
-        return context->options->shard.total != 0;
+    if (context->options->driver.shard.total || !context->packs)
+        return context->options->driver.shard.total != 0;
     fw_group_jobs group = {0};
     int units = 0;
     FW_EACH (task, *jobs) {
@@ -52,7 +53,7 @@ static int count_shards(const fw_task_list *list, const fw_tasks *jobs, const fw
         *FW_APPEND(group) = task->outcome->job;
         units = task->outcome->job->units > units ? task->outcome->job->units : units;
     }
-    int missing = fw_missing_kernels(&group, context->depot);
+    int missing = fw_missing_kernels(&group, context->packs);
     free(group.items);
     return missing ? fw_scheduler_shards(&list->scheduler, lead->executors,
                                          missing > 0 ? missing : units)
@@ -82,7 +83,7 @@ static void add_shards(fw_task_list *list, const fw_tasks *jobs, fw_outcomes *ou
         fw_strings_add(&seen, job->kernel_group);
         int total = count_shards(list, jobs, lead, context);
         for (int number = 1; number <= total; number++) {
-            fw_shard shard = context->options->shard;
+            fw_shard shard = context->options->driver.shard;
             if (!shard.total)
                 shard = (fw_shard){number, total};
             *FW_APPEND(outcomes->shards) = (fw_outcome){.job = job, .shard = shard};
@@ -100,7 +101,7 @@ void fw_task_list_fill(fw_task_list *list, const fw_tasks *jobs, fw_outcomes *ou
 {
     add_machines(&list->scheduler, context);
     add_shards(list, jobs, outcomes, context);
-    for (size_t i = 0; i < jobs->count && !context->options->shard.total; i++) {
+    for (size_t i = 0; i < jobs->count && !context->options->driver.shard.total; i++) {
         const fw_task *task = &jobs->items[i];
         if (task->outcome->state == FW_JOB_WAITING && task->source && task->executors)
             *FW_APPEND(list->tasks) = *task;

@@ -2,8 +2,8 @@
 #ifndef FAWHEEL_RUN_TASK_LIST_H
 #define FAWHEEL_RUN_TASK_LIST_H
 
+#include "context.h"
 #include "scheduler.h"
-#include "task.h"
 
 /* All zeroes is empty. The queue has an entry for each task. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "eligible.h"
 #include "fawheel/protocol/record.h"
 #include "fawheel/publish/published.h"
+#include "out_folder.h"
 
 static json_t *find_published(const fw_plan *plan, const fw_run_options *options, fw_error *err)
 {
@@ -21,7 +22,7 @@ static bool check_record(const json_t *record, const fw_job *job, fw_fetched *fe
 {
     /* What lies behind a path can change, and looking costs no download. */
     const fw_source *source =
-        job->source[0] == '/' ? fw_fetched_source(fetched, job, options, problem) : NULL;
+        job->source[0] == '/' ? fw_fetched_source(fetched, job, problem) : NULL;
     const char *difference = fw_record_difference(record, job, source ? source->identity : NULL);
     if (difference)
         return fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s was built differently (other %s)",
@@ -31,7 +32,7 @@ static bool check_record(const json_t *record, const fw_job *job, fw_fetched *fe
 
 static bool check_gpu_test(const json_t *record, const fw_run_options *options, fw_error *problem)
 {
-    return !options->gpu_test || json_object_get(record, "gpu_test") ||
+    return !options->driver.gpu_test || fw_record_read_report(record).gpu_tested ||
            fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s has not run on a GPU", options->out);
 }
 
@@ -44,13 +45,13 @@ static json_t *find_present(const fw_job *job, fw_fetched *fetched, const fw_run
     FW_AUTO_FREE char *path = fw_format("%s/%s", options->out, job->wheel);
     bool recorded = fw_record_exists(path);
     FW_AUTO_JSON json_t *record =
-        recorded ? fw_record_load(path) : fw_record_of_files(options->out, job, &problem);
+        recorded ? fw_record_load(path) : fw_out_folder_describe(options->out, job, &problem);
     /* A bundle's wheels have a record, and have not been verified. */
     bool needs_verifying = !recorded || options->publishing.tag;
     if (record && (!recorded || check_record(record, job, fetched, options, &problem)) &&
         check_gpu_test(record, options, &problem) &&
         (!needs_verifying ||
-         fw_record_verify(record, job, options->out, options->cancel, &problem))) {
+         fw_out_folder_verify(record, job, options->out, options->cancel, &problem))) {
         if (!recorded)
             fw_progress_note(options->progress,
                              "%s: the wheel in %s has no record, and is taken as it passes verify",

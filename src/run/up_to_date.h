@@ -2,6 +2,9 @@
 #ifndef FAWHEEL_RUN_UP_TO_DATE_H
 #define FAWHEEL_RUN_UP_TO_DATE_H
 
+#include "fawheel/plan/plan.h"
+#include "fawheel/run/options.h"
+#include "fawheel/run/outcome.h"
 #include "fetched.h"
 
 /* Leaves FW_JOB_WAITING only on the jobs to build. Fails if the releases cannot be listed. */

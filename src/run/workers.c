@@ -2,16 +2,20 @@
 
 #include <pthread.h>
 
+#include "task.h"
+
 #define MOST_TRIES 3
 
 typedef struct {
     fw_tasks *tasks;
     const fw_task_context *context;
 
-    pthread_mutex_t mutex; /* Guards what follows, and each post's `loss`. */
+    pthread_mutex_t mutex; /* Guards what follows. */
     pthread_cond_t changed;
     fw_scheduler *scheduler;
     size_t running;
+    fw_error losses[FW_MOST_EXECUTORS]; /* Why each, or a part of it, takes no more work. */
+    json_t *halvings; /* By executor and kernel group, how often the budget has been halved. */
 } workers;
 
 static fw_task *task_of(const workers *self, const fw_scheduler_entry *entry)
@@ -19,24 +23,43 @@ static fw_task *task_of(const workers *self, const fw_scheduler_entry *entry)
     return &self->tasks->items[entry - self->scheduler->entries.items];
 }
 
-static fw_post *post_of(const workers *self, const fw_scheduler_entry *entry)
+static size_t executor_of(const workers *self, const fw_scheduler_entry *entry)
 {
-    return &self->context->posts[self->scheduler->machines.items[entry->machine].executor];
+    return self->scheduler->machines.items[entry->machine].executor;
 }
 
-/* Pods that run stay: a cluster that is too full for one more may well take their successors. */
+static char *halving_key(const workers *self, const fw_scheduler_entry *entry)
+{
+    return fw_format("%zu %s", executor_of(self, entry), entry->job->kernel_group);
+}
+
+/* Tasks that were killed side by side count once. */
+static void halve(workers *self, const fw_scheduler_entry *entry)
+{
+    const fw_task *task = task_of(self, entry);
+    FW_AUTO_FREE char *key = halving_key(self, entry);
+    FW_AUTO_FREE char *title = fw_outcome_title(task->outcome);
+    if (fw_json_integer(self->halvings, key) == task->halvings)
+        json_object_set_new(self->halvings, key, json_integer(task->halvings + 1));
+    fw_progress_note(self->context->options->progress,
+                     "%s ran out of memory; its group's next pods run half as many compilers",
+                     title);
+}
+
+/* Machines that run stay: a cluster that is too full for one more may well take their successors.
+ */
 static void retire(workers *self, const fw_scheduler_entry *entry)
 {
-    fw_machine *own = &self->scheduler->machines.items[entry->machine];
-    fw_post *post = post_of(self, entry);
-    if (!post->loss.kind && self->scheduler->machines.count > 1)
-        fw_progress_warn(self->context->options->progress, "%s takes %s work: %s",
-                         post->executor->name, post->executor->cluster ? "less" : "no more",
-                         task_of(self, entry)->outcome->error.message);
-    fw_error_copy(&post->loss, &task_of(self, entry)->outcome->error);
-    own->lost = true;
+    size_t index = executor_of(self, entry);
+    const fw_executor *executor = self->context->executors[index].executor;
+    const fw_error *cause = &task_of(self, entry)->outcome->error;
+    if (!self->losses[index].kind && self->scheduler->machines.count > 1)
+        fw_progress_warn(self->context->options->progress, "%s takes %s work: %s", executor->name,
+                         executor->machines > 1 ? "less" : "no more", cause->message);
+    fw_error_copy(&self->losses[index], cause);
+    self->scheduler->machines.items[entry->machine].lost = true;
     FW_EACH (machine, self->scheduler->machines)
-        machine->lost |= machine->executor == own->executor && !machine->running;
+        machine->lost |= machine->executor == index && !machine->running;
 }
 
 static void fail_those_without_machine(workers *self)
@@ -45,8 +68,7 @@ static void fail_those_without_machine(workers *self)
         if (entry->turn != FW_TURN_QUEUED || fw_scheduler_has_machine(self->scheduler, entry))
             continue;
         fw_outcome *outcome = task_of(self, entry)->outcome;
-        fw_error_copy(&outcome->error,
-                      &self->context->posts[__builtin_ctzll(entry->executors)].loss);
+        fw_error_copy(&outcome->error, &self->losses[__builtin_ctzll(entry->executors)]);
         outcome->state = FW_JOB_FAILED;
         fw_scheduler_end(self->scheduler, entry, FW_TURN_DONE);
     }
@@ -57,9 +79,11 @@ static void settle(workers *self, fw_scheduler_entry *entry, fw_failure_kind fai
     fw_task *task = task_of(self, entry);
     if (failure == FW_FAILURE_LOST)
         retire(self, entry);
+    if (failure == FW_FAILURE_MEMORY)
+        halve(self, entry);
     /* With one engine, whoever stopped the container meant it. */
-    bool has_choice =
-        self->scheduler->machines.count > 1 || post_of(self, entry)->executor->cluster;
+    bool has_choice = self->scheduler->machines.count > 1 ||
+                      self->context->executors[executor_of(self, entry)].executor->preempts;
     bool again = failure && has_choice && fw_scheduler_has_machine(self->scheduler, entry) &&
                  (failure == FW_FAILURE_LOST || ++task->tries < MOST_TRIES);
     if (again) {
@@ -93,10 +117,12 @@ static void *work(void *argument)
     workers *self = argument;
     pthread_mutex_lock(&self->mutex);
     for (fw_scheduler_entry *entry; (entry = next_entry(self));) {
+        FW_AUTO_FREE char *key = halving_key(self, entry);
+        task_of(self, entry)->halvings = (int)fw_json_integer(self->halvings, key);
+        fw_executor_state *state = &self->context->executors[executor_of(self, entry)];
         self->running++;
         pthread_mutex_unlock(&self->mutex);
-        fw_failure_kind failure =
-            fw_task_run(task_of(self, entry), post_of(self, entry), self->context);
+        fw_failure_kind failure = fw_task_run(task_of(self, entry), state, self->context);
         pthread_mutex_lock(&self->mutex);
         self->running--;
         settle(self, entry, failure);
@@ -122,8 +148,13 @@ static void upload(const fw_tasks *uploads, const fw_task_context *context)
 
 void fw_workers_run(fw_task_list *list, const fw_task_context *context)
 {
-    workers self = {&list->tasks,     context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                    &list->scheduler, 0};
+    FW_AUTO_JSON json_t *halvings = json_object();
+    workers self = {&list->tasks,
+                    context,
+                    PTHREAD_MUTEX_INITIALIZER,
+                    PTHREAD_COND_INITIALIZER,
+                    &list->scheduler,
+                    .halvings = halvings};
     size_t width = 0;
     FW_EACH (machine, list->scheduler.machines)
         width += machine->width;
@@ -139,4 +170,6 @@ void fw_workers_run(fw_task_list *list, const fw_task_context *context)
     while (started)
         pthread_join(threads[--started], NULL);
     fw_progress_queued(context->options->progress, 0);
+    for (size_t i = 0; i < FW_COUNT(self.losses); i++)
+        fw_error_clear(&self.losses[i]);
 }

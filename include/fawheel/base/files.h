@@ -9,6 +9,8 @@
 
 bool fw_is_file(const char *path);
 bool fw_is_folder(const char *path);
+/* The bytes that can still be written there; -1 if that cannot be seen. */
+int64_t fw_free_space(const char *path);
 /* The part after the last slash, borrowed. */
 const char *fw_base_name(const char *path);
 

@@ -29,4 +29,8 @@ bool fw_json_flag(const json_t *object, const char *key);
 FW_MUST_USE json_t *fw_json_text(const char *string);
 FW_MUST_USE json_t *fw_json_strings(const fw_strings *list);
 
+/* Between "name=value" strings and a JSON object. `pairs` may be NULL in the first. */
+FW_MUST_USE json_t *fw_json_from_pairs(const fw_strings *pairs);
+void fw_json_to_pairs(json_t *object, fw_strings *pairs);
+
 #endif

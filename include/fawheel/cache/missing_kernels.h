@@ -9,6 +9,6 @@
 typedef FW_ARRAY(const fw_job *) fw_group_jobs;
 
 /* How many kernels the jobs would have to compile; -1 if the packs do not tell. */
-int fw_missing_kernels(const fw_group_jobs *jobs, fw_packs *depot);
+int fw_missing_kernels(const fw_group_jobs *jobs, fw_packs *packs);
 
 #endif

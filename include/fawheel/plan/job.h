@@ -72,6 +72,9 @@ typedef struct {
 
 const char *fw_backend_name(fw_backend backend); /* "cuda", "ck", "triton" */
 
+/* The job's platform as engines and images call it: "win_amd64" for "windows_x86_64". */
+const char *fw_job_image_platform(const fw_job *job);
+
 /* The document that the driver reads. The caller may edit it, but for the lists of patches. */
 FW_MUST_USE json_t *fw_job_document(const fw_job *job);
 

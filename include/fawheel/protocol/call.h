@@ -1,56 +1,67 @@
-/* Running the driver once, in a container or pod of its own. */
+/* The seam to the driver: running it once on an executor. docs/protocol.md describes its bundle,
+ * arguments, events and result; both sides are tested on the files in tests/contract/protocol. */
 #ifndef FAWHEEL_PROTOCOL_CALL_H
 #define FAWHEEL_PROTOCOL_CALL_H
 
-#include "fawheel/executor/docker/image.h"
+#include <stdio.h>
+
 #include "fawheel/executor/executor.h"
-#include "fawheel/protocol/bundle_tar.h"
-#include "fawheel/protocol/events.h"
+#include "fawheel/protocol/bundle.h"
+
+#define FW_DEFAULT_CACHE_LIMIT (INT64_C(100) << 30)
+#define FW_MOST_SHARDS 4096
+
+/* All zeroes is none. */
+typedef struct {
+    int number; /* From 1. */
+    int total;
+} fw_shard;
+
+/* The driver's arguments. A zeroed member asks for nothing, but for `cache_limit`. */
+typedef struct {
+    int64_t cache_limit;
+    bool no_cache;
+    bool gpu_test;
+    bool keep_failed; /* Where the executor can. */
+    int audit;        /* Recompiles this many cached kernels, and makes no wheel. */
+    fw_shard shard;   /* Compiles only this share of the kernels, and makes no wheel. */
+    fw_strings also;  /* For a shard: "HEAD_DIMS/DTYPES" of the group's other jobs. */
+    fw_resources budget;
+    bool ship;              /* Writes the kernels that it compiled as packs. */
+    const char *cache_task; /* In place of a job: "size", "prune", "check", "export", "import" or
+                               "gather". */
+} fw_driver_options;
 
 /* All of it is borrowed. */
 typedef struct {
-    fw_bundle bundle;
-    fw_container_spec container; /* Its command, user and mounts are filled in here. */
-    fw_strings arguments;        /* For run.sh. */
-    const char *out;             /* An existing folder that receives what the driver wrote. */
-    fw_events *events;
-    bool keep_failed;         /* On a Linux engine, a container whose driver fails stays. */
-    const fw_cancel *salvage; /* See fw_pod_task. */
-} fw_driver_call;
+    fw_bundle bundle; /* With `known`, the other kernels of a driver that is killed are saved. */
+    fw_driver_options options;
+    fw_runtime runtime;
+    const char *out;          /* An existing folder that receives what the driver wrote. */
+    const fw_cancel *salvage; /* See fw_execution. */
 
-typedef enum {
-    FW_FAILURE_OWN,         /* If it failed, it would anywhere. */
-    FW_FAILURE_INTERRUPTED, /* Something outside ended it, so another try may do. */
-    FW_FAILURE_LOST,        /* The engine is gone, or no node takes the pod. */
-} fw_failure_kind;
+    const char *title;
+    FILE *log; /* May be NULL. */
+    fw_progress *progress;
+    fw_progress_row *row;
+} fw_driver_call;
 
 /* All zeroes is empty. */
 typedef struct {
-    fw_failure_kind failure;
-    bool killed_for_memory; /* A pod's driver itself was, so it could not try with less. */
-    char *image_id;         /* What a pod's node ran; may be NULL. */
-    char *shell; /* The command that opens a shell in a container that was kept; or NULL. */
-} fw_driver_report;
+    json_t *document;   /* Its result.json: for a job, a record. NULL after a failure. */
+    bool evicted;       /* It has removed something from the cache. */
+    fw_strings excerpt; /* The lines of the log that show a failure. */
+    fw_execution_result execution;
+} fw_driver_result;
 
-void fw_driver_report_clear(fw_driver_report *report);
+void fw_driver_result_clear(fw_driver_result *result);
 
-/* Returns the driver's result.json. Whatever happens, the container is removed or reported. */
-FW_MUST_USE json_t *fw_driver_run(const fw_executor *executor, const fw_driver_call *call,
-                                  fw_driver_report *report, const fw_cancel *cancel, fw_error *err);
+/* Fills the zeroed `result`, after a failure too. */
+FW_MUST_USE bool fw_driver_run(const fw_executor *executor, const fw_driver_call *call,
+                               fw_driver_result *result, const fw_cancel *cancel, fw_error *err);
 
-/* Work on an engine's cache, with no network. All of it is borrowed. */
-typedef struct {
-    const char *title;
-    const char *task; /* For --upkeep. */
-    int64_t limit;
-    fw_bundle bundle;
-    const fw_image *image;
-    const char *out;
-    fw_progress *progress;
-} fw_cache_task;
-
-FW_MUST_USE json_t *fw_driver_run_on_cache(const fw_executor *executor,
-                                           const fw_cache_task *cache_task, const fw_cancel *cancel,
-                                           fw_error *err);
+/* For a `cache_task`, which gets no network, no log and a row of its own. Returns the document. */
+FW_MUST_USE json_t *fw_driver_run_on_cache(const fw_executor *executor, fw_driver_call call,
+                                           const fw_cancel *cancel, fw_error *err);
 
 #endif

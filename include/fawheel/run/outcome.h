@@ -2,15 +2,7 @@
 #ifndef FAWHEEL_RUN_OUTCOME_H
 #define FAWHEEL_RUN_OUTCOME_H
 
-#include "fawheel/plan/job.h"
-
-#define FW_MOST_SHARDS 4096
-
-/* All zeroes is none. */
-typedef struct {
-    int number; /* From 1. */
-    int total;
-} fw_shard;
+#include "fawheel/protocol/call.h"
 
 typedef enum {
     FW_JOB_WAITING, /* At the end of a run: it was not started. */
@@ -32,7 +24,7 @@ typedef struct {
     fw_error error;     /* Also set for a good wheel whose upload failed. */
     fw_strings excerpt; /* The lines of the log that show the failure. */
     char *log_path;     /* NULL if no container ran. */
-    json_t *record;     /* See run/record.h; NULL without a wheel. */
+    json_t *record;     /* See protocol/record.h; NULL without a wheel. */
     json_t *uploads;    /* An array of {name, outcome, url}; may be NULL. */
     char *release_tag;  /* Where a published wheel is. */
     char *difference;   /* What was otherwise when that wheel was built; may be NULL. */

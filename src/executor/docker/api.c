@@ -152,24 +152,3 @@ bool fw_api_stream(const fw_engine *engine, const fw_api_request *call,
     fw_lines_finish(&lines);
     return !stream.failed;
 }
-
-json_t *fw_pairs_to_json(const fw_strings *pairs)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; pairs && i < pairs->count; i++) {
-        const char *pair = pairs->items[i];
-        const char *equals = strchrnul(pair, '=');
-        FW_AUTO_FREE char *name = fw_copy_n(pair, (size_t)(equals - pair));
-        json_object_set_new(object, name, fw_json_text(*equals ? equals + 1 : ""));
-    }
-    return object;
-}
-
-void fw_pairs_from_json(json_t *object, fw_strings *pairs)
-{
-    const char *name;
-    const json_t *value;
-    json_object_foreach (object, name, value)
-        if (json_is_string(value))
-            fw_strings_take(pairs, fw_format("%s=%s", name, json_string_value(value)));
-}

@@ -3,7 +3,7 @@
 #define FAWHEEL_EXECUTOR_DOCKER_API_H
 
 #include "endpoint.h"
-#include "fawheel/executor/docker/engine.h"
+#include "engine.h"
 
 /* What shapes a request, beyond fw_engine_info. */
 typedef struct {
@@ -65,9 +65,5 @@ typedef void fw_message_function(void *context, const json_t *message);
 /* Makes a call that answers with a line of JSON for each event, one of which may be an error. */
 FW_MUST_USE bool fw_api_stream(const fw_engine *engine, const fw_api_request *call,
                                fw_message_function *on_message, void *context, fw_error *err);
-
-/* Between "name=value" strings and a JSON object. `pairs` may be NULL in the first. */
-FW_MUST_USE json_t *fw_pairs_to_json(const fw_strings *pairs);
-void fw_pairs_from_json(json_t *object, fw_strings *pairs);
 
 #endif

@@ -6,8 +6,8 @@
 #include "executor/platform.h"
 #include "fawheel/archive/tar.h"
 #include "fawheel/base/files.h"
-#include "fawheel/executor/docker/image.h"
 #include "fawheel/http/url.h"
+#include "image.h"
 
 typedef struct {
     fw_lines output;
@@ -34,7 +34,7 @@ static bool write_context(int fd, const char *dockerfile, fw_error *err)
 
 static char *build_path(const fw_build_spec *spec)
 {
-    FW_AUTO_JSON json_t *arguments = fw_pairs_to_json(&spec->arguments);
+    FW_AUTO_JSON json_t *arguments = fw_json_from_pairs(&spec->arguments);
     FW_AUTO_FREE char *arguments_text = fw_json_pretty(arguments);
     FW_AUTO_FREE char *platform = fw_platform_for_docker(spec->platform);
     fw_text path = {0};

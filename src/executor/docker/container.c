@@ -1,4 +1,4 @@
-#include "fawheel/executor/docker/container.h"
+#include "container.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "api.h"
+#include "container.h"
 #include "fawheel/archive/tar.h"
 #include "fawheel/base/base64.h"
-#include "fawheel/executor/docker/container.h"
 #include "fawheel/http/url.h"
 
 #define GO_FOLDER_MODE (INT64_C(1) << 31)

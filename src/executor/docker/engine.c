@@ -1,4 +1,4 @@
-#include "fawheel/executor/docker/engine.h"
+#include "engine.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "api.h"
+#include "container.h"
 #include "fawheel/base/units.h"
-#include "fawheel/executor/docker/container.h"
 #include "frames.h"
 
 #define SHORTEST_PAUSE 0.02
@@ -17,7 +17,7 @@ typedef struct {
     const char *id;
     const fw_cancel *cancel;
     fw_frames frames;
-    fw_container_exit exit;
+    fw_exit exit;
     bool exited;
     bool hopeless; /* Trying again cannot mend the last failure. */
     bool advanced; /* The last round got new output, or held a steady stream. */
@@ -96,8 +96,7 @@ static bool follow_once(follower *self, fw_error *err)
 }
 
 bool fw_container_follow(fw_engine *engine, const char *id, fw_line_function *on_line,
-                         void *context, fw_container_exit *exit, const fw_cancel *cancel,
-                         fw_error *err)
+                         void *context, fw_exit *exit, const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO(release_follower)
     follower self = {engine, id, cancel, .frames = fw_frames_make(on_line, context)};

@@ -1,6 +1,5 @@
-#include "fawheel/executor/docker/image.h"
+#include "image.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "api.h"
@@ -47,25 +46,6 @@ bool fw_image_inspect(fw_engine *engine, const char *reference, fw_image *image,
         fw_copy(repo_digest(json_object_get(answer, "RepoDigests"), parts.repository));
     image->size = fw_json_integer(answer, "Size");
     return true;
-}
-
-void fw_image_clear(fw_image *image)
-{
-    free(image->id);
-    free(image->repo_digest);
-    free(image->os);
-    free(image->architecture);
-    free(image->platform);
-    *image = (fw_image){0};
-}
-
-char *fw_image_at(const char *reference, const char *digest)
-{
-    FW_AUTO(fw_reference_clear) fw_reference parts = {0};
-    FW_AUTO_ERROR fw_error told_later = {0};
-    return digest && fw_reference_parse(reference, &parts, &told_later)
-               ? fw_format("%s@%s", parts.repository, digest)
-               : fw_copy(reference);
 }
 
 bool fw_image_offer_name(fw_engine *engine, const char *id, const char *name,

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_EXECUTOR_DOCKER_IMAGE_CHECK_H
 #define FAWHEEL_EXECUTOR_DOCKER_IMAGE_CHECK_H
 
-#include "fawheel/executor/docker/engine.h"
+#include "engine.h"
 
 /* Fails unless the engine has the image, and for `platform` if that is not NULL. */
 FW_MUST_USE bool fw_image_check(fw_engine *engine, const char *reference, const char *platform,

@@ -5,8 +5,8 @@
 #include "executor/platform.h"
 #include "executor/registry/login.h"
 #include "executor/registry/reference.h"
-#include "fawheel/executor/docker/image.h"
 #include "fawheel/http/url.h"
+#include "image.h"
 #include "image_check.h"
 
 typedef struct {

@@ -115,7 +115,7 @@ static json_t *host_config(const fw_engine *engine, const fw_container_spec *spe
 
 json_t *fw_container_spec_to_json(const fw_engine *engine, const fw_container_spec *spec)
 {
-    json_t *labels = fw_pairs_to_json(&spec->labels);
+    json_t *labels = fw_json_from_pairs(&spec->labels);
     FW_AUTO_JSON json_t *owner = fw_owner_labels();
     json_object_update(labels, owner);
 

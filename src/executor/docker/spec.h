@@ -3,7 +3,7 @@
 #define FAWHEEL_EXECUTOR_DOCKER_SPEC_H
 
 #include "api.h"
-#include "fawheel/executor/docker/container.h"
+#include "container.h"
 
 /* Holds only what `engine` can do. Makes no call. */
 FW_MUST_USE json_t *fw_container_spec_to_json(const fw_engine *engine,

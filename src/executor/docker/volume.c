@@ -1,4 +1,4 @@
-#include "fawheel/executor/docker/volume.h"
+#include "volume.h"
 
 #include <ctype.h>
 
@@ -29,7 +29,7 @@ bool fw_volume_inspect(fw_engine *engine, const char *name, fw_volume *volume,
     if (!fw_api_call(engine, &call, &answer, err))
         return fw_error_wrap(err, "inspecting the volume %s", name);
     volume->exists = answer != NULL;
-    fw_pairs_from_json(json_object_get(answer, "Labels"), &volume->labels);
+    fw_json_to_pairs(json_object_get(answer, "Labels"), &volume->labels);
     return true;
 }
 
@@ -49,7 +49,7 @@ bool fw_volume_ensure(fw_engine *engine, const char *name, const fw_strings *lab
         return true;
 
     FW_AUTO_JSON json_t *body =
-        json_pack("{s:s, s:o}", "Name", name, "Labels", fw_pairs_to_json(labels));
+        json_pack("{s:s, s:o}", "Name", name, "Labels", fw_json_from_pairs(labels));
     fw_api_request call = {
         .method = "POST", .path = "/volumes/create", .json = body, .cancel = cancel};
     FW_AUTO_ERROR fw_error refusal = {0};

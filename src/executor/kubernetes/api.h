@@ -2,14 +2,26 @@
 #ifndef FAWHEEL_EXECUTOR_KUBERNETES_API_H
 #define FAWHEEL_EXECUTOR_KUBERNETES_API_H
 
-#include "fawheel/executor/kubernetes/cluster.h"
 #include "login.h"
 
-struct fw_cluster {
+#define FW_CLUSTER_SCHEME "k8s://"
+
+/* May be used from many threads. */
+typedef struct {
     fw_kube_login login;
     char *jobs_url;
     char *pods_url;
-};
+} fw_cluster;
+
+/* `address` is k8s://CONTEXT/NAMESPACE, where either may be empty. A refused login or a missing
+ * permission is an FW_ERROR_UNREACHABLE. */
+FW_MUST_USE fw_cluster *fw_cluster_connect(const char *address, const fw_cancel *cancel,
+                                           fw_error *err);
+/* For FW_AUTO; accepts a pointer to NULL. */
+void fw_cluster_free(fw_cluster **cluster);
+/* Deletes the Jobs whose owner is provably dead, and counts them in `removed`. */
+FW_MUST_USE bool fw_cluster_remove_orphans(fw_cluster *cluster, int *removed,
+                                           const fw_cancel *cancel, fw_error *err);
 
 typedef struct {
     const char *method; /* NULL means GET. */

@@ -9,7 +9,6 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
-#include "job.h"
 
 /* A long transfer keeps the pod alive too. */
 #define WITH_HEARTBEAT \
@@ -38,29 +37,31 @@ bool fw_kube_keep_text(void *context, const char *bytes, size_t length, fw_error
     return text->length <= 16 * FW_MIB || fw_fail(err, FW_ERROR_FAILED, "the pod says too much");
 }
 
-bool fw_kube_send_parcel(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
-                         const fw_cancel *cancel, fw_error *err)
+bool fw_kube_send_tar(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
+                      const fw_cancel *cancel, fw_error *err)
 {
     struct stat status;
     fw_digest digest;
-    if (fstat(task->tar_fd, &status) != 0)
+    if (fstat(task->execution->tar_fd, &status) != 0)
         return fw_fail_errno(err, "cannot read the archive to send");
-    if (!fw_sha256_fd(task->tar_fd, &digest, cancel, err))
+    if (!fw_sha256_fd(task->execution->tar_fd, &digest, cancel, err))
         return false;
     FW_AUTO_FREE char *size = fw_format("%" PRId64, (int64_t)status.st_size);
-    const char *const arguments[] = {size, digest.hex, task->work, NULL};
+    const char *const arguments[] = {size, digest.hex, task->executor->paths->work, NULL};
     FW_AUTO_TEXT fw_text output = {0};
-    const fw_kube_command command = {pod,           "files",           send_script, arguments,
-                                     &task->tar_fd, fw_kube_keep_text, &output,     cancel};
+    const fw_kube_command command = {
+        pod,     "files", send_script, arguments, &task->execution->tar_fd, fw_kube_keep_text,
+        &output, cancel};
     return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "copying into the pod");
 }
 
 bool fw_kube_run_rescue(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
                         fw_text *output, const fw_cancel *cancel, fw_error *err)
 {
-    FW_AUTO_FREE const char **arguments = fw_alloc((task->rescue.count + 1) * sizeof(char *));
-    for (size_t i = 0; i < task->rescue.count; i++)
-        arguments[i] = task->rescue.items[i];
+    FW_AUTO_FREE const char **arguments =
+        fw_alloc((task->execution->rescue.count + 1) * sizeof(char *));
+    for (size_t i = 0; i < task->execution->rescue.count; i++)
+        arguments[i] = task->execution->rescue.items[i];
     const fw_kube_command command = {pod,  "files",           rescue_script, arguments,
                                      NULL, fw_kube_keep_text, output,        cancel};
     return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "saving the pod's work");
@@ -86,7 +87,7 @@ bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod, const fw_pod_ta
 {
     FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
     download file = {.fd = fd};
-    const char *const arguments[] = {task->out, NULL};
+    const char *const arguments[] = {task->executor->paths->out, NULL};
     const fw_kube_command command = {pod,  "files", fetch_script, arguments,
                                      NULL, store,   &file,        cancel};
     fw_digest digest;
@@ -95,7 +96,7 @@ bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod, const fw_pod_ta
                    (fw_starts_with(fw_text_string(&file.digest_line), digest.hex) ||
                     fw_fail(err, FW_ERROR_UNREACHABLE, "it arrived damaged")) &&
                    (lseek(fd, 0, SEEK_SET) == 0 || fw_fail_errno(err, "cannot read it back")) &&
-                   fw_tar_unpack(fw_read_fd, &fd, 0, task->host_folder, err);
+                   fw_tar_unpack(fw_read_fd, &fd, 0, task->execution->out, err);
     fw_text_clear(&file.digest_line);
     return fetched || fw_error_wrap(err, "copying out of the pod");
 }

@@ -4,10 +4,11 @@
 #define FAWHEEL_EXECUTOR_KUBERNETES_FILES_H
 
 #include "api.h"
+#include "job.h"
 
 /* Unpacks the task's tar in the pod, and lets its command start. */
-FW_MUST_USE bool fw_kube_send_parcel(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
-                                     const fw_cancel *cancel, fw_error *err);
+FW_MUST_USE bool fw_kube_send_tar(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
+                                  const fw_cancel *cancel, fw_error *err);
 FW_MUST_USE bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod,
                                        const fw_pod_task *task, const fw_cancel *cancel,
                                        fw_error *err);

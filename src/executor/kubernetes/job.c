@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "executor/docker/api.h"
 #include "executor/owner.h"
 
 #define SECONDS_KEPT_AFTER_THE_END 60
@@ -43,13 +42,14 @@ static json_t *amount(int64_t count)
 static json_t *build_resources(const fw_pod_task *task)
 {
     const fw_pod_shape *shape = task->shape;
-    json_t *limits = json_pack("{so}", "memory", amount(shape->memory));
-    if (task->gpu)
-        json_object_set_new(limits, task->gpu == FW_GPU_AMD ? "amd.com/gpu" : "nvidia.com/gpu",
-                            amount(1));
-    return json_pack("{s{sososo}so}", "requests", "cpu", amount(shape->cpus), "memory",
-                     amount(shape->memory), "ephemeral-storage", amount(shape->disk), "limits",
-                     limits);
+    json_t *limits = json_pack("{so}", "memory", amount(task->executor->size.memory));
+    if (task->execution->runtime.gpu)
+        json_object_set_new(
+            limits, task->execution->runtime.gpu == FW_GPU_AMD ? "amd.com/gpu" : "nvidia.com/gpu",
+            amount(1));
+    return json_pack("{s{sososo}so}", "requests", "cpu", amount(task->executor->size.cpus),
+                     "memory", amount(task->executor->size.memory), "ephemeral-storage",
+                     amount(shape->disk), "limits", limits);
 }
 
 static json_t *container(const fw_pod_task *task, const char *name, const char *script,
@@ -62,10 +62,11 @@ static json_t *container(const fw_pod_task *task, const char *name, const char *
                                                    true, "capabilities", "drop", "ALL",
                                                    "seccompProfile", "type", "RuntimeDefault"));
     return json_pack("{ss ss ss s[ssss] s[{ssss}] so so s[{ssss}{ssss}]}", "name", name, "image",
-                     task->image, "imagePullPolicy", "IfNotPresent", "command", "sh", "-c", script,
-                     "sh", "env", "name", "HOME", "value", "/tmp", "resources", resources,
-                     "securityContext", security, "volumeMounts", "name", "tmp", "mountPath",
-                     "/tmp", "name", "scratch", "mountPath", task->scratch);
+                     task->execution->runtime.image, "imagePullPolicy", "IfNotPresent", "command",
+                     "sh", "-c", script, "sh", "env", "name", "HOME", "value", "/tmp", "resources",
+                     resources, "securityContext", security, "volumeMounts", "name", "tmp",
+                     "mountPath", "/tmp", "name", "scratch", "mountPath",
+                     task->executor->paths->cache);
 }
 
 static json_t *toleration(const char *text)
@@ -87,14 +88,15 @@ static json_t *toleration(const char *text)
 static json_t *pod(const fw_pod_task *task)
 {
     const fw_pod_shape *shape = task->shape;
-    json_t *nodes = json_pack("{ssss}", "kubernetes.io/os", "linux", "kubernetes.io/arch",
-                              fw_ends_with(shape->platform, "aarch64") ? "arm64" : "amd64");
-    json_object_update_new(nodes, fw_pairs_to_json(&shape->node_selectors));
+    json_t *nodes =
+        json_pack("{ssss}", "kubernetes.io/os", "linux", "kubernetes.io/arch",
+                  fw_ends_with(task->executor->platform, "aarch64") ? "arm64" : "amd64");
+    json_object_update_new(nodes, fw_json_from_pairs(&shape->node_selectors));
     json_t *tolerations = json_array();
     FW_EACH (text, shape->tolerations)
         json_array_append_new(tolerations, toleration(*text));
     json_t *build = container(task, "build", build_script, build_resources(task));
-    json_object_set_new(build, "args", fw_json_strings(&task->command));
+    json_object_set_new(build, "args", fw_json_strings(&task->execution->command));
     json_t *files = container(task, "files", files_script,
                               json_pack("{s{ssss}s{ss}}", "requests", "cpu", "10m", "memory",
                                         "64Mi", "limits", "memory", "512Mi"));
@@ -107,7 +109,7 @@ static json_t *pod(const fw_pod_task *task)
 
 json_t *fw_kube_job(const fw_pod_task *task)
 {
-    FW_AUTO_FREE char *name = unique_name(task->name);
+    FW_AUTO_FREE char *name = unique_name(task->execution->runtime.name);
     FW_AUTO_JSON json_t *owner = fw_owner_labels();
     FW_AUTO_JSON json_t *labels =
         json_pack("{sO}", FW_OWNER_LABEL, json_object_get(owner, FW_OWNER_LABEL));

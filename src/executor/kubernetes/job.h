@@ -8,9 +8,25 @@
 #ifndef FAWHEEL_EXECUTOR_KUBERNETES_JOB_H
 #define FAWHEEL_EXECUTOR_KUBERNETES_JOB_H
 
-#include "fawheel/executor/kubernetes/cluster.h"
+#include "fawheel/base/json.h"
+#include "fawheel/executor/executor.h"
 
 #define FW_POD_STATE "/tmp/fawheel-pod"
+
+/* What every pod asks of the cluster, beside the executor's size and platform. */
+typedef struct {
+    int64_t disk; /* Bytes. */
+    int64_t user; /* 0 keeps the image's; any other also meets the restricted Pod Security level. */
+    int64_t pending_seconds;
+    fw_strings node_selectors; /* "label=value" */
+    fw_strings tolerations;    /* "key[=value][:effect]" */
+} fw_pod_shape;
+
+typedef struct {
+    const fw_executor *executor;
+    const fw_pod_shape *shape;
+    const fw_execution *execution;
+} fw_pod_task;
 
 /* Its name is new each time. */
 FW_MUST_USE json_t *fw_kube_job(const fw_pod_task *task);

@@ -1,5 +1,7 @@
 /* A task's way through a pod. Each step looks at the pod first and may be repeated, so a cut
  * connection costs nothing, and a pod that is gone is noticed at any point. */
+#include "run.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +10,6 @@
 #include "executor/lines.h"
 #include "fawheel/base/units.h"
 #include "files.h"
-#include "job.h"
 
 #define PATIENCE_SECONDS 120
 #define PULL_PATIENCE_SECONDS 180
@@ -33,7 +34,7 @@ typedef enum {
 typedef struct {
     fw_cluster *cluster;
     const fw_pod_task *task;
-    fw_pod_result *result;
+    fw_execution_result *result;
     const char *job;
     const fw_cancel *cancel; /* The task's `salvage`, once it has been asked to stop. */
 
@@ -47,9 +48,9 @@ typedef struct {
     bool hopeless;    /* Repeating the step cannot help. */
     uint64_t log_length;
     fw_lines lines;
-} journey;
+} pod_run;
 
-static void journey_clear(journey *self)
+static void pod_run_clear(pod_run *self)
 {
     free(self->pod);
     fw_lines_clear(&self->lines);
@@ -74,21 +75,21 @@ static const char *or_else(const char *text, const char *fallback)
     return text ? text : fallback;
 }
 
-static bool give_up(journey *self, bool interrupted)
+static bool give_up(pod_run *self, fw_failure_kind failure)
 {
     self->hopeless = true;
-    self->result->interrupted = interrupted;
+    self->result->failure = failure;
     return false;
 }
 
-static bool keep_waiting(journey *self, const json_t *status, fw_error *err)
+static bool keep_waiting(pod_run *self, const json_t *status, fw_error *err)
 {
     const json_t *waiting = container_state(status, "build", "waiting");
     const json_t *scheduling =
         find_by(json_object_get(status, "conditions"), "type", "PodScheduled");
     const char *reason = or_else(fw_json_string(waiting, "reason"), "waiting for a node");
     const char *detail = fw_json_string(waiting ? waiting : scheduling, "message");
-    self->task->on_wait(self->task->context, reason);
+    self->task->execution->on_stage(self->task->execution->context, "start", reason);
     bool backs_off = strstr(reason, "ImagePullBackOff");
     if (backs_off && self->pull_failed_at == 0)
         self->pull_failed_at = fw_now();
@@ -96,7 +97,7 @@ static bool keep_waiting(journey *self, const json_t *status, fw_error *err)
         strstr(reason, "InvalidImage") || strstr(reason, "CreateContainerConfigError")) {
         fw_fail(err, FW_ERROR_FAILED, "the pod cannot start: %s", or_else(detail, reason));
         fw_error_hint(err, "set `image` to one that the cluster's nodes can pull");
-        return give_up(self, false);
+        return give_up(self, FW_FAILURE_OWN);
     }
     /* A node that has taken the pod may need far longer for a large image. */
     double slack = fw_equal(fw_json_string(scheduling, "status"), "True") ? 3600 : 0;
@@ -107,18 +108,17 @@ static bool keep_waiting(journey *self, const json_t *status, fw_error *err)
             status ? or_else(detail, reason) : "a quota or policy keeps the Job from making it");
     fw_error_hint(err, "ask for less with cpus, memory or disk in the engine's address, check its "
                        "node-selector and toleration, or raise `pending`");
-    self->result->stranded = true;
-    return give_up(self, false);
+    return give_up(self, FW_FAILURE_LOST);
 }
 
-static bool take_status(journey *self, const json_t *pod, fw_error *err)
+static bool take_status(pod_run *self, const json_t *pod, fw_error *err)
 {
     const json_t *metadata = json_object_get(pod, "metadata");
     const json_t *status = json_object_get(pod, "status");
     const json_t *ended = container_state(status, "build", "terminated");
     if ((self->pod && !pod) || json_object_get(metadata, "deletionTimestamp")) {
         fw_fail(err, FW_ERROR_FAILED, "the pod was deleted or evicted");
-        return give_up(self, true);
+        return give_up(self, FW_FAILURE_INTERRUPTED);
     }
     if (fw_equal(fw_json_string(status, "phase"), "Failed") ||
         container_state(status, "files", "terminated")) {
@@ -126,7 +126,7 @@ static bool take_status(journey *self, const json_t *pod, fw_error *err)
             fw_json_string(container_state(status, "files", "terminated"), "message");
         fw_fail(err, FW_ERROR_FAILED, "the pod was ended: %s",
                 or_else(fw_json_string(status, "message"), or_else(cause, "no cause is given")));
-        return give_up(self, true);
+        return give_up(self, FW_FAILURE_INTERRUPTED);
     }
     if (pod && !self->pod)
         self->pod = fw_copy(fw_json_string(metadata, "name"));
@@ -143,7 +143,7 @@ static bool take_status(journey *self, const json_t *pod, fw_error *err)
     return true;
 }
 
-static bool look(journey *self, fw_error *err)
+static bool look(pod_run *self, fw_error *err)
 {
     FW_AUTO_FREE char *url =
         fw_format("%s?labelSelector=job-name%%3D%s", self->cluster->pods_url, self->job);
@@ -153,7 +153,7 @@ static bool look(journey *self, fw_error *err)
     return list && take_status(self, json_array_get(json_object_get(list, "items"), 0), err);
 }
 
-static bool read_log(journey *self, fw_error *err)
+static bool read_log(pod_run *self, fw_error *err)
 {
     FW_AUTO_FREE char *start = fw_format("%" PRIu64, self->log_length + 1);
     FW_AUTO_FREE char *most = fw_format("%d", LOG_PIECE);
@@ -176,13 +176,13 @@ static bool read_log(journey *self, fw_error *err)
     fw_lines_finish(&self->lines);
     self->result->exit.code = has_code ? (int)strtol(output.data, NULL, 10) : FW_EXIT_KILLED;
     bool killed = self->result->exit.code == FW_EXIT_KILLED;
-    self->phase = killed && self->task->rescue.count ? RESCUING : FETCHING;
+    self->phase = killed && self->task->execution->rescue.count ? RESCUING : FETCHING;
     return true;
 }
 
 /* Under cgroup v2, running out of memory kills every process of the container. The pod's other
  * container and its volumes stay. */
-static bool rescue(journey *self, fw_error *err)
+static bool rescue(pod_run *self, fw_error *err)
 {
     FW_AUTO_TEXT fw_text output = {0};
     if (!fw_kube_run_rescue(self->cluster, self->pod, self->task, &output, self->cancel, err))
@@ -193,7 +193,7 @@ static bool rescue(journey *self, fw_error *err)
     return true;
 }
 
-static bool step(journey *self, fw_error *err)
+static bool step(pod_run *self, fw_error *err)
 {
     if (!look(self, err))
         return false;
@@ -203,7 +203,7 @@ static bool step(journey *self, fw_error *err)
         return rescue(self, err);
     if (self->phase == WAITING)
         return true;
-    if (!(self->phase == SENDING ? fw_kube_send_parcel : fw_kube_fetch_results)(
+    if (!(self->phase == SENDING ? fw_kube_send_tar : fw_kube_fetch_results)(
             self->cluster, self->pod, self->task, self->cancel, err))
         return false;
     self->phase++;
@@ -211,9 +211,9 @@ static bool step(journey *self, fw_error *err)
 }
 
 /* Whether to go on after the token has fired, to save what the command has made. */
-static bool begin_salvage(journey *self)
+static bool begin_salvage(pod_run *self)
 {
-    const fw_cancel *salvage = self->task->salvage;
+    const fw_cancel *salvage = self->task->execution->salvage;
     if (!salvage || fw_cancelled(salvage) || self->phase < FOLLOWING)
         return false;
     self->cancel = salvage;
@@ -221,7 +221,7 @@ static bool begin_salvage(journey *self)
     return true;
 }
 
-static bool travel(journey *self, fw_error *err)
+static bool follow(pod_run *self, fw_error *err)
 {
     double failing_since = 0;
     int refusals = 0;
@@ -239,7 +239,8 @@ static bool travel(journey *self, fw_error *err)
         } else if (failing_since == 0) {
             failing_since = fw_now();
         } else if (fw_now() - failing_since > PATIENCE_SECONDS) {
-            return give_up(self, self->api_answers); /* Then it is this pod's node that is gone. */
+            /* If the API answers, it is only this pod's node that is gone. */
+            return give_up(self, self->api_answers ? FW_FAILURE_INTERRUPTED : FW_FAILURE_OWN);
         }
         pause = self->log_length + self->phase != before ? 0.25 : fmin(pause + 0.25, LONGEST_PAUSE);
     }
@@ -264,24 +265,26 @@ static bool create(fw_cluster *cluster, const json_t *job, const fw_cancel *canc
     }
 }
 
-bool fw_cluster_run(fw_cluster *cluster, const fw_pod_task *task, fw_pod_result *result,
+bool fw_cluster_run(fw_cluster *cluster, const fw_pod_task *task, fw_execution_result *result,
                     const fw_cancel *cancel, fw_error *err)
 {
     FW_AUTO_JSON json_t *job = fw_kube_job(task);
-    FW_AUTO(journey_clear)
-    journey self = {
+    FW_AUTO(pod_run_clear)
+    pod_run self = {
         .cluster = cluster,
         .task = task,
         .result = result,
         .job = fw_json_string(json_object_get(job, "metadata"), "name"),
         .cancel = cancel,
         .pending_until = fw_now() + (double)task->shape->pending_seconds,
-        .lines = {.on_line = task->on_line, .context = task->context, .stream = FW_STREAM_OUT},
+        .lines = {.on_line = task->execution->on_line,
+                  .context = task->execution->context,
+                  .stream = FW_STREAM_OUT},
     };
     if (!self.job)
         return fw_fail(err, FW_ERROR_FAILED, "the image or a toleration is not valid text");
     bool ran =
-        create(cluster, job, cancel, err) && travel(&self, err) && fw_cancel_check(cancel, err);
+        create(cluster, job, cancel, err) && follow(&self, err) && fw_cancel_check(cancel, err);
     /* If this fails, the pod ends by itself, and the Job goes with it. */
     FW_AUTO_ERROR fw_error ignored = {0};
     (void)!fw_kube_delete_job(cluster, self.job, NULL, &ignored);

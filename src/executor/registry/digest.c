@@ -1,4 +1,4 @@
-#include "fawheel/executor/registry.h"
+#include "fawheel/executor/image.h"
 
 #include <stdlib.h>
 #include <string.h>

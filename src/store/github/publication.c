@@ -18,6 +18,16 @@ enum {
     MOST_FLIPPED_BYTES = 16, /* Two builds differ in more, as their RECORD has hashes. */
 };
 
+static const char *fw_record_digest(const json_t *record, const char *name)
+{
+    size_t index;
+    const json_t *wheel;
+    json_array_foreach (json_object_get(record, "wheels"), index, wheel)
+        if (fw_equal(fw_json_string(wheel, "name"), name))
+            return fw_json_string(wheel, "sha256");
+    return NULL;
+}
+
 static bool is_twin(const char *name)
 {
     return strstr(name, "-manylinux") != NULL;
@@ -194,7 +204,7 @@ static bool is_foreign(const fw_publication *work, const fw_asset *asset, const 
                        bool *foreign, fw_error *err)
 {
     const json_t *record = work->build->record;
-    const char *recorded = fw_recorded_digest(record, name);
+    const char *recorded = fw_record_digest(record, name);
     bool same = false;
     if (recorded && !fw_target_has_digest(work->target, asset, recorded, &same, err))
         return false;
@@ -369,7 +379,7 @@ static bool is_spare(const fw_publication *work, const char *name)
     const json_t *record = work->build->record;
     if (own_file(work, name) || is_twin(first->payload.name))
         return own_file(work, name);
-    return first->outcome != FW_PUBLISH_SKIPPED || (record && !fw_recorded_digest(record, name));
+    return first->outcome != FW_PUBLISH_SKIPPED || (record && !fw_record_digest(record, name));
 }
 
 /* Leaves the picture beyond doubt, since the result is read from it. */

@@ -24,16 +24,6 @@ static void publication_clear(fw_publication *work)
     free(work->files.items);
 }
 
-const char *fw_recorded_digest(const json_t *record, const char *name)
-{
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(record, "wheels"), index, wheel)
-        if (fw_equal(fw_json_string(wheel, "name"), name))
-            return fw_json_string(wheel, "sha256");
-    return NULL;
-}
-
 static bool open_files(fw_publication *work, fw_error *err)
 {
     const fw_build_files *build = work->build;

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 #include "executor/docker/api.h"
+#include "executor/docker/container.h"
+#include "executor/docker/image.h"
+#include "executor/docker/volume.h"
 #include "fawheel/base/files.h"
-#include "fawheel/executor/docker/container.h"
-#include "fawheel/executor/docker/image.h"
-#include "fawheel/executor/docker/volume.h"
 
 static fw_engine *engine;
 static fw_cancel cancel;
@@ -166,7 +166,7 @@ static json_t *call_start(fw_error *err)
 
 static json_t *call_follow(fw_error *err)
 {
-    fw_container_exit exit = {0};
+    fw_exit exit = {0};
     if (!fw_container_follow(engine, text("id"), on_line, NULL, &exit, &cancel, err))
         return NULL;
     return json_pack("{si sb}", "code", exit.code, "oom", exit.oom_killed);

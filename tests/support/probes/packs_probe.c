@@ -6,7 +6,7 @@
 
 #include "fawheel/cache/missing_kernels.h"
 
-static int count_missing(fw_packs *depot, const char *group)
+static int count_missing(fw_packs *packs, const char *group)
 {
     FW_AUTO_STRINGS fw_strings head_dims = {0}, dtypes = {0};
     if (fw_getenv("HEAD_DIM")) {
@@ -17,7 +17,7 @@ static int count_missing(fw_packs *depot, const char *group)
                                   .head_dims = head_dims,
                                   .dtypes = dtypes,
                                   .units = head_dims.count ? 1 : 3};
-    return fw_missing_kernels(&(fw_group_jobs){&job, 1}, depot);
+    return fw_missing_kernels(&(fw_group_jobs){&job, 1}, packs);
 }
 
 int main(int argc, char **argv)
@@ -30,16 +30,16 @@ int main(int argc, char **argv)
     FW_AUTO(fw_github_free)
     fw_github *github = fw_github_new(&(fw_github_options){.repository = argv[1]}, &err);
     const fw_packs_options options = {.github = github, .release = argv[2], .progress = progress};
-    FW_AUTO(fw_packs_close) fw_packs *depot = github ? fw_packs_open(&options, &err) : NULL;
-    if (depot) {
-        fw_packs_prefetch(depot, argv[4], &(fw_strings){argv + 5, (size_t)argc - 5});
+    FW_AUTO(fw_packs_close) fw_packs *packs = github ? fw_packs_open(&options, &err) : NULL;
+    if (packs) {
+        fw_packs_prefetch(packs, argv[4], &(fw_strings){argv + 5, (size_t)argc - 5});
         FW_AUTO_JSON json_t *result =
-            json_pack("{sosi}", "fetched", fw_packs_kernels(depot, argv[4]), "missing",
-                      count_missing(depot, argv[4]));
+            json_pack("{sosi}", "fetched", fw_packs_kernels(packs, argv[4]), "missing",
+                      count_missing(packs, argv[4]));
         json_dumpf(result, stdout, 0);
-        fw_packs_take(depot, argv[4], argv[3], NULL);
+        fw_packs_take(packs, argv[4], argv[3], NULL);
     }
-    if (depot && fw_packs_publish(depot, &err))
+    if (packs && fw_packs_publish(packs, &err))
         return 0;
     fw_progress_error(progress, &err);
     return 1;

@@ -100,9 +100,6 @@ void fw_build_files_clear(fw_build_files *build);
  * `published`, and `removed`. */
 FW_MUST_USE bool fw_publish_build(fw_publisher *publisher, fw_build_files *build, fw_error *err);
 
-/* The SHA-256 that a record (which may be NULL) gives for this wheel, borrowed; or NULL. */
-const char *fw_recorded_digest(const json_t *record, const char *name);
-
 /* Whether the release had such an asset when it was last read. */
 bool fw_publisher_has(fw_publisher *publisher, const char *name);
 /* Deletes an asset of the release; one that is gone already is no failure. */

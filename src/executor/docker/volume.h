@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_EXECUTOR_DOCKER_VOLUME_H
 #define FAWHEEL_EXECUTOR_DOCKER_VOLUME_H
 
-#include "fawheel/executor/docker/engine.h"
+#include "engine.h"
 
 typedef struct {
     bool exists;

@@ -6,10 +6,7 @@
 #ifndef FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
 #define FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
 
-#include <stdint.h>
-
-#include "fawheel/base/cancel.h"
-#include "fawheel/base/text.h"
+#include "fawheel/executor/executor.h"
 
 typedef struct fw_engine fw_engine;
 
@@ -49,17 +46,5 @@ const fw_engine_info *fw_engine_describe(const fw_engine *engine);
 /* Appends "NAME=value", in upper and lower case, for each proxy that Docker's config.json sets for
  * this engine's containers. The values may hold passwords. */
 void fw_engine_proxy_variables(const fw_engine *engine, fw_strings *variables);
-
-/* The values are those of the engine's log frames. */
-typedef enum {
-    FW_STREAM_OUT = 1,
-    FW_STREAM_ERR = 2,
-} fw_stream;
-
-/* Receives output on the calling thread. `line` ends in NUL, without its line ending, and is valid
- * during the call. A line longer than FW_LINE_LIMIT arrives in pieces. */
-typedef void fw_line_function(void *context, fw_stream stream, const char *line, size_t length);
-
-#define FW_LINE_LIMIT ((size_t)4 << 20)
 
 #endif

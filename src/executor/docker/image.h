@@ -3,25 +3,11 @@
 #ifndef FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
 #define FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
 
-#include "fawheel/executor/docker/engine.h"
-
-typedef struct {
-    char *id;           /* "sha256:..."; NULL when the engine has no such image. */
-    char *repo_digest;  /* "name@sha256:..."; NULL unless it came from a registry. */
-    char *os;           /* "linux" */
-    char *architecture; /* "x86_64" */
-    char *platform;     /* "linux_x86_64" */
-    int64_t size;
-} fw_image;
+#include "engine.h"
 
 /* Fills the zeroed `image`. An absent image is no error. */
 FW_MUST_USE bool fw_image_inspect(fw_engine *engine, const char *reference, fw_image *image,
                                   const fw_cancel *cancel, fw_error *err);
-void fw_image_clear(fw_image *image);
-
-/* The reference with `digest` in place of its tag, for the caller to free. A copy if `digest` is
- * NULL, or `reference` is not valid. */
-FW_MUST_USE char *fw_image_at(const char *reference, const char *digest);
 /* Gives the image `id` this name too, unless the engine has an image of that name. */
 FW_MUST_USE bool fw_image_offer_name(fw_engine *engine, const char *id, const char *name,
                                      const fw_cancel *cancel, fw_error *err);

@@ -6,7 +6,7 @@
 
 #include "fawheel/archive/tar.h"
 #include "fawheel/base/files.h"
-#include "run/post.h"
+#include "fawheel/cache/executor_sync.h"
 
 static const char *const groups[] = {"a", "b", "c"};
 
@@ -14,8 +14,8 @@ static const char *const groups[] = {"a", "b", "c"};
 typedef struct {
     char folder[64];
     fw_executor executor;
-    fw_packs *depot;
-    fw_post post;
+    fw_packs *packs;
+    fw_executor_sync sync;
 } bench;
 
 static void add_pack(bench *b, const char *group)
@@ -28,29 +28,29 @@ static void add_pack(bench *b, const char *group)
     assert_true(fw_tar_add_bytes(tar, "pack.json", 0644, header, strlen(header), &err) &&
                 fw_tar_add_bytes(tar, "kernel.o", 0644, "code", 4, &err) &&
                 fw_tar_finish(tar, &err));
-    fw_packs_take(b->depot, group, b->folder, NULL);
+    fw_packs_take(b->packs, group, b->folder, NULL);
 }
 
 static int set_up(void **state)
 {
     bench *b = *state = fw_alloc(sizeof *b);
     FW_AUTO_ERROR fw_error err = {0};
-    snprintf(b->folder, sizeof b->folder, "/tmp/fawheel-post-XXXXXX");
+    snprintf(b->folder, sizeof b->folder, "/tmp/fawheel-sync-XXXXXX");
     if (!mkdtemp(b->folder) || setenv("XDG_CACHE_HOME", b->folder, 1) != 0)
         return -1;
-    b->depot = fw_packs_open(&(fw_packs_options){0}, &err);
-    b->executor.engine = (fw_engine *)b;
-    fw_post_open(&b->post, &b->executor, NULL, b->depot);
-    for (size_t i = 0; b->depot && i < FW_COUNT(groups); i++)
+    b->packs = fw_packs_open(&(fw_packs_options){0}, &err);
+    b->executor.keeps_cache = true;
+    fw_executor_sync_open(&b->sync, &b->executor, b->packs);
+    for (size_t i = 0; b->packs && i < FW_COUNT(groups); i++)
         add_pack(b, groups[i]);
-    return b->depot ? 0 : -1;
+    return b->packs ? 0 : -1;
 }
 
 static int tear_down(void **state)
 {
     bench *b = *state;
-    fw_post_close(&b->post);
-    fw_packs_close(&b->depot);
+    fw_executor_sync_close(&b->sync);
+    fw_packs_close(&b->packs);
     fw_tree_remove(b->folder);
     free(b);
     return 0;
@@ -59,9 +59,9 @@ static int tear_down(void **state)
 /* Runs a job from start to end, and gives the number of packs that went with it. */
 static size_t run_job(bench *b, const char *group, bool evicts)
 {
-    FW_AUTO(fw_dispatch_clear) fw_dispatch dispatch = fw_post_dispatch(&b->post, group);
-    fw_post_receive(&b->post, &dispatch, b->folder, evicts);
-    return dispatch.packs.count;
+    FW_AUTO(fw_transfer_clear) fw_transfer transfer = fw_executor_sync_send(&b->sync, group);
+    fw_executor_sync_receive(&b->sync, &transfer, b->folder, evicts);
+    return transfer.packs.count;
 }
 
 static void a_pack_goes_to_an_engine_once_and_to_every_pod(void **state)
@@ -69,7 +69,7 @@ static void a_pack_goes_to_an_engine_once_and_to_every_pod(void **state)
     bench *b = *state;
     assert_int_equal(run_job(b, "a", false), 1);
     assert_int_equal(run_job(b, "a", false), 0);
-    b->executor.engine = NULL;
+    b->executor.keeps_cache = false;
     assert_int_equal(run_job(b, "b", false), 1);
     assert_int_equal(run_job(b, "b", false), 1);
 }
@@ -78,9 +78,9 @@ static void a_job_that_outlasts_an_eviction_does_not_hide_it(void **state)
 {
     bench *b = *state;
     run_job(b, "a", false);
-    FW_AUTO(fw_dispatch_clear) fw_dispatch slow = fw_post_dispatch(&b->post, "b");
+    FW_AUTO(fw_transfer_clear) fw_transfer slow = fw_executor_sync_send(&b->sync, "b");
     run_job(b, "c", true);
-    fw_post_receive(&b->post, &slow, b->folder, false);
+    fw_executor_sync_receive(&b->sync, &slow, b->folder, false);
     assert_int_equal(run_job(b, "a", false), 1);
     assert_int_equal(run_job(b, "a", false), 0);
 }
@@ -89,14 +89,14 @@ static void a_job_that_outlasts_an_eviction_does_not_hide_it(void **state)
 static void overlapping_jobs_always_find_their_kernels(void **state)
 {
     bench *b = *state;
-    fw_dispatch running[FW_COUNT(groups)] = {0};
+    fw_transfer running[FW_COUNT(groups)] = {0};
     bool cached[FW_COUNT(groups)] = {0};
     uint64_t seed = 3;
     for (int step = 0; step < 2000; step++) {
         size_t group = random_below(&seed, FW_COUNT(groups));
-        fw_dispatch *job = &running[group];
+        fw_transfer *job = &running[group];
         if (!job->kernel_group) {
-            *job = fw_post_dispatch(&b->post, groups[group]);
+            *job = fw_executor_sync_send(&b->sync, groups[group]);
             assert_true(cached[group] || job->packs.count);
             cached[group] = true;
             continue;
@@ -104,12 +104,12 @@ static void overlapping_jobs_always_find_their_kernels(void **state)
         bool evicts = random_below(&seed, 5) == 0;
         for (size_t i = 0; evicts && i < FW_COUNT(groups); i++)
             cached[i] = running[i].kernel_group != NULL;
-        fw_post_receive(&b->post, job, b->folder, evicts);
-        fw_dispatch_clear(job);
-        *job = (fw_dispatch){0};
+        fw_executor_sync_receive(&b->sync, job, b->folder, evicts);
+        fw_transfer_clear(job);
+        *job = (fw_transfer){0};
     }
     for (size_t i = 0; i < FW_COUNT(groups); i++)
-        fw_dispatch_clear(&running[i]);
+        fw_transfer_clear(&running[i]);
 }
 
 #define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

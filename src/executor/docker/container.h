@@ -2,19 +2,13 @@
 #ifndef FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
 #define FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
 
-#include "fawheel/executor/docker/engine.h"
+#include "engine.h"
 
 typedef struct {
     const char *volume; /* NULL: an anonymous volume, which goes with the container. */
     const char *target;
     bool read_only;
 } fw_mount;
-
-typedef enum {
-    FW_GPU_NONE,
-    FW_GPU_NVIDIA,
-    FW_GPU_AMD,
-} fw_gpu;
 
 /* A zeroed member keeps the default of the image or the engine. A limit that the engine cannot
  * enforce is left out. Nothing here can grant privileges or mount a folder of the host. */
@@ -52,18 +46,12 @@ FW_MUST_USE bool fw_container_copy_in(fw_engine *engine, const char *id, const c
 FW_MUST_USE bool fw_container_start(fw_engine *engine, const char *id, const fw_cancel *cancel,
                                     fw_error *err);
 
-typedef struct {
-    int code;
-    /* Some process was killed for memory, whatever `code` is. Podman may not notice. */
-    bool oom_killed;
-} fw_container_exit;
-
 /* Gives every line of a started container's output once, from the first, and returns when it has
  * exited. Outlasts broken streams, and an engine that is away for up to two minutes. Cancelling
  * leaves the container running. `on_line` may be NULL. */
 FW_MUST_USE bool fw_container_follow(fw_engine *engine, const char *id, fw_line_function *on_line,
-                                     void *context, fw_container_exit *exit,
-                                     const fw_cancel *cancel, fw_error *err);
+                                     void *context, fw_exit *exit, const fw_cancel *cancel,
+                                     fw_error *err);
 
 /* Copies the file `path`, or what is inside the folder `path`, into the existing `host_folder`, by
  * the rules of fw_tar_unpack(). Works after the exit. After a failure, part may have arrived. */
