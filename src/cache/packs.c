@@ -199,7 +199,7 @@ void fw_packs_select(fw_packs *self, const char *kernel_group, json_t *has, fw_s
 
 bool fw_packs_upload(fw_packs *self, fw_error *err)
 {
-    if (!self->release.publisher)
+    if (!self->release.writer)
         return true;
     FW_AUTO_STRINGS fw_strings paths = {0};
     const char *kernel_group;

@@ -1,5 +1,6 @@
-/* Any number of runs may prune at once, whatever each has seen. All order the assets by id, and a
- * pack goes only for intact ones that are newer. So the newest that holds a member always stays. */
+/* Any number of runs may prune at once, whatever each has seen. All order the assets by serial, and
+ * a pack goes only for intact ones that are newer. So the newest that holds a member always stays.
+ */
 #include "store_pruning.h"
 
 #include <stdlib.h>
@@ -32,11 +33,11 @@ static asset_ids find_covered(fw_store_sync *release, const json_t *names, const
     FW_AUTO_JSON json_t *held = json_object();
     FW_EACH (asset, release->assets) {
         FW_AUTO_FREE char *name = fw_pack_current_name(asset->name, names);
-        json_t *members = name && !asset->half_made ? json_object_get(packs, name) : NULL;
+        json_t *members = name && !asset->incomplete ? json_object_get(packs, name) : NULL;
         if (!members)
             continue;
         if (holds_all(held, members))
-            *FW_APPEND(covered) = asset->id;
+            *FW_APPEND(covered) = asset->serial;
         /* Not every run finds a pack under a former name, so that covers nothing. */
         else if (fw_equal(name, asset->name) &&
                  (!checked || fw_store_sync_is_intact(release, asset)))
@@ -54,7 +55,7 @@ static bool prune_group(fw_store_sync *release, const json_t *names, const json_
         return true;
     FW_AUTO(clear_ids) asset_ids covered = find_covered(release, names, packs, true);
     FW_EACH (id, covered) {
-        if (!fw_publisher_delete(release->publisher, *id, err))
+        if (!fw_writer_delete(release->writer, *id, err))
             return false;
         ++*deleted;
     }
@@ -63,7 +64,7 @@ static bool prune_group(fw_store_sync *release, const json_t *names, const json_
 
 int fw_prune_release(fw_store_sync *release, json_t *groups, const json_t *packs)
 {
-    if (!release->publisher || !json_object_size(packs))
+    if (!release->writer || !json_object_size(packs))
         return 0;
     FW_AUTO_ERROR fw_error problem = {0};
     int deleted = 0;

@@ -6,7 +6,6 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/store/download.h"
 #include "pack_file.h"
 
 /* Each further listing follows a pack that another run has pruned since the last. */
@@ -16,15 +15,15 @@
 
 static int newest_first(const void *a, const void *b)
 {
-    int64_t first = ((const fw_asset *)a)->id;
-    int64_t second = ((const fw_asset *)b)->id;
+    int64_t first = ((const fw_asset *)a)->serial;
+    int64_t second = ((const fw_asset *)b)->serial;
     return (first < second) - (first > second);
 }
 
 bool fw_store_sync_list(fw_store_sync *self, fw_error *err)
 {
     FW_AUTO_RELEASES fw_releases fresh = {0};
-    if (!fw_releases_fetch(self->options->github, &fresh, err))
+    if (!fw_store_list(self->options->store, &fresh, err))
         return false;
     fw_releases_clear(&self->releases);
     self->releases = fresh;
@@ -38,7 +37,7 @@ bool fw_store_sync_list(fw_store_sync *self, fw_error *err)
 
 static bool looks_damaged(const fw_asset *asset)
 {
-    return asset->half_made ||
+    return asset->incomplete ||
            (*asset->sha256.hex && !fw_pack_name_fits(asset->name, asset->sha256));
 }
 
@@ -54,9 +53,9 @@ bool fw_store_sync_open(fw_store_sync *self, const fw_packs_options *options, fw
         if (!looks_damaged(asset))
             json_object_set_new(self->stored, asset->name, json_false());
 
-    const fw_publisher_options writing = {.tag = options->release, .clobber = true, .aside = true};
-    self->publisher = fw_publisher_open(options->github, &writing, err);
-    if (self->publisher)
+    const fw_writer_options writing = {.tag = options->release, .clobber = true, .aside = true};
+    self->writer = fw_writer_open(options->store, &writing, err);
+    if (self->writer)
         return true;
     if (err->kind == FW_ERROR_USAGE || err->kind == FW_ERROR_CANCELLED)
         return fw_error_wrap(err, "--cache-release");
@@ -69,7 +68,7 @@ bool fw_store_sync_open(fw_store_sync *self, const fw_packs_options *options, fw
 
 void fw_store_sync_close(fw_store_sync *self)
 {
-    fw_publisher_free(&self->publisher);
+    fw_writer_close(&self->writer);
     fw_releases_clear(&self->releases);
     json_decref(self->stored);
 }
@@ -78,7 +77,7 @@ static bool download(fw_store_sync *self, const fw_asset *asset, int fd, fw_prog
                      fw_error *err)
 {
     fw_digest digest;
-    if (fw_download_asset(self->options->github, asset, fd, row, &digest, err) &&
+    if (fw_store_get(self->options->store, asset, fd, row, &digest, err) &&
         (fw_pack_name_fits(asset->name, digest) ||
          fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name")))
         return json_object_set_new(self->stored, asset->name, json_true()) == 0;
@@ -112,7 +111,7 @@ typedef struct {
 static bool fetch_pack(fw_store_sync *self, fetching *work, const fw_asset *asset)
 {
     FW_AUTO_FREE char *name = fw_pack_current_name(asset->name, work->names);
-    if (!name || asset->half_made || json_object_get(work->failures, asset->name))
+    if (!name || asset->incomplete || json_object_get(work->failures, asset->name))
         return true;
     FW_AUTO_FREE char *kept = fw_format("%s/%s", work->folder, name);
     FW_AUTO_FREE char *path = fw_format("%s/%s", work->staging, name);
@@ -170,11 +169,12 @@ bool fw_store_sync_store(fw_store_sync *self, const fw_strings *paths, fw_error 
     int unreachable = 0;
     FW_EACH (path, *paths) {
         const char *name = fw_base_name(*path);
-        FW_AUTO_PUBLISHED fw_published published = {0};
+        FW_AUTO_PUT fw_put put = {0};
+        FW_APPEND(put.files)->path = fw_copy(*path);
         FW_AUTO_ERROR fw_error problem = {0};
         if (unreachable == MOST_UNREACHABLE || last.kind == FW_ERROR_CANCELLED) {
             fw_strings_take(&failures, fw_format("%s: not tried after that", name));
-        } else if (fw_publish(self->publisher, *path, NULL, NULL, &published, &problem)) {
+        } else if (fw_writer_put(self->writer, &put, &problem)) {
             json_object_set_new(self->stored, name, json_true());
             unreachable = 0;
         } else {

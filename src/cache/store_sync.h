@@ -3,14 +3,13 @@
 #define FAWHEEL_CACHE_STORE_SYNC_H
 
 #include "fawheel/cache/packs.h"
-#include "fawheel/store/github/publisher.h"
 
 /* All zeroes is none. */
 typedef struct {
     const fw_packs_options *options;
     fw_releases releases;
-    fw_assets assets;        /* As last listed, newest first. They belong to `releases`. */
-    fw_publisher *publisher; /* NULL if it cannot be written to. */
+    fw_assets assets;  /* As last listed, newest first. They belong to `releases`. */
+    fw_writer *writer; /* NULL if it cannot be written to. */
     /* By name, the packs that it has or had: true where this run has seen their bytes there. */
     json_t *stored;
 } fw_store_sync;

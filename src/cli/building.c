@@ -25,7 +25,7 @@ bool fw_building_summary(const fw_plan *plan, const fw_outcomes *outcomes,
         fputs(fw_text_string(&text), stdout);
     }
     return fw_cancel_check(call->cancel, err) &&
-           fw_summary_verdict(plan, outcomes, options->publishing.dry_run, err);
+           fw_summary_verdict(plan, outcomes, options->publishing.release.dry_run, err);
 }
 
 static void show_wait(void *context, double seconds, const char *reason)
@@ -61,30 +61,31 @@ static bool check_cache_options(const fw_run_options *options, fw_error *err)
                 options->driver.shard.total ? "shard" : "cache-release");
         return fw_error_hint(err, "keep one of them");
     }
-    if (!options->cache_release || !fw_equal(options->cache_release, options->publishing.tag))
+    if (!options->cache_release ||
+        !fw_equal(options->cache_release, options->publishing.release.tag))
         return true;
     fw_fail(err, FW_ERROR_USAGE, "--cache-release and --tag name the same release");
     return fw_error_hint(err, "give the packs a tag of their own, such as kernel-cache");
 }
 
-static bool open_repository(const char *name, fw_run_options *options, fw_github **github,
+static bool open_repository(const char *name, fw_run_options *options, fw_store **store,
                             fw_error *err)
 {
-    *github = fw_github_new(&(fw_github_options){name, options->cancel, show_wait, options}, err);
-    return *github != NULL;
+    *store = fw_store_open(&(fw_store_options){name, options->cancel, show_wait, options}, err);
+    return *store != NULL;
 }
 
 static bool open_repositories(const fw_args *args, fw_run_options *options, fw_error *err)
 {
     const char *name = NULL;
     if (!fw_args_repository(args, &name, err) ||
-        (name && !open_repository(name, options, &options->github, err)))
+        (name && !open_repository(name, options, &options->store, err)))
         return false;
     if (!options->cache_release)
         return true;
     name = name ? name : fw_getenv("GITHUB_REPOSITORY");
     if (name)
-        return open_repository(name, options, &options->cache_github, err);
+        return open_repository(name, options, &options->cache_store, err);
     fw_fail(err, FW_ERROR_USAGE, "--cache-release needs a repository");
     return fw_error_hint(err, "add --repo OWNER/NAME, or set GITHUB_REPOSITORY");
 }
@@ -116,8 +117,8 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
 
 static void release_services(fw_run_options *options)
 {
-    fw_github_free(&options->github);
-    fw_github_free(&options->cache_github);
+    fw_store_close(&options->store);
+    fw_store_close(&options->cache_store);
     fw_executors_close(&options->executors);
     json_decref(options->pins);
 }

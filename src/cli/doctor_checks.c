@@ -2,7 +2,7 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/store/github/publisher.h"
+#include "fawheel/publish/publisher.h"
 
 #define LEAST_OWN_DISK (2 * FW_GIB)
 
@@ -67,12 +67,12 @@ void fw_check_token(const char *repository, const char *tag, fw_findings *findin
                     const fw_cancel *cancel)
 {
     FW_AUTO_ERROR fw_error problem = {0};
-    FW_AUTO(fw_github_free)
-    fw_github *github = fw_github_new(
-        &(fw_github_options){.repository = repository ? repository : "any/any", .cancel = cancel},
+    FW_AUTO(fw_store_close)
+    fw_store *store = fw_store_open(
+        &(fw_store_options){.address = repository ? repository : "any/any", .cancel = cancel},
         &problem);
-    const char *variable = github ? fw_github_token_variable(github) : NULL;
-    if (github && !repository) {
+    const char *variable = store ? store->token_variable : NULL;
+    if (store && !repository) {
         fw_error *words = variable
                               ? fw_findings_add(findings, "token", FW_HEALTH_NOTE,
                                                 "%s is set, and was not tried", variable)
@@ -82,9 +82,9 @@ void fw_check_token(const char *repository, const char *tag, fw_findings *findin
                                : "only publishing needs one: export GH_TOKEN=$(gh auth token)");
         return;
     }
-    const fw_publisher_options trial = {.tag = tag ? tag : "any", .draft = !tag};
-    FW_AUTO(fw_publisher_free)
-    fw_publisher *publisher = github ? fw_publisher_open(github, &trial, &problem) : NULL;
+    const fw_publisher_options trial = {.release = {.tag = tag ? tag : "any", .draft = !tag}};
+    FW_AUTO(fw_publisher_close)
+    fw_publisher *publisher = store ? fw_publisher_open(store, &trial, &problem) : NULL;
     if (publisher)
         fw_findings_add(findings, "token", FW_HEALTH_OK, "%s may publish to %s", variable,
                         repository);

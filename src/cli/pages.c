@@ -85,7 +85,7 @@ static bool run(const fw_call *call, fw_error *err)
     const fw_args *args = call->args;
     FW_AUTO_STRINGS fw_strings wanted = {0};
     FW_AUTO_JSON json_t *bad_urls = json_object();
-    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_RELEASES fw_releases releases = {0};
     fw_pages_options options = {fw_args_string(args, "title"), fw_args_string(args, "base-url"),
                                 fw_args_flag(args, "matrix")};
@@ -93,20 +93,20 @@ static bool run(const fw_call *call, fw_error *err)
         if (!read_verdicts(*path, bad_urls, err))
             return false;
     if (!fw_delivery_check(args, err) || !check_base_url(options.base_url, err) ||
-        !read_matrix(call, &wanted, err) || !fw_cli_listing(call, &github, &releases, err))
+        !read_matrix(call, &wanted, err) || !fw_cli_listing(call, &store, &releases, err))
         return false;
     FW_EACH (release, releases)
         if (!options.coverage && !release->draft)
             fw_notes_missing(release, &wanted);
 
-    FW_AUTO_FREE char *usual_url = github ? fw_github_pages_url(github) : NULL;
+    const char *usual_url = store ? store->pages_url : NULL;
     options.base_url = options.base_url ? options.base_url : usual_url;
     FW_AUTO_CATALOG fw_catalog catalog =
         fw_catalog_make(&releases, (fw_catalog_options){.wanted = &wanted, .bad_urls = bad_urls});
     FW_AUTO_JSON json_t *pages = fw_pages_make(&catalog, &options);
     FW_AUTO_FREE char *table = fw_pages_summary(&catalog, &options);
     report(call, &catalog, pages);
-    return fw_deliver(call, github, pages, table, err);
+    return fw_deliver(call, store, pages, table, err);
 }
 
 static const fw_option_group content_options = {

@@ -127,10 +127,10 @@ static json_t *edit_branch(const void *context, const fw_branch_tip *tip, fw_err
     return FW_STEAL(changes);
 }
 
-static bool push(const fw_call *call, const fw_github *github, const edit *changes, fw_error *err)
+static bool push(const fw_call *call, const fw_store *store, const edit *changes, fw_error *err)
 {
     const char *named = fw_args_string(call->args, "remote");
-    FW_AUTO_FREE char *remote = named ? fw_copy(named) : fw_github_git_url(github);
+    const char *remote = named ? named : store->git_url;
     const fw_branch_update update = {
         .remote = remote,
         .branch = fw_args_string(call->args, "branch"),
@@ -151,8 +151,8 @@ static bool push(const fw_call *call, const fw_github *github, const edit *chang
     return true;
 }
 
-bool fw_deliver(const fw_call *call, const fw_github *github, const json_t *pages,
-                const char *table, fw_error *err)
+bool fw_deliver(const fw_call *call, const fw_store *store, const json_t *pages, const char *table,
+                fw_error *err)
 {
     const char *out = fw_args_string(call->args, "out");
     bool pushes = fw_args_flag(call->args, "branch");
@@ -166,5 +166,5 @@ bool fw_deliver(const fw_call *call, const fw_github *github, const json_t *page
                                json_pack("{sIsn}", "changed", (json_int_t)changed, "commit"));
     else if (out || readme)
         printf("%zu file%s changed.\n", changed, fw_plural(changed));
-    return !pushes || push(call, github, &(edit){call->args, pages, table}, err);
+    return !pushes || push(call, store, &(edit){call->args, pages, table}, err);
 }

@@ -24,14 +24,13 @@ static bool check_format(const fw_call *call, int64_t *shards, fw_error *err)
 }
 
 /* Moves the jobs whose wheels a release has into the plan's `published`. */
-static bool leave_out_published(fw_plan *plan, fw_github *github, const fw_call *call,
-                                fw_error *err)
+static bool leave_out_published(fw_plan *plan, fw_store *store, const fw_call *call, fw_error *err)
 {
-    if (!github || fw_args_flag(call->args, "force"))
+    if (!store || fw_args_flag(call->args, "force"))
         return true;
     size_t shown = plan->warnings.count;
     FW_AUTO_JSON json_t *found =
-        fw_published_find(github, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
+        fw_published_find(store, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
     if (!found)
         return false;
     for (; shown < plan->warnings.count; shown++)
@@ -79,14 +78,14 @@ static bool run(const fw_call *call, fw_error *err)
 {
     int64_t shards = 0;
     FW_AUTO_PLANNING fw_planning planning = {0};
-    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
     if (!check_format(call, &shards, err) || !fw_planning_read(&planning, call->args, err) ||
-        !fw_cli_repository(call, &github, err))
+        !fw_cli_repository(call, &store, err))
         return false;
-    planning.reads_sources = github != NULL;
+    planning.reads_sources = store != NULL;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
     FW_AUTO_JSON json_t *pins = plan ? fw_pinning_read(call, plan, err) : NULL;
-    if (!pins || !leave_out_published(plan, github, call, err) ||
+    if (!pins || !leave_out_published(plan, store, call, err) ||
         (fw_args_flag(call->args, "pin-images") && !fw_pinning_resolve(call, plan, pins, err)) ||
         !show(plan, (fw_workflow_options){(int)shards, pins}, call, err))
         return false;

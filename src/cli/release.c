@@ -20,7 +20,7 @@ static bool check_options(const fw_args *args, fw_error *err)
 }
 
 /* Appends the ids of the matrix's jobs whose wheels no release has. */
-static bool find_missing(const fw_call *call, fw_github *github, fw_strings *missing, fw_error *err)
+static bool find_missing(const fw_call *call, fw_store *store, fw_strings *missing, fw_error *err)
 {
     FW_AUTO_PLANNING fw_planning planning = {.reads_sources = true};
     if (!fw_args_flag(call->args, "matrix"))
@@ -31,7 +31,7 @@ static bool find_missing(const fw_call *call, fw_github *github, fw_strings *mis
     if (!plan)
         return false;
     FW_AUTO_JSON json_t *found =
-        fw_published_find(github, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
+        fw_published_find(store, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
     if (!found)
         return false;
     FW_EACH (job, plan->jobs)
@@ -43,7 +43,7 @@ static bool find_missing(const fw_call *call, fw_github *github, fw_strings *mis
 static bool has_wheel(const fw_release *release)
 {
     for (size_t i = 0; release && i < release->assets.count; i++)
-        if (!release->assets.items[i].half_made &&
+        if (!release->assets.items[i].incomplete &&
             fw_ends_with(release->assets.items[i].name, ".whl"))
             return true;
     return false;
@@ -69,48 +69,47 @@ static bool check_whole(const fw_call *call, const fw_releases *releases, const 
     return fw_error_hint(err, "build the rest, or add --partial and give the rest a new tag");
 }
 
-static bool draft(const fw_call *call, fw_github *github, const fw_release *release,
+static bool draft(const fw_call *call, fw_store *store, const fw_release *release,
                   const char **outcome, fw_error *err)
 {
     fw_publisher_options options = fw_cli_publishing(call->args);
     if (release && release->immutable) {
         fw_fail(err, FW_ERROR_FAILED, "the release %s is immutable, and takes no more files",
-                options.tag);
+                options.release.tag);
         return fw_error_hint(err, "choose a new tag");
     }
-    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
+    FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);
     *outcome = !release ? "drafted" : "unchanged";
-    return publisher && fw_publisher_create(publisher, err);
+    return publisher && fw_writer_create(fw_publisher_writer(publisher), err);
 }
 
-static bool publish(const fw_call *call, fw_github *github, const fw_releases *releases,
+static bool publish(const fw_call *call, fw_store *store, const fw_releases *releases,
                     const fw_strings *missing, const char **outcome, fw_error *err)
 {
     fw_publisher_options options = fw_cli_publishing(call->args);
-    const fw_release *release = fw_releases_find(releases, options.tag);
+    const fw_release *release = fw_releases_find(releases, options.release.tag);
     if (!has_wheel(release)) {
         *outcome = "empty";
         if (fw_args_flag(call->args, "matrix") && !missing->count)
             return true;
-        fw_fail(err, FW_ERROR_FAILED, "%s has no wheel to publish", options.tag);
+        fw_fail(err, FW_ERROR_FAILED, "%s has no wheel to publish", options.release.tag);
         return fw_error_hint(err,
                              "upload some with --draft; only a token that may write sees a draft");
     }
     if (release->draft && !check_whole(call, releases, missing, err))
         return false;
-    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
-    FW_AUTO_FREE char *url = NULL;
+    FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);
     *outcome = release->draft ? "published" : "unchanged";
-    return publisher && fw_publisher_release(publisher, &url, err);
+    return publisher && fw_publisher_release(publisher, err);
 }
 
 static bool run(const fw_call *call, fw_error *err)
 {
-    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_STRINGS fw_strings missing = {0};
     FW_AUTO_RELEASES fw_releases releases = {0};
-    if (!check_options(call->args, err) || !fw_cli_repository(call, &github, err) ||
-        !find_missing(call, github, &missing, err) || !fw_releases_fetch(github, &releases, err))
+    if (!check_options(call->args, err) || !fw_cli_repository(call, &store, err) ||
+        !find_missing(call, store, &missing, err) || !fw_store_list(store, &releases, err))
         return false;
     FW_EACH (id, missing)
         fw_cli_warn(call, "no release has the wheel of %s", *id);
@@ -118,8 +117,8 @@ static bool run(const fw_call *call, fw_error *err)
     const char *tag = fw_args_string(call->args, "tag");
     const char *outcome = NULL;
     bool done = fw_args_flag(call->args, "draft")
-                    ? draft(call, github, fw_releases_find(&releases, tag), &outcome, err)
-                    : publish(call, github, &releases, &missing, &outcome, err);
+                    ? draft(call, store, fw_releases_find(&releases, tag), &outcome, err)
+                    : publish(call, store, &releases, &missing, &outcome, err);
     if (call->document)
         json_object_update_new(call->document, json_pack("{so ss so}", "tag", fw_json_text(tag),
                                                          "status", done ? outcome : "failed",

@@ -2,28 +2,27 @@
 
 #include "cli.h"
 #include "fawheel/base/units.h"
-#include "fawheel/pages/notes.h"
 
 static void show_wait(void *call, double seconds, const char *reason)
 {
     fw_cli_warn(call, "%s; trying again in %s", reason, fw_duration_label(seconds).text);
 }
 
-static bool open_named(const fw_call *call, const char *name, fw_github **github, fw_error *err)
+static bool open_named(const fw_call *call, const char *name, fw_store **store, fw_error *err)
 {
     if (name)
-        *github =
-            fw_github_new(&(fw_github_options){name, call->cancel, show_wait, (void *)call}, err);
-    return !name || *github;
+        *store =
+            fw_store_open(&(fw_store_options){name, call->cancel, show_wait, (void *)call}, err);
+    return !name || *store;
 }
 
-bool fw_cli_repository(const fw_call *call, fw_github **github, fw_error *err)
+bool fw_cli_repository(const fw_call *call, fw_store **store, fw_error *err)
 {
     const char *name = NULL;
-    return fw_args_repository(call->args, &name, err) && open_named(call, name, github, err);
+    return fw_args_repository(call->args, &name, err) && open_named(call, name, store, err);
 }
 
-bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releases, fw_error *err)
+bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases, fw_error *err)
 {
     const char *file = fw_args_string(call->args, "assets");
     const char *name = fw_args_string(call->args, "repo");
@@ -33,18 +32,17 @@ bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releas
         fw_fail(err, FW_ERROR_USAGE, "'%s' needs the releases to read", call->args->command->name);
         return fw_error_hint(err, "add --repo OWNER/NAME, or --assets FILE");
     }
-    return open_named(call, name, github, err) &&
-           (file ? fw_releases_read_file(file, releases, err)
-                 : fw_releases_fetch(*github, releases, err));
+    return open_named(call, name, store, err) && (file ? fw_releases_read_file(file, releases, err)
+                                                       : fw_store_list(*store, releases, err));
 }
 
 fw_publisher_options fw_cli_publishing(const fw_args *args)
 {
     return (fw_publisher_options){
-        .tag = fw_args_string(args, "tag"),
-        .clobber = fw_args_flag(args, "clobber"),
-        .draft = fw_args_flag(args, "draft"),
-        .dry_run = fw_args_flag(args, "dry-run"),
-        .write_notes = fw_args_flag(args, "no-notes") ? NULL : fw_notes_update,
+        .release = {.tag = fw_args_string(args, "tag"),
+                    .clobber = fw_args_flag(args, "clobber"),
+                    .draft = fw_args_flag(args, "draft"),
+                    .dry_run = fw_args_flag(args, "dry-run")},
+        .write_notes = !fw_args_flag(args, "no-notes"),
     };
 }

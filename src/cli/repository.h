@@ -3,14 +3,14 @@
 #define FAWHEEL_CLI_REPOSITORY_H
 
 #include "args.h"
-#include "fawheel/store/github/publisher.h"
+#include "fawheel/publish/publisher.h"
 
-/* Leaves `github` NULL if no repository is named. Waits are announced on stderr. */
-FW_MUST_USE bool fw_cli_repository(const fw_call *call, fw_github **github, fw_error *err);
+/* Leaves `store` NULL if no repository is named. Waits are announced on stderr. */
+FW_MUST_USE bool fw_cli_repository(const fw_call *call, fw_store **store, fw_error *err);
 
-/* Reads the releases that fw_listing_options name. `github` stays NULL for a saved listing
+/* Reads the releases that fw_listing_options name. `store` stays NULL for a saved listing
  * without --repo. */
-FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_github **github, fw_releases *releases,
+FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases,
                                 fw_error *err);
 
 /* What fw_publishing_options ask for. */

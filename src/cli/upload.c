@@ -8,7 +8,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/project/project.h"
 #include "fawheel/protocol/record.h"
-#include "fawheel/store/github/publisher.h"
+#include "fawheel/publish/publisher.h"
 #include "fawheel/wheel/name.h"
 #include "fawheel/wheel/verify.h"
 #include "repository.h"
@@ -20,8 +20,8 @@ typedef struct {
     char *cell;       /* Equal for a wheel and its twins; NULL if it belongs to none. */
     fw_digest sha256; /* Taken before it was verified. */
     bool published;
-    fw_published result;
-    fw_error error; /* With neither this nor `published`, it has not been tried. */
+    fw_put_file result; /* Without its path. */
+    fw_error error;     /* With neither this nor `published`, it has not been tried. */
 } wheel;
 
 typedef struct {
@@ -41,7 +41,7 @@ static void upload_clear(upload *run)
     FW_EACH (item, run->wheels) {
         free(item->path);
         free(item->cell);
-        fw_published_clear(&item->result);
+        free(item->result.download_url);
         fw_error_clear(&item->error);
     }
     free(run->wheels.items);
@@ -72,10 +72,11 @@ static void show_failure(const upload *run, const wheel *item)
 }
 
 /* Everything that can be said against a file without a request. */
-static bool check_wheel(const char *path, fw_error *err)
+static bool check_wheel(const fw_store *store, const char *path, fw_error *err)
 {
     FW_AUTO_WHEEL_NAME fw_wheel_name name = {0};
-    return fw_wheel_name_parse(fw_base_name(path), &name, err) && fw_publish_check_file(path, err);
+    return fw_wheel_name_parse(fw_base_name(path), &name, err) &&
+           fw_store_check_file(store, path, err);
 }
 
 static const wheel *find_namesake(const upload *run, const char *path)
@@ -99,10 +100,10 @@ static bool check_same_bytes(const char *path, const char *earlier, fw_error *er
     return fw_error_hint(err, "name only the one that should be published");
 }
 
-static void add_wheel(upload *run, const char *path)
+static void add_wheel(upload *run, const fw_store *store, const char *path)
 {
     fw_error error = {0};
-    const wheel *namesake = check_wheel(path, &error) ? find_namesake(run, path) : NULL;
+    const wheel *namesake = check_wheel(store, path, &error) ? find_namesake(run, path) : NULL;
     if (namesake && check_same_bytes(path, namesake->path, &error))
         return;
     wheel *item = FW_APPEND(run->wheels);
@@ -196,7 +197,7 @@ static void name_missing_twins(const upload *run, fw_publisher *publisher, const
     for (size_t index = 0; fw_record_wheel(record, index, &entry); index++) {
         const char *name = entry.name;
         if (fw_wheel_is_twin(name, wheels->items[0]->name) && !find_namesake(run, name) &&
-            !fw_publisher_has(publisher, name))
+            !fw_writer_has(fw_publisher_writer(publisher), name))
             fw_progress_warn(run->progress, "%s lacks the twin %s; upload it too", run->tag, name);
     }
 }
@@ -206,17 +207,17 @@ static bool send_cell(upload *run, fw_publisher *publisher, const cell *wheels, 
     FW_AUTO_JSON json_t *record = NULL;
     if (!verify_cell(run, wheels, err) || !find_record(wheels, &record, err))
         return false;
-    FW_AUTO_BUILD_FILES fw_build_files build = {
-        .record = record, .same_cell = fw_wheel_same_build, .progress = show_sent, .context = run};
+    FW_AUTO_PUT fw_put build = {.progress = show_sent, .context = run};
     FW_EACH (item, *wheels)
         *FW_APPEND(build.files) =
-            (fw_build_file){.path = fw_copy((*item)->path), .sha256 = (*item)->sha256};
-    if (!fw_publish_build(publisher, &build, err))
+            (fw_put_file){.path = fw_copy((*item)->path), .sha256 = (*item)->sha256};
+    if (!fw_publisher_put(publisher, &build, record, err))
         return false;
     for (size_t i = 0; i < wheels->count; i++) {
         wheels->items[i]->published = true;
-        wheels->items[i]->result = build.files.items[i].published;
-        build.files.items[i].published = (fw_published){0};
+        wheels->items[i]->result = build.files.items[i];
+        wheels->items[i]->result.path = NULL;
+        build.files.items[i].download_url = NULL;
     }
     FW_EACH (name, build.removed) {
         fw_progress_warn(run->progress, FW_TWIN_REMOVED, *name);
@@ -230,7 +231,7 @@ static void finish_row(fw_progress_row *row, const wheel *item)
 {
     if (!item->published)
         fw_progress_finish(row, FW_ROW_FAILED, NULL);
-    else if (item->result.outcome == FW_PUBLISH_SKIPPED)
+    else if (item->result.outcome == FW_PUT_SKIPPED)
         fw_progress_finish(row, FW_ROW_SKIPPED, "already there");
     else
         fw_progress_finish(row, FW_ROW_OK, fw_size_label(item->result.size).text);
@@ -258,7 +259,7 @@ static bool publish_cell(upload *run, fw_publisher *publisher, wheel *first, fw_
     return fw_error_wrap(err, "%s", wheels.items[0]->path);
 }
 
-static bool publish_all(upload *run, fw_github *github, fw_error *err)
+static bool publish_all(upload *run, fw_store *store, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings names = {0};
     FW_EACH (item, run->wheels)
@@ -268,8 +269,8 @@ static bool publish_all(upload *run, fw_github *github, fw_error *err)
         return true;
 
     fw_publisher_options options = fw_cli_publishing(run->call->args);
-    options.planned_names = &names;
-    FW_AUTO(fw_publisher_free) fw_publisher *publisher = fw_publisher_open(github, &options, err);
+    options.release.planned_names = &names;
+    FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);
     if (!publisher)
         return false;
     bool any = false;
@@ -285,14 +286,14 @@ static json_t *describe_wheel(const wheel *item)
 {
     json_t *entry =
         json_pack("{s:o, s:o}", "path", fw_json_text(item->path), "name", fw_json_text(item->name));
-    const fw_published *result = &item->result;
+    const fw_put_file *result = &item->result;
     const fw_error *error = &item->error;
     FW_AUTO_JSON json_t *details = NULL;
     if (item->published)
-        details = json_pack("{s:s, s:I, s:s, s:o, s:b}", "status",
-                            fw_publish_outcome_name(result->outcome), "size",
-                            (json_int_t)result->size, "sha256", result->sha256.hex, "url",
-                            fw_json_text(result->download_url), "draft", result->draft);
+        details =
+            json_pack("{s:s, s:I, s:s, s:o, s:b}", "status", fw_put_outcome_name(result->outcome),
+                      "size", (json_int_t)result->size, "sha256", result->sha256.hex, "url",
+                      fw_json_text(result->download_url), "draft", result->draft);
     else if (error->kind)
         details = json_pack("{s:s, s:o, s:o}", "status", "failed", "message",
                             fw_json_text(error->message), "hint", fw_json_text(error->hint));
@@ -318,18 +319,18 @@ static void describe(const upload *run, json_t *document)
 static void list_results(const upload *run)
 {
     static const char *const intentions[] = {
-        [FW_PUBLISH_UPLOADED] = "would upload",
-        [FW_PUBLISH_SKIPPED] = "would skip",
-        [FW_PUBLISH_REPLACED] = "would replace",
+        [FW_PUT_UPLOADED] = "would upload",
+        [FW_PUT_SKIPPED] = "would skip",
+        [FW_PUT_REPLACED] = "would replace",
     };
     FW_EACH (item, run->wheels) {
         if (!item->published)
             continue;
-        fw_publish_outcome outcome = item->result.outcome;
+        fw_put_outcome outcome = item->result.outcome;
         const char *url = item->result.download_url;
         FW_AUTO_TEXT fw_text place = {0};
         fw_text_add_printable(&place, url && !run->dry_run ? url : item->name, true);
-        printf("%-8s %s\n", run->dry_run ? intentions[outcome] : fw_publish_outcome_name(outcome),
+        printf("%-8s %s\n", run->dry_run ? intentions[outcome] : fw_put_outcome_name(outcome),
                fw_text_string(&place));
     }
 }
@@ -371,13 +372,13 @@ static bool run_upload(const fw_call *call, fw_error *err)
         .progress = fw_progress_new(STDERR_FILENO, dry_run ? FW_PROGRESS_NONE : call->progress,
                                     call->color),
     };
-    fw_github_options options = {run.repository, call->cancel, show_wait, &run};
-    FW_AUTO(fw_github_free) fw_github *github = fw_github_new(&options, err);
-    if (!github)
+    fw_store_options options = {run.repository, call->cancel, show_wait, &run};
+    FW_AUTO(fw_store_close) fw_store *store = fw_store_open(&options, err);
+    if (!store)
         return false;
     FW_EACH (path, paths)
-        add_wheel(&run, *path);
-    bool finished = publish_all(&run, github, err);
+        add_wheel(&run, store, *path);
+    bool finished = publish_all(&run, store, err);
     if (call->document)
         describe(&run, call->document);
     else

@@ -131,7 +131,7 @@ static bool verify_paths(tally *self, fw_expectations expected, fw_error *err)
     return true;
 }
 
-static bool verify_release(tally *self, fw_github *github, fw_expectations expected, fw_error *err)
+static bool verify_release(tally *self, fw_store *store, fw_expectations expected, fw_error *err)
 {
     const fw_call *call = self->call;
     if (call->args->operands.count) {
@@ -148,13 +148,13 @@ static bool verify_release(tally *self, fw_github *github, fw_expectations expec
         .report = report,
         .context = self,
     };
-    return fw_args_require(call->args, "tag", err) && fw_verify_release(github, &verification, err);
+    return fw_args_require(call->args, "tag", err) && fw_verify_release(store, &verification, err);
 }
 
 static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings archs = {0};
-    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
     const char *which = fw_args_string(call->args, "project");
     FW_AUTO_PROJECT fw_project *project =
         fw_project_load(which ? which : FW_DEFAULT_PROJECT, NULL, err);
@@ -164,14 +164,13 @@ static bool run(const fw_call *call, fw_error *err)
                                 .glibc = fw_args_string(call->args, "glibc"),
                                 .projects = project->wheel_checks};
     if (!read_archs(call->args, &archs, err) || !check_glibc(expected.glibc, err) ||
-        !fw_cli_repository(call, &github, err) ||
+        !fw_cli_repository(call, &store, err) ||
         (fw_args_flag(call->args, "only") && !fw_args_require(call->args, "tag", err)))
         return false;
     FW_AUTO_JSON json_t *wheels = json_array();
     json_object_set(call->document, "wheels", wheels);
     tally done = {.call = call, .wheels = wheels};
-    if (github ? !verify_release(&done, github, expected, err)
-               : !verify_paths(&done, expected, err))
+    if (store ? !verify_release(&done, store, expected, err) : !verify_paths(&done, expected, err))
         return false;
     return !done.bad || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu wheel%s bad", done.bad,
                                 done.count, done.count == 1 ? " is" : "s are");

@@ -160,11 +160,11 @@ static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_ENVIRONMENT fw_environment environment = {0};
     FW_AUTO_NEEDS fw_needs needs = {0};
-    FW_AUTO(fw_github_free) fw_github *github = NULL;
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_RELEASES fw_releases releases = {0};
     if (!fw_environment_read(call, &environment, err) ||
         !read_needs(call->args, &environment, &needs, err) ||
-        !fw_cli_listing(call, &github, &releases, err))
+        !fw_cli_listing(call, &store, &releases, err))
         return false;
     FW_AUTO_CATALOG fw_catalog catalog = fw_catalog_make(&releases, (fw_catalog_options){0});
     FW_AUTO_MATCHES fw_matches matches = fw_which(&catalog, &needs);

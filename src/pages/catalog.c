@@ -57,7 +57,7 @@ static bool add_asset(fw_catalog *catalog, size_t age, const fw_asset *asset,
                       const json_t *bad_urls)
 {
     fw_entry entry = {.asset = asset, .release = catalog->releases.items[age], .age = age};
-    entry.url = asset->half_made ? NULL : fw_safe_url(asset->download_url);
+    entry.url = asset->incomplete ? NULL : fw_safe_url(asset->download_url);
     if (!entry.url || strlen(asset->name) > LONGEST_NAME ||
         json_object_get(bad_urls, asset->download_url) ||
         !fw_traits_parse(asset->name, &entry.traits)) {

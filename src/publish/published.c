@@ -4,9 +4,8 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/protocol/record.h"
-#include "fawheel/store/github/manifests.h"
-#include "fawheel/store/github/publisher.h"
 #include "fawheel/wheel/name.h"
+#include "manifests.h"
 
 /* The index of each job, as an object by build key. */
 static json_t *index_jobs(const fw_plan *plan)
@@ -21,7 +20,7 @@ static json_t *index_jobs(const fw_plan *plan)
 }
 
 typedef struct {
-    fw_github *github;
+    fw_store *store;
     const fw_plan *plan;
     const char *own_tag;
     const json_t *indexes;
@@ -34,7 +33,7 @@ typedef struct {
 /* Records only add a remark, so a release whose file is damaged counts as having none. */
 static json_t *read_records(const search *self, const fw_release *release, fw_error *err)
 {
-    json_t *records = fw_manifests_records(self->github, release, err);
+    json_t *records = fw_manifests_records(self->store, release, err);
     if (records || err->kind == FW_ERROR_CANCELLED)
         return records;
     fw_strings_take(self->warnings, fw_format("cannot tell how the wheels in %s were built: %s",
@@ -54,14 +53,6 @@ static const char *archive_identity(const search *self, const fw_job *job)
     return fw_json_string(self->archives, job->source);
 }
 
-static bool has_asset(const fw_release *release, const char *name)
-{
-    FW_EACH (asset, release->assets)
-        if (!asset->half_made && fw_equal(asset->name, name))
-            return true;
-    return false;
-}
-
 /* The twin that a run was to publish with `plain` and did not, for the caller to free; or NULL.
  * A run that was killed left no record, but its twin waits under another name. */
 static char *missing_twin(const fw_release *release, const char *plain, const json_t *record)
@@ -72,11 +63,11 @@ static char *missing_twin(const fw_release *release, const char *plain, const js
         fw_strings_add(&names, wheel.name);
     FW_AUTO_FREE char *successor = fw_format("%s" FW_STAGED_SUFFIX, plain);
     FW_EACH (asset, release->assets)
-        if (fw_ends_with(asset->name, FW_STAGED_SUFFIX) && !has_asset(release, successor))
+        if (fw_ends_with(asset->name, FW_STAGED_SUFFIX) && !fw_release_has(release, successor))
             fw_strings_take(&names,
                             fw_copy_n(asset->name, strlen(asset->name) - strlen(FW_STAGED_SUFFIX)));
     FW_EACH (name, names)
-        if (fw_wheel_is_twin(*name, plain) && !has_asset(release, *name))
+        if (fw_wheel_is_twin(*name, plain) && !fw_release_has(release, *name))
             return fw_copy(*name);
     return NULL;
 }
@@ -113,7 +104,7 @@ static bool search_release(const search *self, const fw_release *release, fw_err
 {
     FW_AUTO_JSON json_t *records = NULL;
     FW_EACH (asset, release->assets) {
-        FW_AUTO_FREE char *key = asset->half_made ? NULL : fw_wheel_build_key(asset->name);
+        FW_AUTO_FREE char *key = asset->incomplete ? NULL : fw_wheel_build_key(asset->name);
         const json_t *index = key ? json_object_get(self->indexes, key) : NULL;
         const fw_job *job = index ? &self->plan->jobs.items[json_integer_value(index)] : NULL;
         if (!job || json_object_get(self->found, job->id))
@@ -126,17 +117,17 @@ static bool search_release(const search *self, const fw_release *release, fw_err
     return true;
 }
 
-json_t *fw_published_find(fw_github *github, const fw_plan *plan, const char *own_tag,
+json_t *fw_published_find(fw_store *store, const fw_plan *plan, const char *own_tag,
                           fw_strings *warnings, fw_error *err)
 {
     FW_AUTO_RELEASES fw_releases releases = {0};
-    if (!fw_releases_fetch(github, &releases, err))
+    if (!fw_store_list(store, &releases, err))
         return NULL;
     FW_AUTO_JSON json_t *indexes = index_jobs(plan);
     FW_AUTO_JSON json_t *found = json_object();
     FW_AUTO_JSON json_t *unfinished = json_object();
     FW_AUTO_JSON json_t *archives = json_object();
-    const search self = {github, plan, own_tag, indexes, found, unfinished, archives, warnings};
+    const search self = {store, plan, own_tag, indexes, found, unfinished, archives, warnings};
     /* Nobody can install from a draft, unless it is the one that this run fills. */
     FW_EACH (release, releases)
         if ((!release->draft || fw_equal(release->tag, own_tag)) &&

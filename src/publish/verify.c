@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "fawheel/base/files.h"
-#include "fawheel/store/download.h"
+#include "fawheel/store/store.h"
 
-static bool examine(fw_github *github, const fw_asset *asset,
+static bool examine(fw_store *store, const fw_asset *asset,
                     const fw_release_verification *verification, fw_verdict *verdict, fw_error *err)
 {
     FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
@@ -16,7 +16,7 @@ static bool examine(fw_github *github, const fw_asset *asset,
         fw_progress_new(STDERR_FILENO, verification->progress_mode, verification->color);
     fw_progress_row *row = fw_progress_add(progress, asset->name);
     fw_digest digest;
-    if (!fw_download_asset(github, asset, fd, row, &digest, err))
+    if (!fw_store_get(store, asset, fd, row, &digest, err))
         return false;
     if (asset->sha256.hex[0] && !fw_equal(asset->sha256.hex, digest.hex))
         fw_strings_add(&verdict->problems,
@@ -35,19 +35,17 @@ static bool is_chosen(const fw_asset *asset, const fw_strings *only)
     bool chosen = only->count == 0;
     FW_EACH (glob, *only)
         chosen |= fnmatch(*glob, asset->name, 0) == 0;
-    return chosen && !asset->half_made && fw_ends_with(asset->name, ".whl");
+    return chosen && !asset->incomplete && fw_ends_with(asset->name, ".whl");
 }
 
-bool fw_verify_release(fw_github *github, const fw_release_verification *verification,
-                       fw_error *err)
+bool fw_verify_release(fw_store *store, const fw_release_verification *verification, fw_error *err)
 {
     FW_AUTO_RELEASES fw_releases releases = {0};
-    if (!fw_releases_fetch(github, &releases, err))
+    if (!fw_store_list(store, &releases, err))
         return false;
     const fw_release *release = fw_releases_find(&releases, verification->tag);
     if (!release) {
-        fw_fail(err, FW_ERROR_FAILED, "%s has no release %s", fw_github_repository(github),
-                verification->tag);
+        fw_fail(err, FW_ERROR_FAILED, "%s has no release %s", store->name, verification->tag);
         return fw_error_hint(err, "check the tag; a draft shows only to a token that may write");
     }
     bool any = false;
@@ -55,7 +53,7 @@ bool fw_verify_release(fw_github *github, const fw_release_verification *verific
         FW_AUTO_VERDICT fw_verdict verdict = {0};
         if (!is_chosen(asset, verification->only))
             continue;
-        if (!examine(github, asset, verification, &verdict, err))
+        if (!examine(store, asset, verification, &verdict, err))
             return false;
         verification->report(verification->context, asset->download_url, &verdict);
         any = true;

@@ -16,18 +16,19 @@ static fw_publisher *open_publisher(const fw_outcomes *outcomes, const fw_run_op
 {
     FW_AUTO_STRINGS fw_strings names = {0};
     fw_publisher_options publishing = options->publishing;
-    publishing.planned_names = &names;
+    publishing.release.planned_names = &names;
     FW_EACH (outcome, *outcomes) {
         const fw_job *job = outcome->job;
         if (outcome->state == FW_JOB_WAITING) {
             fw_strings_add(&names, job->wheel);
-            publishing.planned_unnamed += job->module && fw_starts_with(job->platform, "linux");
+            publishing.release.planned_unnamed +=
+                job->module && fw_starts_with(job->platform, "linux");
         }
         fw_recorded_wheel wheel;
         for (size_t index = 0; fw_record_wheel(outcome->record, index, &wheel); index++)
             fw_strings_add(&names, wheel.name);
     }
-    return fw_publisher_open(options->github, &publishing, err);
+    return fw_publisher_open(options->store, &publishing, err);
 }
 
 /* Finds out now if the wheels will have nowhere to go. */
@@ -46,7 +47,7 @@ static bool open_packs(fw_task_context *context, fw_error *err)
                       options->cache_release;
     if (!packs_move || options->driver.no_cache)
         return true;
-    context->packs = fw_packs_open(&(fw_packs_options){options->cache, options->cache_github,
+    context->packs = fw_packs_open(&(fw_packs_options){options->cache, options->cache_store,
                                                        options->cache_release, options->progress,
                                                        options->cancel},
                                    err);
@@ -65,7 +66,7 @@ static bool open_executors(fw_task_context *context, fw_error *err)
         fw_executor_sync_open(&state->sync, state->executor, context->packs);
     }
     FW_EACH (executor, options->executors)
-        if (!options->publishing.dry_run &&
+        if (!options->publishing.release.dry_run &&
             !fw_executor_sweep(*executor, options->progress, options->cancel, err))
             return false;
     return true;
@@ -79,7 +80,7 @@ static void close_context(fw_task_context *context)
         fw_executor_sync_close(&context->executors[i].sync);
     }
     free(context->executors);
-    fw_publisher_free(&context->publisher);
+    fw_publisher_close(&context->publisher);
     if (!context->packs)
         return;
     fw_packs_close(&context->packs);
@@ -92,12 +93,12 @@ static void close_context(fw_task_context *context)
 static bool open_context(fw_task_context *context, const fw_outcomes *outcomes, fw_error *err)
 {
     const fw_run_options *options = context->options;
-    if (options->publishing.tag && !options->driver.shard.total) {
+    if (options->publishing.release.tag && !options->driver.shard.total) {
         context->publisher = open_publisher(outcomes, options, err);
         if (!context->publisher)
             return false;
     }
-    return (options->publishing.dry_run ||
+    return (options->publishing.release.dry_run ||
             (prepare_out(options->out, err) && open_packs(context, err))) &&
            open_executors(context, err);
 }
@@ -137,7 +138,7 @@ static void run_tasks(fw_outcomes *outcomes, fw_fetched *sources, const fw_task_
         items[i].outcome = &outcomes->items[i];
         items[i].executors = fw_eligible_executors(outcomes->items[i].job, options, &told_before);
     }
-    if (!options->publishing.dry_run) {
+    if (!options->publishing.release.dry_run) {
         fw_image_pins_add(&jobs, options);
         fw_prefetch(&jobs, sources, context);
     }

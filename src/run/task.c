@@ -6,7 +6,6 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/staging.h"
 #include "fawheel/protocol/record.h"
-#include "fawheel/wheel/name.h"
 #include "out_folder.h"
 
 static bool deliver(json_t *record, const fw_job *job, const char *staging,
@@ -43,27 +42,24 @@ static void show_upload(void *context, int64_t sent, int64_t total)
 
 static void publish(fw_outcome *outcome, const fw_task_context *context, fw_progress_row *row)
 {
-    FW_AUTO_BUILD_FILES fw_build_files files = {.record = outcome->record,
-                                                .same_cell = fw_wheel_same_build,
-                                                .progress = show_upload,
-                                                .context = row};
+    FW_AUTO_PUT fw_put files = {.progress = show_upload, .context = row};
     fw_recorded_wheel wheel;
     for (size_t index = 0; fw_record_wheel(outcome->record, index, &wheel); index++) {
-        fw_build_file *file = FW_APPEND(files.files);
+        fw_put_file *file = FW_APPEND(files.files);
         file->path = fw_format("%s/%s", context->options->out, wheel.name);
         snprintf(file->sha256.hex, sizeof file->sha256.hex, "%s", wheel.sha256);
     }
     outcome->uploads = json_array();
     fw_progress_stage(row, "upload", NULL);
-    if (!fw_publish_build(context->publisher, &files, &outcome->error)) {
+    if (!fw_publisher_put(context->publisher, &files, outcome->record, &outcome->error)) {
         fw_error_wrap(&outcome->error, "the wheel is kept, but its upload failed");
         return;
     }
     FW_EACH (file, files.files)
         json_array_append_new(outcome->uploads,
                               json_pack("{ssssss?}", "name", fw_base_name(file->path), "outcome",
-                                        fw_publish_outcome_name(file->published.outcome), "url",
-                                        file->published.download_url));
+                                        fw_put_outcome_name(file->outcome), "url",
+                                        file->download_url));
     FW_EACH (name, files.removed)
         fw_progress_warn(context->options->progress, FW_TWIN_REMOVED, *name);
 }

@@ -7,11 +7,11 @@
 
 static json_t *find_published(const fw_plan *plan, const fw_run_options *options, fw_error *err)
 {
-    if (!options->github || options->force)
+    if (!options->store || options->force)
         return json_object();
     FW_AUTO_STRINGS fw_strings warnings = {0};
     json_t *found =
-        fw_published_find(options->github, plan, options->publishing.tag, &warnings, err);
+        fw_published_find(options->store, plan, options->publishing.release.tag, &warnings, err);
     FW_EACH (warning, warnings)
         fw_progress_warn(options->progress, "%s", *warning);
     return found;
@@ -47,7 +47,7 @@ static json_t *find_present(const fw_job *job, fw_fetched *fetched, const fw_run
     FW_AUTO_JSON json_t *record =
         recorded ? fw_record_load(path) : fw_out_folder_describe(options->out, job, &problem);
     /* A bundle's wheels have a record, and have not been verified. */
-    bool needs_verifying = !recorded || options->publishing.tag;
+    bool needs_verifying = !recorded || options->publishing.release.tag;
     if (record && (!recorded || check_record(record, job, fetched, options, &problem)) &&
         check_gpu_test(record, options, &problem) &&
         (!needs_verifying ||
@@ -70,7 +70,7 @@ static void settle(fw_outcome *outcome, const json_t *published, fw_fetched *fet
     const json_t *found = json_object_get(published, outcome->job->id);
     const char *tag = fw_json_string(found, "release");
     /* A run that was cut between the twins left one of them to upload. */
-    bool may_be_unfinished = fw_equal(tag, options->publishing.tag);
+    bool may_be_unfinished = fw_equal(tag, options->publishing.release.tag);
     if (!tag || may_be_unfinished)
         outcome->record = find_present(outcome->job, fetched, options);
 

@@ -13,7 +13,7 @@
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
 #include "fawheel/wheel/label.h"
-#include "store/github/checksums.h"
+#include "publish/checksums.h"
 #include "wheel/checks.h"
 
 #define FEW_CELLS 16

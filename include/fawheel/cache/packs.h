@@ -7,7 +7,7 @@
 #define FAWHEEL_CACHE_PACKS_H
 
 #include "fawheel/base/json.h"
-#include "fawheel/store/github/client.h"
+#include "fawheel/store/store.h"
 #include "fawheel/term/progress.h"
 
 #define FW_PACK_SUFFIX ".fawpack"
@@ -15,7 +15,7 @@
 /* All of it is borrowed for the pack folder's life. */
 typedef struct {
     const char *cache;   /* Its name; NULL for the default one. */
-    fw_github *github;   /* With `release`. */
+    fw_store *store;     /* With `release`. */
     const char *release; /* The tag; may be NULL. */
     fw_progress *progress;
     const fw_cancel *cancel;

@@ -2,8 +2,9 @@
 #ifndef FAWHEEL_PAGES_CATALOG_H
 #define FAWHEEL_PAGES_CATALOG_H
 
+#include "fawheel/base/json.h"
 #include "fawheel/pages/wheel_traits.h"
-#include "fawheel/store/github/releases.h"
+#include "fawheel/store/release.h"
 
 typedef struct {
     fw_traits traits;

@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_PUBLISH_VERIFY_H
 #define FAWHEEL_PUBLISH_VERIFY_H
 
-#include "fawheel/store/github/client.h"
+#include "fawheel/store/store.h"
 #include "fawheel/term/progress.h"
 #include "fawheel/wheel/verify.h"
 
@@ -20,7 +20,7 @@ typedef struct {
 } fw_release_verification;
 
 /* A bad wheel is no failure. A missing release is, and FW_ERROR_NO_MATCH if `only` takes none. */
-FW_MUST_USE bool fw_verify_release(fw_github *github, const fw_release_verification *verification,
+FW_MUST_USE bool fw_verify_release(fw_store *store, const fw_release_verification *verification,
                                    fw_error *err);
 
 #endif

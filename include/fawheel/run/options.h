@@ -3,7 +3,7 @@
 #define FAWHEEL_RUN_OPTIONS_H
 
 #include "fawheel/protocol/call.h"
-#include "fawheel/store/github/publisher.h"
+#include "fawheel/publish/publisher.h"
 
 /* All of it is borrowed. */
 typedef struct {
@@ -19,9 +19,9 @@ typedef struct {
     bool emulate;
     double deadline; /* On the clock of fw_now(); 0 for none. */
 
-    fw_github *github;               /* May be NULL. Wheels in its releases are not built. */
+    fw_store *store;                 /* May be NULL. Wheels in its releases are not built. */
     fw_publisher_options publishing; /* Nothing is uploaded without a tag. */
-    fw_github *cache_github;         /* Has the release */
+    fw_store *cache_store;           /* Has the release */
     const char *cache_release;       /* of this tag, which holds packs; may be NULL. */
 
     fw_progress *progress;

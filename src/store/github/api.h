@@ -2,26 +2,8 @@
 #ifndef FAWHEEL_STORE_GITHUB_API_H
 #define FAWHEEL_STORE_GITHUB_API_H
 
+#include "client.h"
 #include "fawheel/http/http.h"
-#include "fawheel/store/github/releases.h"
-
-struct fw_github {
-    char *repository;
-    char *api_url;              /* Without a final slash. */
-    char *uploads_url;          /* The only other origin that may see the token. */
-    char *repository_url;       /* API/repos/OWNER/NAME */
-    char *token;                /* May be NULL. */
-    const char *token_variable; /* Where the token came from, or where it should be. */
-    double wait_scale;
-
-    const fw_cancel *cancel;
-    void (*on_wait)(void *context, double seconds, const char *reason);
-    void *context;
-
-    atomic_bool answered;      /* The server has answered at least once. */
-    atomic_bool metered;       /* It reports rate limits, so writes are spaced out. */
-    _Atomic double last_write; /* On the clock of fw_now(). */
-};
 
 typedef struct {
     const char *method; /* NULL reads. */
@@ -36,7 +18,7 @@ typedef struct {
     } upload;
     /* Takes the answer's bytes in place of fw_reply.json. Only such a call may go to a foreign
      * host, and does so without the token. */
-    fw_asset_writer *download;
+    fw_asset_sink *download;
     void *context; /* For `upload.on_sent` and `download`. */
 
     bool urgent; /* Sent at once, and given a little time to finish when cancelled. */
@@ -81,18 +63,7 @@ typedef struct {
 FW_MUST_USE bool fw_backoff_wait(fw_github *github, fw_backoff *backoff, const fw_reply *reply,
                                  fw_error *err);
 
-/* Downloads the asset only to hash it. */
-FW_MUST_USE bool fw_asset_hash(fw_github *github, const fw_asset *asset, fw_digest *digest,
-                               fw_error *err);
 /* Between 1 and 1.25 times as long, so that writers who collided do not come back together. */
 double fw_backoff_spread(double seconds);
-
-/* Single objects of the API. Each appends to its list, or fails if a needed member is absent. */
-FW_MUST_USE bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err);
-FW_MUST_USE bool fw_asset_parse(const json_t *object, fw_assets *assets, fw_error *err);
-FW_MUST_USE bool fw_assets_parse(const json_t *array, fw_assets *assets, fw_error *err);
-void fw_asset_clear(fw_asset *asset);
-void fw_assets_clear(fw_assets *assets);
-void fw_release_clear(fw_release *release);
 
 #endif

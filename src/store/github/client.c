@@ -1,12 +1,11 @@
 /* What the environment says: which server, and which token. */
-#include "fawheel/store/github/client.h"
+#include "client.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "api.h"
 #include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
 
@@ -100,7 +99,7 @@ static bool read_address(fw_github *github, bool *from_host, fw_error *err)
                                   "login and no query");
     }
     github->uploads_url = uploads_of_api(url);
-    github->repository_url = fw_format("%s/repos/%s", url, github->repository);
+    github->repository_url = fw_format("%s/repos/%s", url, github->store.name);
     return true;
 }
 
@@ -141,46 +140,7 @@ static bool read_wait_scale(fw_github *github, fw_error *err)
     return true;
 }
 
-fw_github *fw_github_new(const fw_github_options *options, fw_error *err)
-{
-    if (!check_repository(options->repository, err))
-        return NULL;
-    FW_AUTO(fw_github_free) fw_github *github = fw_alloc(sizeof *github);
-    github->repository = fw_copy(options->repository);
-    github->cancel = options->cancel;
-    github->on_wait = options->on_wait;
-    github->context = options->context;
-    bool from_host = false;
-    if (!read_address(github, &from_host, err) || !read_token(github, from_host, err) ||
-        !read_wait_scale(github, err))
-        return NULL;
-    return FW_STEAL(github);
-}
-
-void fw_github_free(fw_github **github)
-{
-    fw_github *client = FW_STEAL(*github);
-    if (!client)
-        return;
-    free(client->repository);
-    free(client->api_url);
-    free(client->uploads_url);
-    free(client->repository_url);
-    free(client->token);
-    free(client);
-}
-
-const char *fw_github_token_variable(const fw_github *github)
-{
-    return github->token ? github->token_variable : NULL;
-}
-
-const char *fw_github_repository(const fw_github *github)
-{
-    return github->repository;
-}
-
-char *fw_github_git_url(const fw_github *github)
+static char *git_url(const fw_github *github)
 {
     const char *host = strstr(github->api_url, "://") + strlen("://");
     const char *path = strstr(host, "/api/v");
@@ -190,16 +150,40 @@ char *fw_github_git_url(const fw_github *github)
     FW_AUTO_FREE char *token = github->token ? fw_url_escape(github->token) : NULL;
     FW_AUTO_FREE char *login = token ? fw_format("x-access-token:%s@", token) : fw_copy("");
     return fw_format("%.*s%s%.*s/%s.git", scheme_length, github->api_url, login,
-                     (int)(path ? (size_t)(path - host) : strlen(host)), host, github->repository);
+                     (int)(path ? (size_t)(path - host) : strlen(host)), host, github->store.name);
 }
 
-char *fw_github_pages_url(const fw_github *github)
+static char *pages_url(const fw_github *github)
 {
     if (!fw_equal(github->api_url, PUBLIC_API))
         return NULL;
-    const char *name = strchr(github->repository, '/') + 1;
-    FW_AUTO_FREE char *owner = fw_lower_case(github->repository);
+    const char *name = strchr(github->store.name, '/') + 1;
+    FW_AUTO_FREE char *owner = fw_lower_case(github->store.name);
     FW_AUTO_FREE char *host = fw_format("%.*s.github.io", (int)strcspn(owner, "/"), owner);
     return strcasecmp(host, name) == 0 ? fw_format("https://%s", host)
                                        : fw_format("https://%s/%s", host, name);
+}
+
+bool fw_github_configure(fw_github *github, const fw_store_options *options, fw_error *err)
+{
+    github->cancel = options->cancel;
+    github->on_wait = options->on_wait;
+    github->context = options->context;
+    github->store.name = fw_copy(options->address);
+    bool from_host = false;
+    if (!check_repository(options->address, err) || !read_address(github, &from_host, err) ||
+        !read_token(github, from_host, err) || !read_wait_scale(github, err))
+        return false;
+    github->store.token_variable = github->token ? github->token_variable : NULL;
+    github->store.git_url = git_url(github);
+    github->store.pages_url = pages_url(github);
+    return true;
+}
+
+void fw_github_clear(fw_github *github)
+{
+    free(github->api_url);
+    free(github->uploads_url);
+    free(github->repository_url);
+    free(github->token);
 }

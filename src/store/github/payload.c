@@ -44,7 +44,7 @@ static bool open_checked(const char *path, int *fd, int64_t *size, fw_error *err
     return check_name(fw_base_name(path), err) && check_size(*size, err);
 }
 
-bool fw_publish_check_file(const char *path, fw_error *err)
+bool fw_payload_check(const char *path, fw_error *err)
 {
     FW_AUTO(fw_close_fd) int fd = -1;
     int64_t size = 0;

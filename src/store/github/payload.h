@@ -2,8 +2,8 @@
 #ifndef FAWHEEL_STORE_GITHUB_PAYLOAD_H
 #define FAWHEEL_STORE_GITHUB_PAYLOAD_H
 
-#include "fawheel/store/github/publisher.h"
-#include "fawheel/store/github/releases.h"
+#include "fawheel/store/release.h"
+#include "releases.h"
 
 /* The file stays open, so the bytes that were hashed are those sent, even if it is replaced. */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     int fd;
     int64_t size;
     fw_digest sha256;
-    fw_publish_progress *progress; /* May be NULL. */
+    fw_put_progress *progress; /* May be NULL. */
     void *context;
 } fw_payload;
 
@@ -24,5 +24,9 @@ FW_MUST_USE bool fw_payload_open(fw_payload *payload, const char *path, const fw
 FW_MUST_USE bool fw_payload_resembles(const fw_payload *payload, fw_github *github,
                                       const fw_asset *asset, int64_t most_differing, bool *alike,
                                       fw_error *err);
+
+/* Like fw_store_check_file(): a readable file, of a size that GitHub takes and with a name that it
+ * keeps. */
+FW_MUST_USE bool fw_payload_check(const char *path, fw_error *err);
 
 #endif

@@ -12,12 +12,17 @@ enum {
     RESERVE = 32,       /* Pending files must never take the room that the writer needs. */
 };
 
+char *fw_pending_name(const fw_target *target)
+{
+    return fw_format("%s.pending", target->shared_names.items[0]);
+}
+
 size_t fw_pending_count(const fw_target *target, int64_t id)
 {
+    FW_AUTO_FREE char *name = fw_pending_name(target);
     size_t count = 0;
     FW_EACH (asset, target->release.assets)
-        count +=
-            !asset->half_made && asset->id < id && fw_shared_file_is_copy(FW_PENDING_NAME, asset);
+        count += !asset->incomplete && asset->serial < id && fw_shared_file_is_copy(name, asset);
     return count;
 }
 
@@ -26,9 +31,9 @@ static uint64_t sign_of_life(const fw_target *target)
 {
     uint64_t sum = 0;
     FW_EACH (asset, target->release.assets)
-        if (fw_starts_with(asset->name, FW_RECORDS_NAME) ||
-            fw_starts_with(asset->name, FW_CHECKSUMS_NAME))
-            sum += (uint64_t)asset->id;
+        FW_EACH (name, target->shared_names)
+            if (fw_starts_with(asset->name, *name))
+                sum += (uint64_t)asset->serial;
     return sum;
 }
 
@@ -62,9 +67,9 @@ static bool wait_for_older(fw_target *target, fw_turn *turn, fw_error *err)
 
 bool fw_pending_await(fw_target *target, const char *text, fw_turn *turn, fw_error *err)
 {
+    FW_AUTO_FREE char *name = fw_pending_name(target);
     if (!turn->id && target->release.assets.count + RESERVE < FW_MOST_ASSETS &&
-        !(fw_shared_file_add(target, FW_PENDING_NAME, text, &turn->id, err) &&
-          fw_target_reread(target, err)))
+        !(fw_shared_file_add(target, name, text, &turn->id, err) && fw_target_reread(target, err)))
         return false;
     return wait_for_older(target, turn, err);
 }

@@ -6,11 +6,10 @@
 #ifndef FAWHEEL_STORE_GITHUB_PENDING_H
 #define FAWHEEL_STORE_GITHUB_PENDING_H
 
-#include "fawheel/store/github/manifests.h"
 #include "target.h"
 
-/* The shared file whose copies are the pending files. */
-#define FW_PENDING_NAME FW_RECORDS_NAME ".pending"
+/* The shared file whose copies are the pending files. The caller frees it. */
+FW_MUST_USE char *fw_pending_name(const fw_target *target);
 
 /* All zeroes is a run without a pending file. */
 typedef struct {

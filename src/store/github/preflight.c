@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "manifest_update.h"
-
 /* The rules of `git check-ref-format`, and valid UTF-8 for the sake of JSON. */
 static bool is_tag(const char *tag)
 {
@@ -38,7 +36,7 @@ static bool check_token(const fw_github *github, fw_error *err)
     if (github->token)
         return true;
     fw_fail(err, FW_ERROR_UNREACHABLE, "publishing to %s needs a token, and none is set",
-            github->repository);
+            github->store.name);
     return fw_error_hint(err,
                          "set %s to a token with contents=write: `export %s=$(gh auth token)`, or "
                          "in GitHub Actions `env: {%s: ${{ github.token }}}`",
@@ -65,14 +63,14 @@ static bool check_role(fw_github *github, fw_error *err)
     if (!ask(github, "", &reply, err))
         return false;
     if (fw_json_flag(reply.json, "archived")) {
-        fw_fail(err, FW_ERROR_FAILED, "%s is archived, and so read-only", github->repository);
+        fw_fail(err, FW_ERROR_FAILED, "%s is archived, and so read-only", github->store.name);
         return fw_error_hint(err, "unarchive it in its settings, or publish to another");
     }
     const json_t *role = json_object_get(reply.json, "permissions");
     if (!fw_json_flag(role, "pull") || fw_json_flag(role, "push"))
         return true;
     fw_fail(err, FW_ERROR_UNREACHABLE, "the user of the token in %s may not write to %s",
-            github->token_variable, github->repository);
+            github->token_variable, github->store.name);
     return fw_error_hint(err, "use a token with contents=write, of a user with write access");
 }
 
@@ -93,7 +91,7 @@ static bool check_scope(const fw_target *target, fw_error *err)
         if (fw_github_call(target->github, &call, &reply, err))
             return true;
         if (reply.status == 401 || reply.status == 403 || err->kind == FW_ERROR_CANCELLED)
-            return fw_error_wrap(err, "checking write access to %s", target->github->repository);
+            return fw_error_wrap(err, "checking write access to %s", target->github->store.name);
         fw_error_clear(err);
     }
     return true;
@@ -122,7 +120,7 @@ static bool check_not_born_immutable(fw_target *target, fw_error *err)
     fw_fail(err, FW_ERROR_FAILED,
             "releases of %s are immutable once published, so a new one could "
             "take no wheel",
-            target->github->repository);
+            target->github->store.name);
     return fw_error_hint(err, "add --draft, and publish the release once it has all its wheels");
 }
 
@@ -145,17 +143,21 @@ bool fw_preflight_room(const fw_target *target, size_t count, fw_error *err)
                          count > FW_MOST_ASSETS ? "a part at a time, each" : "them");
 }
 
-static size_t count_new_files(const fw_target *target, const fw_publisher_options *options)
+static size_t count_new_files(const fw_target *target, const fw_writer_options *options)
 {
     size_t count = options->planned_unnamed;
     bool cannot_replace = options->clobber && target->release.immutable;
     if (options->planned_names)
         FW_EACH (name, *options->planned_names)
             count += cannot_replace || !fw_target_find(target, *name);
-    return count ? count + fw_manifests_room(target) : 0;
+    /* Each shared file needs a place, and one more while it is replaced. */
+    size_t shared = 1;
+    FW_EACH (name, target->shared_names)
+        shared += !fw_target_find(target, *name);
+    return count ? count + shared : 0;
 }
 
-bool fw_preflight(fw_target *target, const fw_publisher_options *options, fw_error *err)
+bool fw_preflight(fw_target *target, const fw_writer_options *options, fw_error *err)
 {
     return check_tag(target->tag, err) && check_token(target->github, err) &&
            fw_target_refresh(target, err) && check_role(target->github, err) &&

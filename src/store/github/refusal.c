@@ -119,7 +119,7 @@ static bool explain_denial(const fw_github *github, const fw_http_response *resp
     if (!github->token) {
         fw_fail(err, FW_ERROR_UNREACHABLE, "the server wants a token (%s)", said);
         return fw_error_hint(err, "set %s to a token that can read %s", variable,
-                             github->repository);
+                             github->store.name);
     }
     if (fw_http_status(response) == 401) {
         fw_fail(err, FW_ERROR_UNREACHABLE, "the token in %s was refused (%s)", variable, said);
@@ -129,7 +129,7 @@ static bool explain_denial(const fw_github *github, const fw_http_response *resp
     const char *needed = fw_http_header(response, "X-Accepted-GitHub-Permissions");
     fw_fail(err, FW_ERROR_UNREACHABLE, "the token in %s lacks a permission (%s)", variable, said);
     return fw_error_hint(err, "give it %s on %s; in GitHub Actions, under `permissions:`",
-                         needed && *needed ? needed : "contents=write", github->repository);
+                         needed && *needed ? needed : "contents=write", github->store.name);
 }
 
 bool fw_github_explain(const fw_github *github, const fw_http_response *response, fw_reply *reply,

@@ -1,9 +1,6 @@
-#include "fawheel/store/github/releases.h"
+#include "releases.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "api.h"
 
 /* Each release comes with all its assets, and GitHub drops a call that takes it over 10 s. Gitea
  * reads `limit`. */
@@ -26,18 +23,18 @@ bool fw_asset_parse(const json_t *object, fw_assets *assets, fw_error *err)
     const char *name = fw_json_string(object, "name");
     const char *download_url = fw_json_string(object, "browser_download_url");
     const char *state = fw_json_string(object, "state");
-    bool half_made = state && !fw_equal(state, "uploaded");
-    if (!name || (!download_url && !half_made))
+    bool incomplete = state && !fw_equal(state, "uploaded");
+    if (!name || (!download_url && !incomplete))
         return fw_fail(err, FW_ERROR_FAILED, "an asset has no \"%s\"",
                        name ? "browser_download_url" : "name");
     *FW_APPEND(*assets) = (fw_asset){
-        .id = fw_json_integer(object, "id"),
+        .serial = fw_json_integer(object, "id"),
         .name = fw_copy(name),
         .size = fw_json_integer(object, "size"),
         .sha256 = read_digest(fw_json_string(object, "digest")),
         .download_url = fw_copy(download_url ? download_url : ""),
-        .api_url = fw_copy(fw_json_string(object, "url")),
-        .half_made = half_made,
+        .own_url = fw_copy(fw_json_string(object, "url")),
+        .incomplete = incomplete,
     };
     return true;
 }
@@ -61,13 +58,13 @@ bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err
     const char *upload = fw_json_string(object, "upload_url"); /* Ends in "{?name,label}". */
     fw_release *release = FW_APPEND(*releases);
     *release = (fw_release){
-        .id = fw_json_integer(object, "id"),
+        .serial = fw_json_integer(object, "id"),
         .tag = fw_copy(tag),
         .title = fw_copy(fw_json_string(object, "name")),
         .notes = fw_copy(fw_json_string(object, "body")),
         .date = fw_copy(fw_json_string(object, "published_at")),
         .page_url = fw_copy(fw_json_string(object, "html_url")),
-        .upload_url = upload ? fw_copy_n(upload, strcspn(upload, "{")) : NULL,
+        .own_url = upload ? fw_copy_n(upload, strcspn(upload, "{")) : NULL,
         .draft = fw_json_flag(object, "draft"),
         .immutable = fw_json_flag(object, "immutable"),
     };
@@ -93,30 +90,20 @@ bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err)
     if (array && fw_releases_parse(array, releases, err))
         return true;
     if (reply.status != 404)
-        return fw_error_wrap(err, "listing the releases of %s", github->repository);
+        return fw_error_wrap(err, "listing the releases of %s", github->store.name);
     fw_fail(err, FW_ERROR_UNREACHABLE, "%s shows no repository %s", github->api_url,
-            github->repository);
+            github->store.name);
     return fw_error_hint(err, "check its name; a private one needs a token in %s that can read it",
                          github->token_variable);
 }
 
-fw_release *fw_releases_find(const fw_releases *releases, const char *tag)
-{
-    fw_release *best = NULL;
-    FW_EACH (release, *releases)
-        if (fw_equal(release->tag, tag) &&
-            (!best || (best->draft == release->draft ? release->id < best->id : best->draft)))
-            best = release;
-    return best;
-}
-
-bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_writer *write,
+bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_sink *write,
                        void *context, fw_error *err)
 {
     /* Only the API's URL works for drafts and private repositories on GitHub. Gitea has none, and
      * takes the token on the other. Without a token, the other spares the hourly 60 requests. */
     fw_github_request call = {
-        .url = asset->api_url && github->token ? asset->api_url : asset->download_url,
+        .url = asset->own_url && github->token ? asset->own_url : asset->download_url,
         .download = write,
         .context = context,
     };
@@ -142,40 +129,4 @@ bool fw_asset_hash(fw_github *github, const fw_asset *asset, fw_digest *digest, 
     bool came = fw_asset_download(github, asset, hash_download, &context, err);
     *digest = fw_sha256_finish(&context);
     return came;
-}
-
-void fw_asset_clear(fw_asset *asset)
-{
-    free(asset->name);
-    free(asset->download_url);
-    free(asset->api_url);
-    *asset = (fw_asset){0};
-}
-
-void fw_assets_clear(fw_assets *assets)
-{
-    FW_EACH (asset, *assets)
-        fw_asset_clear(asset);
-    free(assets->items);
-    *assets = (fw_assets){0};
-}
-
-void fw_release_clear(fw_release *release)
-{
-    free(release->tag);
-    free(release->title);
-    free(release->notes);
-    free(release->date);
-    free(release->page_url);
-    free(release->upload_url);
-    fw_assets_clear(&release->assets);
-    *release = (fw_release){0};
-}
-
-void fw_releases_clear(fw_releases *releases)
-{
-    FW_EACH (release, *releases)
-        fw_release_clear(release);
-    free(releases->items);
-    *releases = (fw_releases){0};
 }

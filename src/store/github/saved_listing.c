@@ -1,10 +1,10 @@
 /* Listings of releases that someone saved in a file. */
 #include <string.h>
 
-#include "api.h"
 #include "fawheel/base/encoding.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "releases.h"
 
 #define LARGEST_LISTING (512 * FW_MIB)
 #define BLANKS " \t\r\n"

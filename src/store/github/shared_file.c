@@ -36,8 +36,8 @@ bool fw_shared_file_is_copy(const char *name, const fw_asset *asset)
 
 static int compare_age(const void *a, const void *b)
 {
-    int64_t first = ((const fw_asset *)a)->id;
-    int64_t second = ((const fw_asset *)b)->id;
+    int64_t first = ((const fw_asset *)a)->serial;
+    int64_t second = ((const fw_asset *)b)->serial;
     return (first > second) - (first < second);
 }
 
@@ -46,7 +46,7 @@ static borrowed_assets list_copies(const fw_release *release, const char *name)
 {
     borrowed_assets copies = {0};
     FW_EACH (asset, release->assets)
-        if (fw_shared_file_is_copy(name, asset) && !asset->half_made)
+        if (fw_shared_file_is_copy(name, asset) && !asset->incomplete)
             *FW_APPEND(copies) = *asset;
     if (copies.items)
         qsort(copies.items, copies.count, sizeof *copies.items, compare_age);
@@ -90,11 +90,11 @@ static json_t *download(fw_github *github, const char *name, const fw_asset *ass
 static bool read_copy(fw_github *github, const char *name, const fw_asset *asset, json_t *texts,
                       fw_shared_copies *copies, fw_error *err)
 {
-    fw_id_key key = fw_id_key_of(asset->id);
+    fw_id_key key = fw_id_key_of(asset->serial);
     if (!json_object_get(texts, key.text) &&
         json_object_set_new(texts, key.text, download(github, name, asset, err)) != 0)
         return false;
-    *FW_APPEND(*copies) = (fw_shared_copy){asset->id, fw_equal(asset->name, name),
+    *FW_APPEND(*copies) = (fw_shared_copy){asset->serial, fw_equal(asset->name, name),
                                            fw_copy(fw_json_string(texts, key.text))};
     return true;
 }
@@ -137,7 +137,7 @@ static char *describe_copies(const fw_target *target, const char *name)
     FW_AUTO(release_borrowed) borrowed_assets copies = list_copies(&target->release, name);
     FW_AUTO_TEXT fw_text text = {0};
     FW_EACH (copy, copies)
-        fw_text_printf(&text, "%" PRId64 " %s\n", copy->id, copy->name);
+        fw_text_printf(&text, "%" PRId64 " %s\n", copy->serial, copy->name);
     return fw_text_take(&text);
 }
 
@@ -151,21 +151,21 @@ static bool copies_have_changed(fw_target *target, const char *name)
     return now && !fw_equal(before, now);
 }
 
-static const fw_asset *find_half_made(const fw_target *target, const char *name)
+static const fw_asset *find_incomplete(const fw_target *target, const char *name)
 {
     FW_EACH (asset, target->release.assets)
-        if (asset->half_made && fw_shared_file_is_copy(name, asset))
+        if (asset->incomplete && fw_shared_file_is_copy(name, asset))
             return asset;
     return NULL;
 }
 
 /* Such a copy may be whole a moment later, so it is only deleted right after a new look. */
-static bool delete_half_made(fw_target *target, const char *name, fw_error *err)
+static bool delete_incomplete(fw_target *target, const char *name, fw_error *err)
 {
-    while (find_half_made(target, name)) {
+    while (find_incomplete(target, name)) {
         const fw_asset *stub = NULL;
-        if (!fw_target_reread(target, err) ||
-            ((stub = find_half_made(target, name)) && !fw_target_delete(target, stub->id, err)))
+        if (!fw_target_reread(target, err) || ((stub = find_incomplete(target, name)) &&
+                                               !fw_target_delete(target, stub->serial, err)))
             return false;
     }
     return true;
@@ -174,7 +174,7 @@ static bool delete_half_made(fw_target *target, const char *name, fw_error *err)
 bool fw_shared_file_read(fw_target *target, const char *name, fw_shared_copies *copies,
                          fw_error *err)
 {
-    if (!delete_half_made(target, name, err))
+    if (!delete_incomplete(target, name, err))
         return false;
     if (read_copies(target->github, &target->release, name, target->texts, copies, err))
         return true;
@@ -189,7 +189,7 @@ bool fw_shared_file_add(fw_target *target, const char *name, const char *text, i
     FW_AUTO_FREE char *own = fw_format("%s0", stem);
     const fw_asset *earlier = fw_target_find(target, own);
     FW_AUTO_COPIES fw_shared_copies read = {0};
-    if (earlier && !earlier->half_made &&
+    if (earlier && !earlier->incomplete &&
         !read_copy(target->github, name, earlier, target->texts, &read, err)) {
         target->may_recover = copies_have_changed(target, name);
         return false;
@@ -198,7 +198,7 @@ bool fw_shared_file_add(fw_target *target, const char *name, const char *text, i
         *id = read.items->id;
         return true;
     }
-    return (!earlier || fw_target_delete(target, earlier->id, err)) &&
+    return (!earlier || fw_target_delete(target, earlier->serial, err)) &&
            upload_copy(target, own, text, id, err);
 }
 

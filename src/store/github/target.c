@@ -20,6 +20,7 @@ fw_id_key fw_id_key_of(int64_t id)
 void fw_target_clear(fw_target *target)
 {
     free(target->tag);
+    fw_strings_clear(&target->shared_names);
     fw_release_clear(&target->release);
     json_decref(target->digests);
     json_decref(target->texts);
@@ -35,7 +36,7 @@ const fw_asset *fw_target_find(const fw_target *target, const char *name)
 {
     const fw_asset *oldest = NULL;
     FW_EACH (asset, target->release.assets)
-        if (fw_equal(asset->name, name) && (!oldest || asset->id < oldest->id))
+        if (fw_equal(asset->name, name) && (!oldest || asset->serial < oldest->serial))
             oldest = asset;
     return oldest;
 }
@@ -43,7 +44,7 @@ const fw_asset *fw_target_find(const fw_target *target, const char *name)
 const fw_asset *fw_target_find_id(const fw_target *target, int64_t id)
 {
     FW_EACH (asset, target->release.assets)
-        if (asset->id == id)
+        if (asset->serial == id)
             return asset;
     return NULL;
 }
@@ -51,7 +52,7 @@ const fw_asset *fw_target_find_id(const fw_target *target, int64_t id)
 bool fw_target_has_digest(fw_target *target, const fw_asset *asset, const char *sha256, bool *same,
                           fw_error *err)
 {
-    fw_id_key key = fw_id_key_of(asset->id);
+    fw_id_key key = fw_id_key_of(asset->serial);
     fw_digest digest = asset->sha256;
     if (!digest.hex[0] && !fw_json_string(target->digests, key.text) &&
         !fw_asset_hash(target->github, asset, &digest, err))
@@ -66,7 +67,7 @@ static void forget_asset(fw_target *target, int64_t id)
 {
     fw_assets *assets = &target->release.assets;
     for (size_t i = 0; i < assets->count; i++) {
-        if (assets->items[i].id == id) {
+        if (assets->items[i].serial == id) {
             fw_asset_clear(&assets->items[i]);
             assets->items[i] = assets->items[--assets->count];
             return;
@@ -107,13 +108,13 @@ static bool find_release(fw_target *target, fw_error *err)
     target->any_published = latest != NULL;
     target->latest_immutable = latest && latest->immutable;
     adopt_release(target, &releases);
-    target->knows_half_made = false;
+    target->knows_incomplete = false;
     return true;
 }
 
 bool fw_target_list(fw_target *target, fw_assets *assets, fw_reply *reply, fw_error *err)
 {
-    FW_AUTO_FREE char *base = release_url(target, target->release.id);
+    FW_AUTO_FREE char *base = release_url(target, target->release.serial);
     FW_AUTO_FREE char *url = fw_format("%s/assets?per_page=100", base);
     FW_AUTO_JSON json_t *array = fw_github_list(target->github, url, reply, err);
     return array && fw_assets_parse(array, assets, err);
@@ -123,12 +124,12 @@ bool fw_target_list(fw_target *target, fw_assets *assets, fw_reply *reply, fw_er
  * which takes a request for 100 assets, and stay until they are seen whole. */
 static bool read_release(fw_target *target, fw_reply *reply, fw_error *err)
 {
-    if (!target->knows_half_made) {
+    if (!target->knows_incomplete) {
         fw_assets_clear(&target->release.assets);
         if (!fw_target_list(target, &target->release.assets, reply, err))
             return false;
     }
-    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    FW_AUTO_FREE char *url = release_url(target, target->release.serial);
     FW_AUTO_RELEASES fw_releases read = {0};
     if (!fw_github_call(target->github, &(fw_github_request){.url = url}, reply, err) ||
         !fw_release_parse(reply->json, &read, err))
@@ -137,13 +138,13 @@ static bool read_release(fw_target *target, fw_reply *reply, fw_error *err)
     target->release = read.items[0];
     read.items[0] = (fw_release){0};
     FW_EACH (asset, before.assets) {
-        if (asset->half_made && !fw_target_find_id(target, asset->id) &&
+        if (asset->incomplete && !fw_target_find_id(target, asset->serial) &&
             !fw_target_find(target, asset->name)) {
             *FW_APPEND(target->release.assets) = *asset;
             *asset = (fw_asset){0};
         }
     }
-    target->knows_half_made = true;
+    target->knows_incomplete = true;
     return true;
 }
 
@@ -183,7 +184,7 @@ static bool change(fw_target *target, const fw_github_request *call, fw_error *e
         return true;
     target->listed_at = 0;
     if (reply->status != 404)
-        target->knows_half_made = false;
+        target->knows_incomplete = false;
     target->may_recover = reply->transient || reply->status == 404 || reply->status == 409 ||
                           fw_reply_has_code(reply, "already_exists");
     return false;
@@ -201,7 +202,7 @@ static bool change_unless_gone(fw_target *target, const fw_github_request *call,
 
 bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err)
 {
-    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    FW_AUTO_FREE char *url = release_url(target, target->release.serial);
     /* GitHub takes a draft's tag away if a change does not name it. */
     FW_AUTO_JSON json_t *body =
         json_pack("{s:s, s:o}", "tag_name", target->tag, "body", fw_json_text(notes));
@@ -211,7 +212,7 @@ bool fw_target_set_notes(fw_target *target, const char *notes, fw_error *err)
 
 bool fw_target_publish(fw_target *target, fw_error *err)
 {
-    FW_AUTO_FREE char *url = release_url(target, target->release.id);
+    FW_AUTO_FREE char *url = release_url(target, target->release.serial);
     FW_AUTO_JSON json_t *body = json_pack("{s:s, s:b}", "tag_name", target->tag, "draft", false);
     FW_AUTO_RELEASES fw_releases changed = {0};
     if (!change(target, &(fw_github_request){.method = "PATCH", .url = url, .body = body}, err) ||
@@ -225,7 +226,7 @@ bool fw_target_publish(fw_target *target, fw_error *err)
 /* Each of several racing writers gets a draft of its own; all but the oldest are taken back. */
 static bool settle_on_one_draft(fw_target *target, const fw_releases *created, fw_error *err)
 {
-    int64_t own = created->items[0].id;
+    int64_t own = created->items[0].serial;
     if (!fw_target_reread(target, err))
         return false;
     if (!fw_target_exists(target)) { /* The list lags behind. */
@@ -233,7 +234,7 @@ static bool settle_on_one_draft(fw_target *target, const fw_releases *created, f
         return true;
     }
     FW_AUTO_FREE char *url = release_url(target, own);
-    return target->release.id == own ||
+    return target->release.serial == own ||
            change_unless_gone(target, &(fw_github_request){.method = "DELETE", .url = url}, err) ||
            fw_error_wrap(err, "deleting a spare draft");
 }
@@ -265,9 +266,9 @@ bool fw_target_create(fw_target *target, fw_error *err)
 static char *asset_url(const fw_target *target, int64_t id)
 {
     const fw_asset *asset = fw_target_find_id(target, id);
-    if (asset && asset->api_url)
-        return fw_copy(asset->api_url);
-    FW_AUTO_FREE char *base = release_url(target, target->release.id);
+    if (asset && asset->own_url)
+        return fw_copy(asset->own_url);
+    FW_AUTO_FREE char *base = release_url(target, target->release.serial);
     return fw_format("%s/assets/%" PRId64, base, id);
 }
 
@@ -311,7 +312,7 @@ bool fw_target_rename(fw_target *target, int64_t id, const char *name, fw_error 
         return fw_error_wrap(err, "renaming an asset");
     forget_asset(target, id);
     const fw_asset *renamed = note_asset(target, err);
-    if (renamed && !renamed->api_url)
+    if (renamed && !renamed->own_url)
         target->listed_at = 0; /* Gitea answers with a link that lacks the name, which pip needs. */
     return renamed &&
            (fw_equal(renamed->name, name) ||
@@ -329,7 +330,7 @@ static bool check_arrival(const fw_asset *asset, const fw_payload *payload, cons
     if (asset->sha256.hex[0] && !fw_equal(asset->sha256.hex, payload->sha256.hex))
         return fw_fail(err, FW_ERROR_FAILED, "the server's copy has the SHA-256 %s, not %s",
                        asset->sha256.hex, payload->sha256.hex);
-    return !asset->half_made || fw_fail(err, FW_ERROR_FAILED, "the server left it unfinished");
+    return !asset->incomplete || fw_fail(err, FW_ERROR_FAILED, "the server left it unfinished");
 }
 
 /* Does its own retrying, since no later look could tell this asset from a good one of someone
@@ -348,7 +349,7 @@ static bool yield_to_earlier(fw_target *target, int64_t id, const char *name, fw
     if (!fw_target_reread(target, err))
         return false;
     const fw_asset *oldest = fw_target_find(target, name);
-    if (oldest && oldest->id == id)
+    if (oldest && oldest->serial == id)
         return true;
     fw_fail(err, FW_ERROR_FAILED, "another writer changed %s at the same time", name);
     if (oldest)
@@ -387,10 +388,10 @@ bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *
         target->may_recover = true;
         return fw_fail(err, FW_ERROR_FAILED, "the release %s has been deleted", target->tag);
     }
-    if (!target->release.upload_url)
+    if (!target->release.own_url)
         return fw_fail(err, FW_ERROR_FAILED, "the release has no \"upload_url\"");
     FW_AUTO_TEXT fw_text url = {0};
-    fw_text_add(&url, target->release.upload_url);
+    fw_text_add(&url, target->release.own_url);
     fw_url_add_query(&url, "name", name);
     fw_github_request call = {
         .method = "POST",
@@ -401,10 +402,10 @@ bool fw_target_upload(fw_target *target, const fw_payload *payload, const char *
     const fw_asset *asset = change(target, &call, err) ? note_asset(target, err) : NULL;
     if (!asset)
         return fw_error_wrap(err, "uploading");
-    int64_t own = asset->id;
+    int64_t own = asset->serial;
     if (!check_arrival(asset, payload, name, err))
         return withdraw(target, own, err);
-    if ((!asset->api_url && !yield_to_earlier(target, own, name, err)) ||
+    if ((!asset->own_url && !yield_to_earlier(target, own, name, err)) ||
         !read_back(target, payload, own, err))
         return false;
     *id = own;

@@ -5,8 +5,8 @@
 #ifndef FAWHEEL_STORE_GITHUB_TARGET_H
 #define FAWHEEL_STORE_GITHUB_TARGET_H
 
-#include "api.h"
 #include "payload.h"
+#include "releases.h"
 
 /* Ends the name of a file that has made way for its successor. */
 #define FW_RETIRED_SUFFIX ".fawheel-old"
@@ -25,11 +25,12 @@ fw_id_key fw_id_key_of(int64_t id);
 typedef struct {
     fw_github *github;
     char *tag;
+    fw_strings shared_names;
     bool as_draft; /* How to create it. */
     bool as_prerelease;
-    fw_release release;   /* All zeroes while there is none. */
-    double listed_at;     /* When its assets were last read; 0 if the picture is in doubt. */
-    bool knows_half_made; /* The picture has those that could be in this writer's way. */
+    fw_release release;    /* All zeroes while there is none. */
+    double listed_at;      /* When its assets were last read; 0 if the picture is in doubt. */
+    bool knows_incomplete; /* The picture has those that could be in this writer's way. */
     bool any_published;
     bool latest_immutable; /* Of the newest published release, whatever its tag. */
 

@@ -286,9 +286,10 @@ def test_writers_that_race_end_up_in_one_release(upload, github, tmp_path, draft
 
 def test_threads_of_one_publisher_take_turns(program, github, tmp_path):
     wheels = make_wheels(tmp_path, 8, size=1 << 20)
-    result = program("publish_probe")(github.repository, "v1", *wheels, *wheels, env=github.env)
-    outcomes = sorted(result.stdout.splitlines())
-    assert outcomes == ["skipped 0"] * 8 + [f"uploaded {wheels[0].stat().st_size}"] * 8
+    result = program("store_probe")(github.repository, "v1", "put", *wheels * 2, env=github.env)
+    assert (
+        sorted(result.json()) == [["skipped", 0]] * 8 + [["uploaded", wheels[0].stat().st_size]] * 8
+    )
     assert github.changes() == ["create_release"] + ["upload"] * 8
     assert github.files("v1") == contents(*wheels)
 

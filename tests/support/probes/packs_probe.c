@@ -27,10 +27,10 @@ int main(int argc, char **argv)
     FW_AUTO_ERROR fw_error err = {0};
     FW_AUTO_PROGRESS fw_progress *progress =
         fw_progress_new(STDERR_FILENO, FW_PROGRESS_PLAIN, FW_COLOR_NEVER);
-    FW_AUTO(fw_github_free)
-    fw_github *github = fw_github_new(&(fw_github_options){.repository = argv[1]}, &err);
-    const fw_packs_options options = {.github = github, .release = argv[2], .progress = progress};
-    FW_AUTO(fw_packs_close) fw_packs *packs = github ? fw_packs_open(&options, &err) : NULL;
+    FW_AUTO(fw_store_close)
+    fw_store *store = fw_store_open(&(fw_store_options){.address = argv[1]}, &err);
+    const fw_packs_options options = {.store = store, .release = argv[2], .progress = progress};
+    FW_AUTO(fw_packs_close) fw_packs *packs = store ? fw_packs_open(&options, &err) : NULL;
     if (packs) {
         fw_packs_prefetch(packs, argv[4], &(fw_strings){argv + 5, (size_t)argc - 5});
         FW_AUTO_JSON json_t *result =

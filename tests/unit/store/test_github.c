@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "store/github/api.h"
+#include "store/github/releases.h"
 
 #define HEX "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
@@ -30,12 +30,12 @@ TEST(a_listing_gives_releases_and_assets)
                       &releases, &err));
     assert_int_equal(releases.count, 2);
     assert_true(releases.items[0].draft && releases.items[1].immutable);
-    assert_string_equal(releases.items[0].upload_url, "u");
+    assert_string_equal(releases.items[0].own_url, "u");
     const fw_asset *assets = releases.items[0].assets.items;
     assert_int_equal(assets[0].size, 5000000000);
     assert_string_equal(assets[0].sha256.hex, HEX);
     assert_string_equal(assets[1].sha256.hex, "");
-    assert_true(!assets[0].half_made && !assets[1].half_made && assets[2].half_made);
+    assert_true(!assets[0].incomplete && !assets[1].incomplete && assets[2].incomplete);
 }
 
 TEST(a_wrong_listing_says_what_is_missing)
@@ -54,13 +54,13 @@ TEST(a_wrong_listing_says_what_is_missing)
     }
 }
 
-static fw_github *client_for(const char *host, fw_error *err)
+static fw_store *store_for(const char *host, fw_error *err)
 {
     unsetenv("GITHUB_API_URL");
     unsetenv("GITHUB_TOKEN");
     setenv("GH_HOST", host, 1);
     setenv("FAWHEEL_WAIT_PERCENT", "0", 1);
-    return fw_github_new(&(fw_github_options){.repository = "a/b"}, err);
+    return fw_store_open(&(fw_store_options){.address = "a/b"}, err);
 }
 
 TEST(each_kind_of_host_has_its_addresses_and_token)
@@ -75,7 +75,8 @@ TEST(each_kind_of_host_has_its_addresses_and_token)
     setenv("GH_ENTERPRISE_TOKEN", "own", 1);
     for (size_t i = 0; i < FW_COUNT(cases); i++) {
         FW_AUTO_ERROR fw_error err = {0};
-        FW_AUTO(fw_github_free) fw_github *github = client_for(cases[i][0], &err);
+        FW_AUTO(fw_store_close) fw_store *store = store_for(cases[i][0], &err);
+        fw_github *github = (fw_github *)store;
         assert_non_null(github);
         assert_string_equal(github->api_url, cases[i][1]);
         assert_string_equal(github->uploads_url, cases[i][2]);
@@ -88,7 +89,8 @@ TEST(without_a_token_only_short_limits_are_waited_out)
     unsetenv("GH_TOKEN");
     setenv("GH_ENTERPRISE_TOKEN", "not for github.com", 1);
     FW_AUTO_ERROR fw_error err = {0};
-    FW_AUTO(fw_github_free) fw_github *github = client_for("", &err);
+    FW_AUTO(fw_store_close) fw_store *store = store_for("", &err);
+    fw_github *github = (fw_github *)store;
     assert_non_null(github);
     fw_reply reply = {.rate_limited = true, .least_wait = 60};
     assert_true(fw_backoff_wait(github, &(fw_backoff){0}, &reply, &err));

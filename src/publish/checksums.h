@@ -1,6 +1,6 @@
 /* Editing a file in the format of sha256sum, in which other tools and people write too. */
-#ifndef FAWHEEL_STORE_GITHUB_CHECKSUMS_H
-#define FAWHEEL_STORE_GITHUB_CHECKSUMS_H
+#ifndef FAWHEEL_PUBLISH_CHECKSUMS_H
+#define FAWHEEL_PUBLISH_CHECKSUMS_H
 
 #include "fawheel/base/json.h"
 

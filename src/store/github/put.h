@@ -1,6 +1,6 @@
 /* Putting the files of one build into a release, together. */
-#ifndef FAWHEEL_STORE_GITHUB_PUBLICATION_H
-#define FAWHEEL_STORE_GITHUB_PUBLICATION_H
+#ifndef FAWHEEL_STORE_GITHUB_PUT_H
+#define FAWHEEL_STORE_GITHUB_PUT_H
 
 #include "target.h"
 
@@ -12,17 +12,17 @@ typedef enum {
 
 typedef struct {
     fw_payload payload;
-    fw_publish_outcome outcome; /* Remembers a change that went through with its answer lost. */
-    fw_found found;             /* Under its name, at the last look. */
-    int64_t staged;             /* The id of its sound copy under the staged name, or 0. */
-    bool unconfirmed;           /* An upload under its own name may have left a copy. */
+    fw_put_outcome outcome; /* Remembers a change that went through with its answer lost. */
+    fw_found found;         /* Under its name, at the last look. */
+    int64_t staged;         /* The id of its sound copy under the staged name, or 0. */
+    bool unconfirmed;       /* An upload under its own name may have left a copy. */
 } fw_publication_file;
 
 typedef struct {
     fw_target *target;
     bool clobber;
     bool dry_run;
-    fw_build_files *build;
+    fw_put *build;
     FW_ARRAY(fw_publication_file) files; /* One for each of the build's, in its order. */
 } fw_publication;
 

@@ -1,4 +1,4 @@
-/* Publishing looks at the release, takes the steps that are missing, and after any fault looks
+/* Putting looks at the release, takes the steps that are missing, and after any fault looks
  * again. So a retry, a rerun after a kill and a race with another writer are all one case.
  *
  * Adding:     upload TWIN.fawheel-new, upload PLAIN, rename TWIN.fawheel-new to TWIN
@@ -8,25 +8,16 @@
  *             delete each NAME.fawheel-old, twins first
  *
  * So the names never show files of two builds. */
-#include "publication.h"
+#include "put.h"
 
 #include <string.h>
 
+#include "fawheel/wheel/name.h"
 #include "preflight.h"
 
 enum {
     MOST_FLIPPED_BYTES = 16, /* Two builds differ in more, as their RECORD has hashes. */
 };
-
-static const char *fw_record_digest(const json_t *record, const char *name)
-{
-    size_t index;
-    const json_t *wheel;
-    json_array_foreach (json_object_get(record, "wheels"), index, wheel)
-        if (fw_equal(fw_json_string(wheel, "name"), name))
-            return fw_json_string(wheel, "sha256");
-    return NULL;
-}
 
 static bool is_twin(const char *name)
 {
@@ -65,8 +56,8 @@ static fw_strings cell_names(const fw_publication *work)
         FW_AUTO_FREE char *name =
             suffix ? fw_copy_n(asset->name, (size_t)(suffix - asset->name) + strlen(".whl"))
                    : fw_copy(asset->name);
-        if (!work->build->same_cell || fw_strings_contain(&names, name) ||
-            !work->build->same_cell(name, work->files.items->payload.name))
+        if (fw_strings_contain(&names, name) ||
+            !fw_wheel_same_build(name, work->files.items->payload.name))
             continue;
         fw_strings_add(&names, name);
         char **first = names.items;
@@ -83,7 +74,7 @@ static fw_strings cell_names(const fw_publication *work)
 static const fw_asset *current_asset(const fw_publication *work, const char *name)
 {
     const fw_asset *asset = fw_target_find(work->target, name);
-    if (asset && !asset->half_made)
+    if (asset && !asset->incomplete)
         return asset;
     return work->dry_run ? find(work->target, name, FW_RETIRED_SUFFIX) : NULL;
 }
@@ -91,7 +82,7 @@ static const fw_asset *current_asset(const fw_publication *work, const char *nam
 static bool delete_named(fw_target *target, const char *name, const char *suffix, fw_error *err)
 {
     for (const fw_asset *asset; (asset = find(target, name, suffix));)
-        if (!fw_target_delete(target, asset->id, err))
+        if (!fw_target_delete(target, asset->serial, err))
             return false;
     return true;
 }
@@ -113,13 +104,13 @@ static bool delete_retired(const fw_publication *work, fw_error *err)
     return true;
 }
 
-static const fw_asset *find_half_made(const fw_publication *work)
+static const fw_asset *find_incomplete(const fw_publication *work)
 {
     FW_EACH (file, work->files) {
         const fw_asset *assets[] = {find(work->target, file->payload.name, ""),
                                     find(work->target, file->payload.name, FW_STAGED_SUFFIX)};
         for (size_t i = 0; i < FW_COUNT(assets); i++)
-            if (assets[i] && assets[i]->half_made)
+            if (assets[i] && assets[i]->incomplete)
                 return assets[i];
     }
     return NULL;
@@ -132,7 +123,7 @@ static bool has_leftovers(const fw_publication *work)
         if (find(work->target, *name, FW_STAGED_SUFFIX) ||
             find(work->target, *name, FW_RETIRED_SUFFIX))
             return true;
-    return find_half_made(work);
+    return find_incomplete(work);
 }
 
 /* Undoes a cut upload or half a swap. A complete staged copy stays, to be used. */
@@ -143,15 +134,15 @@ static bool mend(const fw_publication *work, fw_error *err)
         return true;
     if (!fw_target_reread(target, err))
         return false;
-    for (const fw_asset *stub; (stub = find_half_made(work));)
-        if (!fw_target_delete(target, stub->id, err))
+    for (const fw_asset *stub; (stub = find_incomplete(work));)
+        if (!fw_target_delete(target, stub->serial, err))
             return false;
     FW_AUTO_STRINGS fw_strings names = cell_names(work);
     FW_EACH (name, names) {
         const fw_asset *retired = find(target, *name, FW_RETIRED_SUFFIX);
         if (retired && fw_target_find(target, *name))
             break; /* The new plain wheel is in place, so the old twins must not come back. */
-        if (retired && !rename_to(target, retired->id, *name, "", err))
+        if (retired && !rename_to(target, retired->serial, *name, "", err))
             return false;
     }
     return true;
@@ -161,7 +152,7 @@ static bool has_bytes(fw_target *target, const fw_asset *asset, const fw_payload
                       bool *same, fw_error *err)
 {
     *same = false;
-    return !asset || asset->half_made || asset->size != payload->size ||
+    return !asset || asset->incomplete || asset->size != payload->size ||
            fw_target_has_digest(target, asset, payload->sha256.hex, same, err);
 }
 
@@ -184,7 +175,7 @@ static bool examine(const fw_publication *work, fw_publication_file *file, fw_er
     bool bad = false;
     if (!has_bytes(work->target, asset, &file->payload, &same, err) ||
         (asset && !same && !is_bad_copy(work, file, asset, &bad, err)) ||
-        (bad && !work->dry_run && !fw_target_remove(work->target, asset->id, err)))
+        (bad && !work->dry_run && !fw_target_remove(work->target, asset->serial, err)))
         return false;
     file->found = !asset || bad ? FW_FOUND_NOTHING : same ? FW_FOUND_SAME : FW_FOUND_OTHER;
     file->unconfirmed = false;
@@ -203,8 +194,8 @@ static const fw_publication_file *first_found(const fw_publication *work, fw_fou
 static bool is_foreign(const fw_publication *work, const fw_asset *asset, const char *name,
                        bool *foreign, fw_error *err)
 {
-    const json_t *record = work->build->record;
-    const char *recorded = fw_record_digest(record, name);
+    const json_t *digests = work->build->digests;
+    const char *recorded = fw_json_string(digests, name);
     bool same = false;
     if (recorded && !fw_target_has_digest(work->target, asset, recorded, &same, err))
         return false;
@@ -215,7 +206,7 @@ static bool is_foreign(const fw_publication *work, const fw_asset *asset, const 
         *foreign = !is_twin(name) && first_found(work, FW_FOUND_OTHER);
     else
         *foreign = first->found == FW_FOUND_OTHER ||
-                   (record && (first->found == FW_FOUND_NOTHING || work->clobber));
+                   (digests && (first->found == FW_FOUND_NOTHING || work->clobber));
     return true;
 }
 
@@ -277,7 +268,7 @@ static bool stage(const fw_publication *work, const fw_publication_file *but, fw
         bool same = false;
         if (!has_bytes(work->target, staged, &file->payload, &same, err))
             return false;
-        file->staged = same ? staged->id : 0;
+        file->staged = same ? staged->serial : 0;
         if (!same && !(delete_staged(work->target, file->payload.name, err) &&
                        send_as(work, &file->payload, FW_STAGED_SUFFIX, &file->staged, err)))
             return false;
@@ -288,9 +279,9 @@ static bool stage(const fw_publication *work, const fw_publication_file *but, fw
 static void note_outcome(fw_publication_file *file)
 {
     if (file->found == FW_FOUND_OTHER)
-        file->outcome = FW_PUBLISH_REPLACED;
-    else if (file->found == FW_FOUND_NOTHING && file->outcome == FW_PUBLISH_SKIPPED)
-        file->outcome = FW_PUBLISH_UPLOADED;
+        file->outcome = FW_PUT_REPLACED;
+    else if (file->found == FW_FOUND_NOTHING && file->outcome == FW_PUT_SKIPPED)
+        file->outcome = FW_PUT_UPLOADED;
 }
 
 static bool install(const fw_publication *work, fw_error *err)
@@ -326,7 +317,7 @@ static bool check_still_staged(const fw_publication *work, fw_error *err)
 {
     FW_EACH (file, work->files) {
         const fw_asset *staged = find(work->target, file->payload.name, FW_STAGED_SUFFIX);
-        if (file->found == FW_FOUND_SAME || (staged && staged->id == file->staged))
+        if (file->found == FW_FOUND_SAME || (staged && staged->serial == file->staged))
             continue;
         work->target->may_recover = true;
         return fw_fail(err, FW_ERROR_FAILED, "another writer changed %s at the same time",
@@ -355,7 +346,7 @@ static bool replace(const fw_publication *work, fw_error *err)
     note_outgoing(work, &outgoing);
     for (size_t i = outgoing.count; i--;)
         for (const fw_asset *old; (old = fw_target_find(target, outgoing.items[i]));)
-            if (!rename_to(target, old->id, outgoing.items[i], FW_RETIRED_SUFFIX, err))
+            if (!rename_to(target, old->serial, outgoing.items[i], FW_RETIRED_SUFFIX, err))
                 return false;
     return install(work, err);
 }
@@ -376,10 +367,10 @@ static bool place(const fw_publication *work, fw_error *err)
 static bool is_spare(const fw_publication *work, const char *name)
 {
     const fw_publication_file *first = work->files.items;
-    const json_t *record = work->build->record;
+    const json_t *digests = work->build->digests;
     if (own_file(work, name) || is_twin(first->payload.name))
         return own_file(work, name);
-    return first->outcome != FW_PUBLISH_SKIPPED || (record && !fw_record_digest(record, name));
+    return first->outcome != FW_PUT_SKIPPED || (digests && !fw_json_string(digests, name));
 }
 
 /* Leaves the picture beyond doubt, since the result is read from it. */
@@ -437,8 +428,8 @@ static void withdraw_staged(const fw_publication *work)
     FW_AUTO_ERROR fw_error ignored = {0};
     FW_EACH (file, work->files) {
         const fw_asset *staged = find(work->target, file->payload.name, FW_STAGED_SUFFIX);
-        if (staged && staged->id == file->staged)
-            (void)!fw_target_remove(work->target, staged->id, &ignored);
+        if (staged && staged->serial == file->staged)
+            (void)!fw_target_remove(work->target, staged->serial, &ignored);
     }
 }
 

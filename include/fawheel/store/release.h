@@ -1,0 +1,50 @@
+/* What a store holds: releases, each with its files. */
+#ifndef FAWHEEL_STORE_RELEASE_H
+#define FAWHEEL_STORE_RELEASE_H
+
+#include <stdint.h>
+
+#include "fawheel/base/sha256.h"
+
+typedef struct {
+    int64_t serial; /* Greater for a later upload. Other bytes get another. */
+    char *name;
+    int64_t size;
+    fw_digest sha256;   /* Its text is empty where the store gives none. */
+    char *download_url; /* For browsers and pip. A draft's stops working once it is published. */
+    bool incomplete;    /* An upload that is under way or was cut; it cannot be downloaded. */
+    char *own_url;      /* For the back end alone; may be NULL. */
+} fw_asset;
+
+typedef FW_ARRAY(fw_asset) fw_assets;
+
+typedef struct {
+    int64_t serial; /* Greater for one that was made later. */
+    char *tag;
+    char *title;    /* May be NULL. */
+    char *notes;    /* May be NULL. */
+    char *date;     /* When it was published, in ISO 8601; may be NULL. */
+    char *page_url; /* May be NULL. */
+    bool draft;
+    bool immutable;
+    fw_assets assets;
+    char *own_url; /* For the back end alone; may be NULL. */
+} fw_release;
+
+/* All zeroes is empty. */
+typedef FW_ARRAY(fw_release) fw_releases;
+
+/* A tag can have many drafts. Everyone picks the same: the published release, else the oldest
+ * draft. NULL if there is none. */
+fw_release *fw_releases_find(const fw_releases *releases, const char *tag);
+
+/* Whether it has a complete asset of this name. */
+bool fw_release_has(const fw_release *release, const char *name);
+
+#define FW_AUTO_RELEASES FW_AUTO(fw_releases_clear)
+void fw_releases_clear(fw_releases *releases);
+void fw_release_clear(fw_release *release);
+void fw_assets_clear(fw_assets *assets);
+void fw_asset_clear(fw_asset *asset);
+
+#endif

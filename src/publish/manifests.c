@@ -1,0 +1,127 @@
+#include "manifests.h"
+
+#include <string.h>
+
+#include "checksums.h"
+#include "fawheel/base/redact.h"
+#include "fawheel/protocol/record.h"
+
+#define RECORDS_FORMAT 1
+
+json_t *fw_manifests_public_record(const json_t *record)
+{
+    static const char *const from_users[] = {"source", "patches", "env", "twin_error"};
+    json_t *copy = json_deep_copy(record);
+    for (size_t i = 0; i < FW_COUNT(from_users); i++)
+        if (json_object_get(record, from_users[i]))
+            json_object_set_new(copy, from_users[i],
+                                fw_redact_json(json_object_get(record, from_users[i])));
+    return copy;
+}
+
+/* Of a project that has no wheel here, the line is another tool's. */
+static bool is_stale_checksum(void *context, const char *name)
+{
+    fw_shared_view *view = context;
+    if (!fw_ends_with(name, ".whl"))
+        return false;
+    for (void *at = json_object_iter(view->wheels); at;
+         at = json_object_iter_next(view->wheels, at))
+        if (strncmp(json_object_iter_key(at), name, strcspn(name, "-") + 1) == 0)
+            return view->is_gone(view, name);
+    return false;
+}
+
+char *fw_manifests_merge_checksums(fw_shared_view *view, fw_error *err)
+{
+    FW_AUTO_FREE char *text =
+        fw_checksums_merge(&view->copies, view->wheels, is_stale_checksum, view);
+    if (!strstr(text, "-----BEGIN PGP SIGNED MESSAGE-----") ||
+        fw_strings_contain(&view->copies, text))
+        return FW_STEAL(text);
+    fw_fail(err, FW_ERROR_FAILED, FW_CHECKSUMS_NAME " is signed, and a change would break that");
+    fw_error_hint(err, "rename it, or delete it from the release");
+    return NULL;
+}
+
+typedef enum {
+    STORED,   /* Counts where the wheel's bytes are unknown too; there the last wins. */
+    REPEATED, /* Yields to one for the same bytes. */
+    NEWS,
+} standing;
+
+/* Files each record under those of its wheels that the release has, or may have. */
+static void file_records(const json_t *records, standing rank, fw_shared_view *view,
+                         json_t *by_wheel)
+{
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        fw_recorded_wheel wheel;
+        for (size_t j = 0; fw_record_wheel(record, j, &wheel); j++) {
+            const char *name = wheel.name;
+            const json_t *digest = json_object_get(view->wheels, name);
+            bool proven = fw_equal(json_string_value(digest), wheel.sha256);
+            bool unknown = digest ? json_is_null(digest) : *name && !view->is_gone(view, name);
+            if (proven ? rank != REPEATED || !json_object_get(by_wheel, name)
+                       : unknown && (rank == STORED || !digest))
+                json_object_set(by_wheel, name, record);
+        }
+    }
+}
+
+static json_t *read_records(fw_shared_view *view, fw_error *err)
+{
+    FW_AUTO_JSON json_t *by_wheel = json_object();
+    FW_EACH (copy, view->copies) {
+        FW_AUTO_JSON json_t *file = fw_json_parse(*copy, strlen(*copy), err);
+        int64_t format = fw_json_integer(file, "format");
+        if (format != RECORDS_FORMAT) {
+            bool newer = format > RECORDS_FORMAT;
+            fw_fail(err, FW_ERROR_FAILED, FW_RECORDS_NAME " %s",
+                    newer ? "is from a newer fawheel" : "is damaged");
+            fw_error_hint(err, "%s", newer ? "upgrade fawheel" : "delete it from the release");
+            return NULL;
+        }
+        file_records(json_object_get(file, "records"), STORED, view, by_wheel);
+    }
+    return FW_STEAL(by_wheel);
+}
+
+/* One record a line keeps the file small, and a changed wheel a changed line. */
+static char *records_text(json_t *by_wheel)
+{
+    FW_AUTO_STRINGS fw_strings names = {0};
+    for (void *at = json_object_iter(by_wheel); at; at = json_object_iter_next(by_wheel, at))
+        fw_strings_add(&names, json_object_iter_key(at));
+    fw_strings_sort(&names);
+    FW_AUTO_STRINGS fw_strings lines = {0};
+    FW_EACH (name, names) {
+        FW_AUTO_JSON json_t *record = fw_manifests_public_record(json_object_get(by_wheel, *name));
+        FW_AUTO_FREE char *line = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(12));
+        if (!fw_strings_contain(&lines, line))
+            fw_strings_add(&lines, line);
+    }
+    FW_AUTO_FREE char *records = fw_strings_join(&lines, ",\n");
+    return lines.count
+               ? fw_format("{\"format\": %d, \"records\": [\n%s\n]}\n", RECORDS_FORMAT, records)
+               : fw_copy("");
+}
+
+char *fw_manifests_merge_records(fw_shared_view *view, const json_t *news, const json_t *repeated,
+                                 fw_error *err)
+{
+    FW_AUTO_JSON json_t *by_wheel = read_records(view, err);
+    if (!by_wheel)
+        return NULL;
+    file_records(repeated, REPEATED, view, by_wheel);
+    file_records(news, NEWS, view, by_wheel);
+    return records_text(by_wheel);
+}
+
+json_t *fw_manifests_records(fw_store *store, const fw_release *release, fw_error *err)
+{
+    FW_AUTO(fw_shared_view_clear) fw_shared_view view = {0};
+    return fw_store_get_shared(store, release, FW_RECORDS_NAME, &view, err)
+               ? read_records(&view, err)
+               : NULL;
+}

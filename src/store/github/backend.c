@@ -1,0 +1,224 @@
+/* A repository's releases as a store. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "fawheel/base/files.h"
+#include "preflight.h"
+#include "put.h"
+#include "shared_view.h"
+#include "update.h"
+
+typedef struct {
+    fw_writer writer;
+    bool clobber;
+    bool dry_run;
+    pthread_mutex_t lock; /* Guards what follows, and so makes writes serial. */
+    fw_target target;
+    fw_puts_done puts;
+} github_writer;
+
+static void clear(fw_store *store)
+{
+    fw_github_clear((fw_github *)store);
+}
+
+static fw_store *open_repository(const fw_store_options *options, fw_error *err)
+{
+    fw_github *github = fw_alloc(sizeof *github);
+    if (fw_github_configure(github, options, err))
+        return &github->store;
+    fw_github_clear(github);
+    free(github->store.name);
+    free(github);
+    return NULL;
+}
+
+static bool list(fw_store *store, fw_releases *releases, fw_error *err)
+{
+    return fw_releases_fetch((fw_github *)store, releases, err);
+}
+
+static bool get(fw_store *store, const fw_asset *asset, fw_asset_sink *sink, void *context,
+                fw_error *err)
+{
+    return fw_asset_download((fw_github *)store, asset, sink, context, err);
+}
+
+static bool get_shared(fw_store *store, const fw_release *release, const char *name,
+                       fw_shared_view *view, fw_error *err)
+{
+    return fw_shared_view_fetch((fw_github *)store, release, name, view, err);
+}
+
+static void close_writer(fw_writer *writer)
+{
+    github_writer *self = (github_writer *)writer;
+    fw_target_clear(&self->target);
+    json_decref(self->puts.digests);
+    free(self);
+}
+
+static fw_writer *open_writer(fw_store *store, const fw_writer_options *options, fw_error *err)
+{
+    github_writer *self = fw_alloc(sizeof *self);
+    *self = (github_writer){
+        .writer = {store},
+        .clobber = options->clobber,
+        .dry_run = options->dry_run,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .target = {.github = (fw_github *)store,
+                   .tag = fw_copy(options->tag),
+                   .as_draft = options->draft,
+                   .as_prerelease = options->aside,
+                   .digests = json_object(),
+                   .texts = json_object()},
+        .puts = {json_object()},
+    };
+    if (options->shared_names)
+        FW_EACH (name, *options->shared_names)
+            fw_strings_add(&self->target.shared_names, *name);
+    if (fw_preflight(&self->target, options, err))
+        return &self->writer;
+    close_writer(&self->writer);
+    return NULL;
+}
+
+static void publication_clear(fw_publication *work)
+{
+    FW_EACH (file, work->files)
+        fw_close_fd(&file->payload.fd);
+    free(work->files.items);
+}
+
+static bool open_files(fw_publication *work, fw_error *err)
+{
+    const fw_put *build = work->build;
+    FW_EACH (given, build->files) {
+        fw_publication_file *file = FW_APPEND(work->files);
+        file->outcome = FW_PUT_SKIPPED;
+        file->payload = (fw_payload){.progress = build->progress, .context = build->context};
+        if (!fw_payload_open(&file->payload, given->path, work->target->github->cancel, err))
+            return false;
+        if (given->sha256.hex[0] && !fw_equal(given->sha256.hex, file->payload.sha256.hex)) {
+            fw_fail(err, FW_ERROR_FAILED, "%s has changed since it was checked", given->path);
+            return fw_error_hint(err, "let no other run write there, and run the command again");
+        }
+    }
+    return true;
+}
+
+static void describe(const fw_publication *work, json_t *digests)
+{
+    const fw_target *target = work->target;
+    for (size_t i = 0; i < work->files.count; i++) {
+        const fw_publication_file *file = &work->files.items[i];
+        const fw_asset *asset = fw_target_find(target, file->payload.name);
+        fw_put_file *given = &work->build->files.items[i];
+        given->outcome = file->outcome;
+        given->size = file->payload.size;
+        given->sha256 = file->payload.sha256;
+        given->download_url = asset && !asset->incomplete ? fw_copy(asset->download_url) : NULL;
+        given->draft = fw_target_exists(target) ? target->release.draft : target->as_draft;
+        if (asset)
+            json_object_set_new(digests, fw_id_key_of(asset->serial).text,
+                                json_string(file->payload.sha256.hex));
+    }
+}
+
+static bool put(fw_writer *writer, fw_put *files, fw_error *err)
+{
+    github_writer *self = (github_writer *)writer;
+    FW_AUTO(publication_clear)
+    fw_publication work = {&self->target, self->clobber, self->dry_run, .build = files};
+    if (!open_files(&work, err))
+        return false;
+    pthread_mutex_lock(&self->lock);
+    bool done = fw_publication_run(&work, err);
+    if (done)
+        describe(&work, self->puts.digests);
+    FW_EACH (file, work.files)
+        self->puts.changed |= file->outcome != FW_PUT_SKIPPED;
+    pthread_mutex_unlock(&self->lock);
+    return done;
+}
+
+static bool has(fw_writer *writer, const char *name)
+{
+    github_writer *self = (github_writer *)writer;
+    pthread_mutex_lock(&self->lock);
+    const fw_asset *asset = fw_target_find(&self->target, name);
+    bool whole = asset && !asset->incomplete;
+    pthread_mutex_unlock(&self->lock);
+    return whole;
+}
+
+static bool delete_asset(fw_writer *writer, int64_t serial, fw_error *err)
+{
+    github_writer *self = (github_writer *)writer;
+    pthread_mutex_lock(&self->lock);
+    bool done = self->dry_run || fw_target_remove(&self->target, serial, err);
+    pthread_mutex_unlock(&self->lock);
+    return done;
+}
+
+static bool update(fw_writer *writer, const fw_update *how, fw_error *err)
+{
+    github_writer *self = (github_writer *)writer;
+    if (!self->dry_run && !fw_target_update(&self->target, how, self->puts, err))
+        return false;
+    self->puts.changed = false;
+    return true;
+}
+
+/* Takes a step that looks at the release first, until no passing fault is in its way. */
+static bool insist(fw_target *target, bool (*step)(fw_target *, fw_error *), fw_error *err)
+{
+    for (fw_backoff backoff = {0};;) {
+        target->may_recover = false;
+        if (fw_target_refresh(target, err) && step(target, err))
+            return true;
+        if (!target->may_recover || !fw_backoff_wait(target->github, &backoff, &target->reply, err))
+            return false;
+    }
+}
+
+static bool create_if_missing(fw_target *target, fw_error *err)
+{
+    return fw_target_exists(target) || fw_target_create(target, err);
+}
+
+static bool create(fw_writer *writer, fw_error *err)
+{
+    github_writer *self = (github_writer *)writer;
+    return self->dry_run || insist(&self->target, create_if_missing, err);
+}
+
+static bool publish(fw_writer *writer, bool *changed, fw_error *err)
+{
+    github_writer *self = (github_writer *)writer;
+    if (!fw_target_exists(&self->target)) {
+        fw_fail(err, FW_ERROR_FAILED, "%s has no release %s", writer->store->name,
+                self->target.tag);
+        return fw_error_hint(err, "check the tag, or upload a wheel to it first");
+    }
+    *changed = self->target.release.draft && !self->dry_run;
+    return !*changed || insist(&self->target, fw_target_publish, err);
+}
+
+const fw_store_ops fw_github_ops = {
+    .scheme = "",
+    .open = open_repository,
+    .clear = clear,
+    .list = list,
+    .get = get,
+    .get_shared = get_shared,
+    .check_file = fw_payload_check,
+    .open_writer = open_writer,
+    .close_writer = close_writer,
+    .put = put,
+    .has = has,
+    .delete_asset = delete_asset,
+    .update = update,
+    .create = create,
+    .publish = publish,
+};
