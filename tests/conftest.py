@@ -72,6 +72,13 @@ def pytest_configure(config):
             config.add_cleanup(lambda: subprocess.run(remove, capture_output=True))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if ROOT / "tests/system" in item.path.parents:
+            item.add_marker("docker")
+
+
 @pytest.fixture(scope="session")
 def engine_cache():
     return os.environ["FAWHEEL_TEST_CACHE"]

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fawheel/base/files.h"
-#include "pack_file.h"
+#include "fawheel/cache/pack_file.h"
 
 /* A key begins with this many digits that depend only on the unit's path. */
 #define UNIT_DIGITS 12

@@ -1,4 +1,4 @@
-#include "pack_file.h"
+#include "fawheel/cache/pack_file.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "pack_folder.h"
+#include "fawheel/cache/pack_folder.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,10 +8,9 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/staging.h"
-#include "fawheel/cache/packs.h"
-#include "pack_file.h"
+#include "fawheel/cache/pack_file.h"
 
-char *fw_packs_path(const char *cache, fw_error *err)
+char *fw_pack_folder_make(const char *cache, fw_error *err)
 {
     FW_AUTO_FREE char *name = cache ? fw_format("packs/cache-%s", cache) : fw_copy("packs/cache");
     return fw_cache_folder(name, err);
@@ -23,7 +22,7 @@ static int lock(const char *folder, int operation)
     return fw_open_locked(path, O_RDWR | O_CREAT, operation);
 }
 
-int fw_packs_hold(const char *folder)
+int fw_pack_folder_hold(const char *folder)
 {
     return lock(folder, LOCK_SH);
 }
@@ -57,7 +56,7 @@ static void clear_inventory(inventory *found)
 
 static bool take_inventory(const char *cache, inventory *found, fw_error *err)
 {
-    found->folder = fw_packs_path(cache, err);
+    found->folder = fw_pack_folder_make(cache, err);
     if (!found->folder || !fw_folder_list(found->folder, &found->names, err))
         return false;
     FW_EACH (name, found->names) {
@@ -71,7 +70,7 @@ static bool take_inventory(const char *cache, inventory *found, fw_error *err)
     return true;
 }
 
-bool fw_packs_size(const char *cache, int64_t *bytes, fw_error *err)
+bool fw_pack_folder_size(const char *cache, int64_t *bytes, fw_error *err)
 {
     FW_AUTO(clear_inventory) inventory found = {0};
     if (!take_inventory(cache, &found, err))
@@ -80,7 +79,7 @@ bool fw_packs_size(const char *cache, int64_t *bytes, fw_error *err)
     return true;
 }
 
-bool fw_packs_prune(const char *cache, int64_t limit, int64_t *freed, fw_error *err)
+bool fw_pack_folder_prune(const char *cache, int64_t limit, int64_t *freed, fw_error *err)
 {
     FW_AUTO(clear_inventory) inventory found = {0};
     if (!take_inventory(cache, &found, err))

@@ -9,8 +9,8 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/staging.h"
-#include "pack_file.h"
-#include "pack_folder.h"
+#include "fawheel/cache/pack_file.h"
+#include "fawheel/cache/pack_folder.h"
 #include "store_pruning.h"
 #include "store_sync.h"
 
@@ -34,15 +34,16 @@ fw_packs *fw_packs_open(const fw_packs_options *options, fw_error *err)
     FW_AUTO(fw_packs_close) fw_packs *self = fw_alloc(sizeof *self);
     *self = (fw_packs){.options = *options,
                        .hold = -1,
+                       .release = {options->store, options->release, options->progress},
                        .release_lock = PTHREAD_MUTEX_INITIALIZER,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .packs = json_object(),
                        .units = json_object(),
                        .groups = json_object()};
-    self->folder = fw_packs_path(options->cache, err);
-    if (!self->folder || !fw_store_sync_open(&self->release, &self->options, err))
+    self->folder = fw_pack_folder_make(options->cache, err);
+    if (!self->folder || !fw_store_sync_open(&self->release, err))
         return NULL;
-    self->hold = fw_packs_hold(self->folder);
+    self->hold = fw_pack_folder_hold(self->folder);
     fw_staging_sweep(self->folder);
     return FW_STEAL(self);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "fawheel/base/units.h"
-#include "pack_file.h"
+#include "fawheel/cache/pack_file.h"
 
 static bool holds_all(const json_t *held, json_t *members)
 {
@@ -73,13 +73,12 @@ int fw_prune_release(fw_store_sync *release, json_t *groups, const json_t *packs
     json_t *names;
     json_object_foreach (groups, group, names)
         pruned = pruned && prune_group(release, names, packs, &deleted, &problem);
-    const fw_packs_options *options = release->options;
     if (deleted)
-        fw_progress_note(options->progress,
+        fw_progress_note(release->progress,
                          "deleted %d pack%s from the release %s, as newer ones hold the same",
-                         deleted, fw_plural(deleted), options->release);
+                         deleted, fw_plural(deleted), release->tag);
     if (!pruned && problem.kind != FW_ERROR_CANCELLED)
-        fw_progress_warn(options->progress, "the release %s is not pruned: %s", options->release,
+        fw_progress_warn(release->progress, "the release %s is not pruned: %s", release->tag,
                          problem.message);
     return deleted;
 }

@@ -6,7 +6,7 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "pack_file.h"
+#include "fawheel/cache/pack_file.h"
 
 /* Each further listing follows a pack that another run has pruned since the last. */
 #define MOST_LISTINGS 5
@@ -23,12 +23,12 @@ static int newest_first(const void *a, const void *b)
 bool fw_store_sync_list(fw_store_sync *self, fw_error *err)
 {
     FW_AUTO_RELEASES fw_releases fresh = {0};
-    if (!fw_store_list(self->options->store, &fresh, err))
+    if (!fw_store_list(self->store, &fresh, err))
         return false;
     fw_releases_clear(&self->releases);
     self->releases = fresh;
     fresh = (fw_releases){0};
-    const fw_release *release = fw_releases_find(&self->releases, self->options->release);
+    const fw_release *release = fw_releases_find(&self->releases, self->tag);
     self->assets = release ? release->assets : (fw_assets){0};
     if (self->assets.count)
         qsort(self->assets.items, self->assets.count, sizeof(fw_asset), newest_first);
@@ -41,10 +41,9 @@ static bool looks_damaged(const fw_asset *asset)
            (*asset->sha256.hex && !fw_pack_name_fits(asset->name, asset->sha256));
 }
 
-bool fw_store_sync_open(fw_store_sync *self, const fw_packs_options *options, fw_error *err)
+bool fw_store_sync_open(fw_store_sync *self, fw_error *err)
 {
-    self->options = options;
-    if (!options->release)
+    if (!self->tag)
         return true;
     self->stored = json_object();
     if (!fw_store_sync_list(self, err))
@@ -53,14 +52,14 @@ bool fw_store_sync_open(fw_store_sync *self, const fw_packs_options *options, fw
         if (!looks_damaged(asset))
             json_object_set_new(self->stored, asset->name, json_false());
 
-    const fw_writer_options writing = {.tag = options->release, .clobber = true, .aside = true};
-    self->writer = fw_writer_open(options->store, &writing, err);
+    const fw_writer_options writing = {.tag = self->tag, .clobber = true, .aside = true};
+    self->writer = fw_writer_open(self->store, &writing, err);
     if (self->writer)
         return true;
     if (err->kind == FW_ERROR_USAGE || err->kind == FW_ERROR_CANCELLED)
         return fw_error_wrap(err, "--cache-release");
     /* As in a pull request from a fork. */
-    fw_progress_warn(options->progress, "the cache release is read, but not written: %s",
+    fw_progress_warn(self->progress, "the cache release is read, but not written: %s",
                      err->message);
     fw_error_clear(err);
     return true;
@@ -77,7 +76,7 @@ static bool download(fw_store_sync *self, const fw_asset *asset, int fd, fw_prog
                      fw_error *err)
 {
     fw_digest digest;
-    if (fw_store_get(self->options->store, asset, fd, row, &digest, err) &&
+    if (fw_store_get(self->store, asset, fd, row, &digest, err) &&
         (fw_pack_name_fits(asset->name, digest) ||
          fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name")))
         return json_object_set_new(self->stored, asset->name, json_true()) == 0;
@@ -94,7 +93,7 @@ bool fw_store_sync_is_intact(fw_store_sync *self, const fw_asset *asset)
         return true;
     FW_AUTO_ERROR fw_error problem = {0};
     FW_AUTO(fw_close_fd) int fd = fw_scratch_file(&problem);
-    fw_progress_row *row = fw_progress_add(self->options->progress, "checking a pack");
+    fw_progress_row *row = fw_progress_add(self->progress, "checking a pack");
     bool intact = fd >= 0 && download(self, asset, fd, row, &problem);
     fw_progress_finish(row, intact ? FW_ROW_OK : FW_ROW_SKIPPED, problem.message);
     return intact;
@@ -119,7 +118,7 @@ static bool fetch_pack(fw_store_sync *self, fetching *work, const fw_asset *asse
         return true;
     FW_AUTO_FREE char *title =
         fw_format("packs of %s", json_string_value(json_array_get(work->names, 0)));
-    work->row = work->row ? work->row : fw_progress_add(self->options->progress, title);
+    work->row = work->row ? work->row : fw_progress_add(self->progress, title);
     FW_AUTO_ERROR fw_error problem = {0};
     FW_AUTO(fw_close_fd) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (fd < 0 ? fw_fail_errno(&problem, "cannot write %s", path)
@@ -155,9 +154,8 @@ void fw_store_sync_fetch(fw_store_sync *self, const json_t *names, const char *f
             break;
     FW_EACH (asset, self->assets)
         if (json_object_get(failures, asset->name))
-            fw_progress_warn(self->options->progress, "%s in the release %s is passed over: %s",
-                             asset->name, self->options->release,
-                             fw_json_string(failures, asset->name));
+            fw_progress_warn(self->progress, "%s in the release %s is passed over: %s", asset->name,
+                             self->tag, fw_json_string(failures, asset->name));
     if (work.row)
         fw_progress_finish(work.row, FW_ROW_OK, NULL);
 }
@@ -187,6 +185,6 @@ bool fw_store_sync_store(fw_store_sync *self, const fw_strings *paths, fw_error 
         return true;
     FW_AUTO_FREE char *list = fw_strings_join(&failures, "; ");
     fw_fail(err, last.kind, "%zu pack%s did not reach the release %s: %s", failures.count,
-            fw_plural(failures.count), self->options->release, list);
+            fw_plural(failures.count), self->tag, list);
     return last.hint && fw_error_hint(err, "%s", last.hint);
 }

@@ -2,11 +2,14 @@
 #ifndef FAWHEEL_CACHE_STORE_SYNC_H
 #define FAWHEEL_CACHE_STORE_SYNC_H
 
-#include "fawheel/cache/packs.h"
+#include "fawheel/store/store.h"
 
-/* All zeroes is none. */
+/* The caller fills the first three members, which stay its own, and zeroes the rest. */
 typedef struct {
-    const fw_packs_options *options;
+    fw_store *store;
+    const char *tag; /* NULL for no release. */
+    fw_progress *progress;
+
     fw_releases releases;
     fw_assets assets;  /* As last listed, newest first. They belong to `releases`. */
     fw_writer *writer; /* NULL if it cannot be written to. */
@@ -14,9 +17,7 @@ typedef struct {
     json_t *stored;
 } fw_store_sync;
 
-/* Does nothing if the options name no release. */
-FW_MUST_USE bool fw_store_sync_open(fw_store_sync *self, const fw_packs_options *options,
-                                    fw_error *err);
+FW_MUST_USE bool fw_store_sync_open(fw_store_sync *self, fw_error *err);
 void fw_store_sync_close(fw_store_sync *self);
 
 /* Lists the assets afresh. */

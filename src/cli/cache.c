@@ -7,7 +7,8 @@
 #include "engines.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/cache/packs.h"
+#include "fawheel/cache/pack_file.h"
+#include "fawheel/cache/pack_folder.h"
 #include "fawheel/protocol/call.h"
 #include "fawheel/source/maintenance.h"
 #include "fawheel/source/source.h"
@@ -55,7 +56,7 @@ static bool run_size(const fw_call *call, fw_error *err)
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_size(&sources, err) ||
-        !fw_packs_size(fw_args_string(call->args, "cache"), &packs, err))
+        !fw_pack_folder_size(fw_args_string(call->args, "cache"), &packs, err))
         return false;
     const json_t *kinds = json_object_get(result, "kinds");
     if (call->document) {
@@ -92,7 +93,7 @@ static bool shrink(const fw_call *call, int64_t limit, fw_error *err)
     int64_t sources = 0;
     int64_t packs = 0;
     if (!result || !fw_source_cache_prune(limit, &sources, err) ||
-        !fw_packs_prune(fw_args_string(call->args, "cache"), limit, &packs, err))
+        !fw_pack_folder_prune(fw_args_string(call->args, "cache"), limit, &packs, err))
         return false;
     if (call->document) {
         fw_cache_copy_counts(call->document, result, "freed bytes removed in_use");

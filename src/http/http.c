@@ -7,9 +7,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "easy_handle.h"
 #include "fawheel/http/url.h"
 #include "relay.h"
-#include "transport.h"
 
 enum {
     MOST_REDIRECTS = 10,

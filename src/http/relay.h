@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_HTTP_RELAY_H
 #define FAWHEEL_HTTP_RELAY_H
 
-#include "transport.h"
+#include "easy_handle.h"
 
 /* All zeroes is none. */
 typedef struct {

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "easy_handle.h"
 #include "fawheel/base/base64.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
-#include "transport.h"
 
 #define ACCEPT_SUFFIX "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 #define LONGEST_HEAD 65536

@@ -5,6 +5,7 @@
 
 #include "eligible.h"
 #include "fawheel/base/staging.h"
+#include "fawheel/cache/pack_folder.h"
 #include "image_pins.h"
 #include "prefetch.h"
 #include "task_list.h"
@@ -86,7 +87,7 @@ static void close_context(fw_task_context *context)
     fw_packs_close(&context->packs);
     int64_t freed = 0;
     FW_AUTO_ERROR fw_error problem = {0};
-    if (!fw_packs_prune(options->cache, options->driver.cache_limit, &freed, &problem))
+    if (!fw_pack_folder_prune(options->cache, options->driver.cache_limit, &freed, &problem))
         fw_progress_warn(options->progress, "%s", problem.message);
 }
 

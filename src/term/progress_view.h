@@ -2,7 +2,10 @@
 #ifndef FAWHEEL_TERM_PROGRESS_VIEW_H
 #define FAWHEEL_TERM_PROGRESS_VIEW_H
 
-#include "fawheel/term/progress.h"
+#include <stdint.h>
+
+#include "fawheel/term/row_outcome.h"
+#include "fawheel/term/terminal.h"
 
 typedef enum {
     FW_COUNTING_NOTHING,

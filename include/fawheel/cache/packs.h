@@ -10,8 +10,6 @@
 #include "fawheel/store/store.h"
 #include "fawheel/term/progress.h"
 
-#define FW_PACK_SUFFIX ".fawpack"
-
 /* All of it is borrowed for the pack folder's life. */
 typedef struct {
     const char *cache;   /* Its name; NULL for the default one. */
@@ -51,10 +49,5 @@ FW_MUST_USE json_t *fw_packs_kernels(fw_packs *packs, const char *kernel_group);
 /* Appends the path of each pack of the group with a kernel that is no key of `has`, and sets those
  * keys. */
 void fw_packs_select(fw_packs *packs, const char *kernel_group, json_t *has, fw_strings *paths);
-
-FW_MUST_USE bool fw_packs_size(const char *cache, int64_t *bytes, fw_error *err);
-/* Removes the packs used longest ago beyond `limit`, and adds their bytes to `freed`. Packs stay
- * while a run uses that cache. */
-FW_MUST_USE bool fw_packs_prune(const char *cache, int64_t limit, int64_t *freed, fw_error *err);
 
 #endif

@@ -10,17 +10,7 @@
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/text.h"
-
-/* How to reach a server. All zeroes means TCP, the system's CAs and the proxy variables. */
-typedef struct {
-    const char *unix_socket;
-    const char *const
-        *command;        /* Started for each request, which goes over its stdin and stdout. */
-    const char *ca_file; /* NULL: SSL_CERT_FILE if set, else the system's. */
-    const char *certificate_file;
-    const char *key_file;
-    bool skip_verification;
-} fw_http_transport;
+#include "fawheel/http/transport.h"
 
 /* Everything is borrowed until the response is freed. */
 typedef struct {

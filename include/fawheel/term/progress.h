@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "fawheel/base/error.h"
+#include "fawheel/term/row_outcome.h"
 #include "fawheel/term/terminal.h"
 
 typedef enum {
@@ -16,12 +17,6 @@ typedef enum {
     FW_PROGRESS_PLAIN,
     FW_PROGRESS_NONE, /* Only warnings and errors. */
 } fw_progress_mode;
-
-typedef enum {
-    FW_ROW_OK,
-    FW_ROW_FAILED,
-    FW_ROW_SKIPPED,
-} fw_row_outcome;
 
 typedef struct {
     int done; /* Including those from the cache. */

@@ -8,7 +8,6 @@
 #include "executor/platform.h"
 #include "fawheel/http/url.h"
 #include "image_check.h"
-#include "spec.h"
 
 /* NULL leaves the choice to the engine. */
 static char *unique_name(const char *wish)

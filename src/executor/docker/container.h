@@ -3,34 +3,7 @@
 #define FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
 
 #include "engine.h"
-
-typedef struct {
-    const char *volume; /* NULL: an anonymous volume, which goes with the container. */
-    const char *target;
-    bool read_only;
-} fw_mount;
-
-/* A zeroed member keeps the default of the image or the engine. A limit that the engine cannot
- * enforce is left out. Nothing here can grant privileges or mount a folder of the host. */
-typedef struct {
-    const char *image;
-    const char *platform; /* "linux_aarch64" */
-    const char *name;     /* For people: made valid and unique, so a job id will do. */
-    fw_strings command;   /* The program and its arguments; replaces the image's entrypoint. */
-    fw_strings env;       /* "NAME=value" */
-    fw_strings labels;    /* "name=value" */
-    const char *user;
-    const char *working_folder;
-    const fw_mount *mounts;
-    size_t mount_count;
-    int64_t memory; /* Bytes, with no swap on top. */
-    double cpus;
-    bool low_priority;  /* Gets a small share of a CPU that others want too. */
-    int64_t stack_size; /* Bytes. */
-    const char *network;
-    bool init; /* Process 1 forwards signals and reaps orphans, if the engine has such a program. */
-    fw_gpu gpu;
-} fw_container_spec;
+#include "spec.h"
 
 /* Returns the container's id, for the caller to free. The image must be on the engine. This
  * process is recorded as the owner. Once the engine is at work on it, this waits even if cancelled,

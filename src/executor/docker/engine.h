@@ -6,26 +6,7 @@
 #ifndef FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
 #define FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
 
-#include "fawheel/executor/executor.h"
-
-typedef struct fw_engine fw_engine;
-
-typedef struct {
-    const char *address;      /* "unix:///var/run/docker.sock"; holds no credential. */
-    const char *version;      /* Of Docker or Podman: "28.5.1". */
-    const char *api_version;  /* The one in use: "1.44". */
-    const char *os;           /* "linux" or "windows". */
-    const char *architecture; /* "x86_64" or "aarch64". */
-    const char *platform;     /* As in a wheel's name: "linux_x86_64", "win_amd64". */
-    const char *data_root;    /* Where images and volumes lie, on the engine's machine. */
-    int cpus;
-    int64_t memory; /* Bytes. */
-    bool podman;
-    bool rootless;
-    bool local; /* Runs on this kernel behind a Unix socket, so `data_root` is a path here. */
-    bool limits_memory;
-    bool limits_cpus;
-} fw_engine_info;
+#include "api.h"
 
 /* `name` is an address (unix://, tcp://, ssh:// or a socket's path) or the name of a Docker
  * context. NULL tries DOCKER_HOST, DOCKER_CONTEXT, the current context, then the usual Docker and

@@ -7,6 +7,7 @@
 #include "fawheel/archive/tar.h"
 #include "fawheel/base/files.h"
 #include "fawheel/cache/executor_sync.h"
+#include "fawheel/cache/pack_file.h"
 
 static const char *const groups[] = {"a", "b", "c"};
 

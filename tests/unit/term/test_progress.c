@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "fawheel/base/units.h"
+#include "fawheel/term/progress.h"
 #include "term/progress_view.h"
 
 #define JOB "fa2.8.3-cp312-torch2.9.1-cu12.8-linux_x86_64"

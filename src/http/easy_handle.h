@@ -1,10 +1,12 @@
 /* What requests and WebSockets have in common. */
-#ifndef FAWHEEL_HTTP_TRANSPORT_H
-#define FAWHEEL_HTTP_TRANSPORT_H
+#ifndef FAWHEEL_HTTP_EASY_HANDLE_H
+#define FAWHEEL_HTTP_EASY_HANDLE_H
 
 #include <curl/curl.h>
 
-#include "fawheel/http/http.h"
+#include "fawheel/base/error.h"
+#include "fawheel/base/text.h"
+#include "fawheel/http/transport.h"
 
 enum {
     FW_HTTP_POLL_MILLISECONDS = 100, /* How soon a cancelled token is noticed. */

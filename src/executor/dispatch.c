@@ -1,3 +1,4 @@
+/* The calls of executor.h, handed to the back end. */
 #include <stdlib.h>
 
 #include "backend.h"

@@ -1,3 +1,4 @@
+/* The calls of store.h, handed to the back end. */
 #include <stdlib.h>
 #include <unistd.h>
 

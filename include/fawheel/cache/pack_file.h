@@ -5,7 +5,8 @@
 
 #include "fawheel/base/json.h"
 #include "fawheel/base/sha256.h"
-#include "fawheel/cache/packs.h"
+
+#define FW_PACK_SUFFIX ".fawpack"
 
 /* Whether `name` is that of a pack of this forecast. Gives the number of its kernels, or 0. */
 int fw_pack_name_count(const char *name, const char *kernel_group);

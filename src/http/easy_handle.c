@@ -1,4 +1,4 @@
-#include "transport.h"
+#include "easy_handle.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,0 +1,18 @@
+/* How to reach a server. */
+#ifndef FAWHEEL_HTTP_TRANSPORT_H
+#define FAWHEEL_HTTP_TRANSPORT_H
+
+#include <stdbool.h>
+
+/* All zeroes means TCP, the system's CAs and the proxy variables. */
+typedef struct {
+    const char *unix_socket;
+    /* Started for each request, which goes over its stdin and stdout. */
+    const char *const *command;
+    const char *ca_file; /* NULL: SSL_CERT_FILE if set, else the system's. */
+    const char *certificate_file;
+    const char *key_file;
+    bool skip_verification;
+} fw_http_transport;
+
+#endif
