@@ -151,10 +151,10 @@ static bool stays_inside(const char *path)
     return !strchr("/\\", *path) && !strchr(path, ':') && !fw_strings_contain(&steps, "..");
 }
 
-static bool read_member(const fw_node *member, bool in_facts, json_t *patch, fw_error *err)
+static bool read_member(const fw_node *member, bool by_compiler, json_t *patch, fw_error *err)
 {
     static const char *const keys[] = {"name", "file", "find", "replace", "when", "compiler"};
-    size_t count = FW_COUNT(keys) - !in_facts;
+    size_t count = FW_COUNT(keys) - !by_compiler;
     if (fw_equal(member->key, "when"))
         return json_object_set_new(patch, "when", fw_condition_read(member, err)) == 0;
     size_t i = 0;
@@ -176,14 +176,14 @@ static bool read_member(const fw_node *member, bool in_facts, json_t *patch, fw_
     return true;
 }
 
-static json_t *read_patch(const fw_node *node, bool in_facts, fw_error *err)
+json_t *fw_patch_read(const fw_node *node, bool by_compiler, fw_error *err)
 {
     static const char *const required[] = {"file", "find", "replace"};
     if (!fw_node_expect(node, FW_NODE_OBJECT, err))
         return NULL;
     FW_AUTO_JSON json_t *patch = json_object();
     FW_EACH (member, node->children)
-        if (!read_member(member, in_facts, patch, err))
+        if (!read_member(member, by_compiler, patch, err))
             return NULL;
     for (size_t i = 0; i < FW_COUNT(required); i++) {
         if (!json_object_get(patch, required[i])) {
@@ -195,14 +195,4 @@ static json_t *read_patch(const fw_node *node, bool in_facts, fw_error *err)
     if (!json_object_get(patch, "name"))
         json_object_set(patch, "name", json_object_get(patch, "file"));
     return FW_STEAL(patch);
-}
-
-json_t *fw_patch_read(const fw_node *node, fw_error *err)
-{
-    return read_patch(node, false, err);
-}
-
-json_t *fw_facts_patch_read(const fw_node *node, fw_error *err)
-{
-    return read_patch(node, true, err);
 }

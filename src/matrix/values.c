@@ -146,7 +146,7 @@ static json_t *read_patches(const fw_node *node, fw_error *err)
     FW_AUTO_JSON json_t *patches = json_array();
     fw_nodes items = fw_node_items(node);
     FW_EACH (item, items)
-        if (json_array_append_new(patches, fw_patch_read(item, err)) != 0)
+        if (json_array_append_new(patches, fw_patch_read(item, false, err)) != 0)
             return NULL;
     return FW_STEAL(patches);
 }

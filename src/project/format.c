@@ -291,7 +291,7 @@ static json_t *read_one(const field *shape, const fw_node *node, fw_error *err)
     case ENV:
         return fw_env_read(node, err);
     case PATCH:
-        return fw_facts_patch_read(node, err);
+        return fw_patch_read(node, true, err);
     case FLAG:
         if (node->kind == FW_NODE_FALSE)
             return json_false();

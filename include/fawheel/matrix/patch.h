@@ -24,9 +24,8 @@ bool fw_condition_holds(const json_t *condition, const fw_circumstances *circums
 FW_MUST_USE json_t *fw_env_read(const fw_node *node, fw_error *err);
 FW_MUST_USE bool fw_variable_check(const char *name, fw_place place, fw_error *err);
 
-/* A checked {name, file, find, replace, when}; `when` may be absent. NULL on failure. */
-FW_MUST_USE json_t *fw_patch_read(const fw_node *node, fw_error *err);
-/* The same for a patch in the facts or a project file, which may also have `compiler`. */
-FW_MUST_USE json_t *fw_facts_patch_read(const fw_node *node, fw_error *err);
+/* A checked {name, file, find, replace, when}; `when` may be absent. With `by_compiler`, it may
+ * also have `compiler`. NULL on failure. */
+FW_MUST_USE json_t *fw_patch_read(const fw_node *node, bool by_compiler, fw_error *err);
 
 #endif
