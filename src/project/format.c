@@ -161,7 +161,7 @@ static const field cost[] = {
 
 static const field kernels[] = {
     {"patterns", TEXT, LIST, NULL},
-    {"first", TEXT, ONE, NULL},
+    {"compared", TEXT, ONE, NULL},
     {"costs", RECORD, LIST, cost},
     {"percent", NUMBER, BY_NAME, NULL},
     {0},
