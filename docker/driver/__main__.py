@@ -17,7 +17,7 @@ from . import system
 from .cache import maintenance, outgoing_packs, packs
 from .cache.layout import KERNELS, Cache
 from .environment import network
-from .environment.workspace import work_folder
+from .environment.workspace import Workspace, work_folder
 from .protocol import events
 from .protocol.job import Job
 from .protocol.options import Shard, parse_arguments
@@ -74,7 +74,13 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
         context = Context(
-            job, BUNDLE, work, cache, kernel_cache, budget, options.audit, options.gpu_test
+            job,
+            Workspace(BUNDLE, work),
+            cache,
+            kernel_cache,
+            budget,
+            options.audit,
+            options.gpu_test,
         )
         context.shard = options.shard and Shard(options.shard[0], options.shard[1], options.also)
         import_sent_packs(kernel_cache, sorted(BUNDLE.glob("packs/*")))
@@ -86,7 +92,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
         finally:
             process.stop_all()
             budget.close()
-            for group, entries in list(context.compiled.items()) if options.ship else ():
+            for group, entries in list(kernel_cache.added.items()) if options.ship else ():
                 outgoing_packs.write(group, list(entries), options.out)
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
@@ -94,7 +100,8 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
                 debug_shell.leave_shell(context, options.work)
             else:
                 shutil.rmtree(system.deep_path(work), ignore_errors=True)
-            if cache.grew and prune_to(cache, options.cache_limit) and options.ship:
+            grew = cache.grew or any(cache.added.values())
+            if grew and prune_to(cache, options.cache_limit) and options.ship:
                 context.result.evicted = True
     result = context.result
     result.seconds = round(time.monotonic() - started, 2)

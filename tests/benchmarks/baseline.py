@@ -30,13 +30,13 @@ def prepare(options):
     driver("environment.network").apply(options.bundle, job.torch_index["location"])
     cache = driver("cache.layout").Cache(options.cache)
     shutil.rmtree(options.work, ignore_errors=True)
-    stages = driver("stages.context")
-    context = stages.Context(job, options.bundle, options.work, cache, cache, None)
+    workspace = driver("environment.workspace").Workspace(options.bundle, options.work)
+    context = driver("stages.context").Context(job, workspace, cache, cache, None)
     driver("stages.patch").unpack(context)
-    toolkit = driver("environment.toolkit").prepare(context)
-    python = driver("environment.python").prepare(context)
+    toolkit = driver("environment.toolkit").prepare(job, cache, workspace)
+    python = driver("environment.python").prepare(job, cache, workspace)
     driver("stages.patch").apply(context, toolkit)
-    return job, context.source, python, toolkit
+    return job, workspace.source, python, toolkit
 
 
 def edit_setup(setup, job, only):

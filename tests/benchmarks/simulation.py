@@ -15,6 +15,7 @@ from collections import namedtuple
 from pathlib import Path
 
 from driver.compile.shards import divide
+from driver.projects.flash_attention.rules import RULES
 from driver.resources.budget import Amount, Request, grant
 from driver.system.files import GIB
 
@@ -85,7 +86,7 @@ class Simulation:
     def kernels_of(self, job, shard, shards):
         units, makers = self.times.units, self.makers.setdefault(job["kernel_group"], {})
         if shards:
-            names = divide(units, shards, job["kernel_group"])[shard]
+            names = divide(units, shards, job["kernel_group"], RULES)[shard]
         elif not makers:
             names = list(units)
         else:

@@ -5,19 +5,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import driver
 import pytest
-from driver.cache.layout import Cache
-from driver.compile import compiling
-from driver.compilers.units import Unit
+from driver.projects.flash_attention.rules import RULES
 from driver.resources.budget import Amount, Budget, Request, grant
 from driver.resources.costs import Cost, History
-from driver.system import causes
-from driver.system.errors import JobError
 from driver.system.files import GIB
-from driver.system.process import Outcome
 
 
 def test_grants_fit_follow_priority_and_leave_no_room_unused():
@@ -91,11 +85,11 @@ def test_a_killed_job_gives_its_share_back(tmp_path):
 
 def test_history_replaces_guesses_and_survives_a_cut_line(tmp_path):
     path = tmp_path / "timings"
-    history = History(path, targets=2)
+    history = History(path, RULES, targets=2)
     assert history.cost("a_split.cu").seconds > history.cost("a_fwd.cu").seconds
     history.record("a_fwd.cu", Cost(1000, 1000))
     path.write_text(path.read_text() + '["a_split.cu", 5')
-    again = History(path, targets=2)
+    again = History(path, RULES, targets=2)
     assert again.cost("a_fwd.cu") == Cost(1000, 1150)
     assert again.cost("b_fwd.cu") == Cost(1000, 1550)
     assert again.cost("a_split.cu") == Cost(1000 * 345 / 150, 4 * GIB)
@@ -120,7 +114,7 @@ MEASURED = {
 def test_whatever_was_measured_first_no_kernel_gets_too_little_memory(tmp_path):
     rng = random.Random(6)
     for number in range(50):
-        history = History(tmp_path / str(number), targets=1)
+        history = History(tmp_path / str(number), RULES, targets=1)
         for name in rng.sample(sorted(MEASURED), len(MEASURED)):
             seconds, memory = MEASURED[name]
             assert history.cost(name).memory >= int(memory * GIB), name
@@ -128,43 +122,8 @@ def test_whatever_was_measured_first_no_kernel_gets_too_little_memory(tmp_path):
 
 
 def test_a_causal_kernel_goes_after_its_longer_sibling(tmp_path):
-    history = History(tmp_path / "timings", targets=1)
+    history = History(tmp_path / "timings", RULES, targets=1)
     assert history.cost("bwd_hdim64").seconds > history.cost("bwd_hdim64_causal").seconds
     history.record("bwd_hdim32_causal", Cost(130, GIB))
     assert history.cost("bwd_hdim64_causal").seconds == pytest.approx(130)
     assert history.cost("bwd_hdim64").seconds == pytest.approx(200)
-
-
-@pytest.fixture
-def compile_with(tmp_path, monkeypatch):
-    """Runs a unit whose attempts end as given: an exit code, and whether the kernel killed one."""
-    job = SimpleNamespace(backend="cuda", package="p", archs=["80", "90", "100"], defines=[])
-    cache, budget = Cache(tmp_path), Budget(tmp_path / "budget", Amount(8, 64 * GIB))
-    kills = []
-    monkeypatch.setattr(causes, "memory_kills", lambda: len(kills))
-
-    def run(endings):
-        endings, threads_seen = iter(endings), []
-
-        def attempt(threads):
-            threads_seen.append(threads)
-            code, killed = next(endings)
-            before = causes.memory_kills()
-            kills.extend([1] * killed)
-            return Outcome(code, "", 1, 1, 1, causes.ran_out_of_memory(code, "", before))
-
-        compilers = compiling.Compilers(SimpleNamespace(job=job, cache=cache, budget=budget))
-        compilers.run(Unit("k.cu", tmp_path, "", "nvcc", (), 4), attempt)
-        return threads_seen
-
-    yield run
-    budget.close()
-    cache.close()
-
-
-def test_out_of_memory_means_a_retry_with_fewer_threads(compile_with):
-    assert compile_with([(1, True), (0, False)]) == [3, 1]
-    with pytest.raises(JobError, match="out of memory"):
-        compile_with([(1, True)] * 3)
-    with pytest.raises(JobError, match=r"^compiling k\.cu failed \(exit code 137\)$"):
-        compile_with([(137, False)])

@@ -37,3 +37,9 @@ def test_a_cause_is_named(output, cause):
 )
 def test_every_memory_failure_has_one_code(error):
     assert error.cause == "out-of-memory"
+
+
+def test_a_kill_is_for_memory_only_if_the_kernel_counted_one(monkeypatch):
+    monkeypatch.setattr(causes, "memory_kills", lambda: 1)
+    assert causes.ran_out_of_memory(1, "", kills_before=0)
+    assert not causes.ran_out_of_memory(137, "", kills_before=1)

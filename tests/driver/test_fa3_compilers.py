@@ -45,8 +45,10 @@ def write_setup(folder, server, name):
 def provide(folder):
     job, env = SimpleNamespace(directory=".", toolkit="12.6", env={}), {}
     with closing(Cache(folder / "cache")) as cache:
-        context = SimpleNamespace(job=job, source=folder, cache=cache)
-        fa3_compilers.provide(context, SimpleNamespace(executable=sys.executable), env)
+        workspace = SimpleNamespace(source=folder)
+        fa3_compilers.provide(
+            job, cache, workspace, SimpleNamespace(executable=sys.executable), env
+        )
     return Path(env["FLASH_ATTENTION_HOME"], "nvcc").read_bytes()
 
 

@@ -43,7 +43,7 @@ def test_what_it_cannot_read_is_an_error(line):
 
 
 def unit(command):
-    return units.from_edge(ninja_file.Edge(["/s/k.cu"], ["k.o"], command), Path("/b"), ["X"])
+    return units.from_command(command, ["/s/k.cu"], "k.o", Path("/b"), ["X"])
 
 
 @pytest.mark.parametrize(

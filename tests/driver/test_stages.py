@@ -55,7 +55,7 @@ def apply(folder, file, find):
         compiler_patches=[],
         patches=[{"name": "p", "file": file, "find": find, "replace": "x\ny"}],
     )
-    patch.apply(SimpleNamespace(job=job, source=folder), Toolkit())
+    patch.apply(SimpleNamespace(job=job, workspace=SimpleNamespace(source=folder)), Toolkit())
 
 
 def test_a_patch_edits_every_match_and_keeps_line_endings(tmp_path):

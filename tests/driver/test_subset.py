@@ -1,15 +1,14 @@
 """Which kernels a subset leaves out, and what stands in for them."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
-from driver.compilers.units import Unit
 from driver.projects.flash_attention import subset
-from driver.protocol.job import Job
+from driver.projects.flash_attention.rules import RULES
+from driver.protocol.job import Selection
 from driver.stages.import_test import undefined_symbol_hint
 
-JOB = Job("", "", "ck", "", "", "", "", {}, "flash_attn", head_dims=[128], dtypes=["bf16"])
+SELECTION = Selection([128], ["bf16"])
 # The shape of CK's dispatchers, which know their kernels only as declarations.
 DISPATCHER = """#include <cstdio>
 #include <stdexcept>
@@ -35,9 +34,8 @@ int main() { call<256, FmhaFwdBf16>(); call<256, FmhaBwdBf16, true>(); call<128,
     ],
 )
 def test_a_files_name_gives_its_head_dimension_and_dtype(name, selector):
-    unit = Unit(name, Path(), "", "", (), 1)
-    assert subset.selector(unit) == selector
-    assert subset.is_wanted(JOB, unit) == (selector in ("", "128/bf16"))
+    assert RULES.selector(name) == selector
+    assert SELECTION.holds(selector) == (selector in ("", "128/bf16"))
 
 
 def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
@@ -47,14 +45,14 @@ def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
     (tmp_path / "api.cpp").write_text(DISPATCHER)
     run("g++", "-c", "api.cpp")
     missing = set(run("nm", "-u", "--format=just-symbols", "api.o").split())
-    (tmp_path / "stubs.cpp").write_text(subset.stubs(JOB, missing))
+    (tmp_path / "stubs.cpp").write_text(subset.stubs(SELECTION, missing))
     run("g++", "api.o", "stubs.cpp")
     needs = [line.partition("needs ")[2].partition(".")[0] for line in run("./a.out").splitlines()]
     assert needs == [*["head dimension 256 in bf16"] * 2, "head dimension 128 in fp16"]
 
     wanted = {name.replace("Li256E", "Li128E") for name in missing if "Bf16" in name}
     assert wanted
-    assert "fmha" not in subset.stubs(JOB, wanted)
+    assert "fmha" not in subset.stubs(SELECTION, wanted)
 
 
 @pytest.mark.parametrize(

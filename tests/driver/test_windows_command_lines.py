@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from driver import system
 from driver.compile import ninja_file
-from driver.compilers import msvc, units
+from driver.compilers import units
 from driver.environment import msvc_toolkit
-from driver.keys.torch_names import TorchNames
+from driver.keys.torch_names import TorchNames, like_gcc
 from driver.system import untar, windows_quoting
 from driver.system.errors import JobError
 
@@ -64,7 +64,10 @@ def test_torchs_build_file_gives_units(tmp_path, monkeypatch):
     nvcc.parent.mkdir()
     nvcc.with_suffix(".exe").touch()
     edges = ninja_file.parse(BUILD_NINJA.replace("NVCC", str(nvcc)))
-    binding, spaced, plain = (units.from_edge(edge, Path(), ["X"]) for edge in edges)
+    binding, spaced, plain = (
+        units.from_command(edge.command, edge.inputs, edge.outputs[0], Path(), ["X"])
+        for edge in edges
+    )
 
     assert windows_quoting.split_command(binding.command) == [
         *("cl", "/nologo", "/MD", r"-IC:\Program Files (x86)\Windows Kits\10\\include\ucrt"),
@@ -89,7 +92,7 @@ def test_torchs_names_are_read_from_cls_listing(tmp_path):
         '    #line 7 "C:\\\\MSVC\\\\vector"\nint of_the_system;\n'
     )
     folders = [str(header.parent)]
-    names = TorchNames.declared_in(msvc.like_gcc(listing, folders), folders)
+    names = TorchNames.declared_in(like_gcc(listing, folders), folders)
     assert (names.namespaces, names.plain) == ({"c10"}, {"MAYBE", "outer"})
 
 

@@ -57,6 +57,11 @@ def read_manifest(folder: Path) -> dict[str, str]:
         return {}
 
 
+def kernel_group_mark(folder: Path, name: str) -> Path:
+    """Exists if a job of the plan's kernel group `name` has used the cache group."""
+    return folder / "forecasts" / name
+
+
 def relate(entries: dict[str, list[Entry]], maker: str) -> tuple[set[str], set[str]]:
     """The makers that are shown to compile like `maker`, and those shown to differ."""
     pairs = [pair for same_key in entries.values() for pair in combinations(same_key, 2)]
@@ -78,7 +83,8 @@ def relate(entries: dict[str, list[Entry]], maker: str) -> tuple[set[str], set[s
 class CacheGroup:
     """A group as one maker sees it. Queries answer from the last refresh()."""
 
-    def __init__(self, folder: Path, maker: str) -> None:
+    def __init__(self, folder: Path, maker: str = "", added: list[Entry] | None = None) -> None:
+        self.added = [] if added is None else added  # What other machines may lack.
         self.folder = folder
         self.maker = maker
         self.entries: dict[str, list[Entry]] = {}
@@ -106,6 +112,11 @@ class CacheGroup:
         if read_manifest(self.folder) != ingredients:
             document = json.dumps({"ingredients": ingredients}, sort_keys=True)
             write_atomically(self.folder / MANIFEST, document.encode())
+
+    def note_kernel_group(self, name: str) -> None:
+        mark = kernel_group_mark(self.folder, name)
+        mark.parent.mkdir(exist_ok=True)
+        mark.touch()
 
     def checks(self, key: str) -> list[tuple[str, bytes]]:
         """Every checked key of this key's unit, with the list that it covers."""
@@ -168,4 +179,5 @@ class CacheGroup:
     def add(self, key: str, content: bytes, maker: str = "") -> Entry:
         entry = Entry(key, maker or self.maker, hashlib.sha256(content).hexdigest())
         write_atomically(self.folder / entry.name, content)
+        self.added.append(entry)
         return entry

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .. import system
 from ..system.locks import Lock
+from .group import CacheGroup, Entry
 
 FORMAT = 1
 KERNELS = "kernels"  # One item for each cache group.
@@ -20,6 +21,7 @@ class Cache:
     def __init__(self, root: Path) -> None:
         self.root = system.deep_path(root) / f"v{FORMAT}"
         self.grew = False
+        self.added: dict[Path, list[Entry]] = {}  # By the folder of each group.
         self._in_use: dict[Path, Lock] = {}
 
     def use(self, kind: str, name: str) -> Path:
@@ -31,6 +33,10 @@ class Cache:
             os.utime(lock.path)
             item.mkdir(parents=True, exist_ok=True)
         return item
+
+    def group(self, name: str, maker: str) -> CacheGroup:
+        folder = self.use(KERNELS, name)
+        return CacheGroup(folder, maker, self.added.setdefault(folder, []))
 
     def used(self, kind: str) -> list[Path]:
         return [item for item in self._in_use if item.parent.name == kind]

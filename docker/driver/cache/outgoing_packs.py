@@ -9,20 +9,10 @@ from pathlib import Path
 
 from ..system.files import write_atomically
 from . import packs
-from .group import CacheGroup, Entry, entries_in
+from .group import CacheGroup, Entry, entries_in, kernel_group_mark
 from .layout import KERNELS, Cache
 
 LARGEST_PACK = 1 << 30  # Before compression; a release takes no file of 2 GiB.
-
-
-def _mark(group: Path, kernel_group: str) -> Path:
-    return group / "forecasts" / kernel_group
-
-
-def note_kernel_group(group: Path, kernel_group: str) -> None:
-    mark = _mark(group, kernel_group)
-    mark.parent.mkdir(exist_ok=True)
-    mark.touch()
 
 
 def note_units(groups: Mapping[Path, Mapping[str, str]]) -> None:
@@ -39,7 +29,7 @@ def note_units(groups: Mapping[Path, Mapping[str, str]]) -> None:
 
 def write(group: Path, entries: Iterable[Entry], folder: Path) -> None:
     """Writes those of the entries that are sound as packs."""
-    store, room = CacheGroup(group, ""), 0
+    store, room = CacheGroup(group), 0
     batches: list[list[Entry]] = []
     for entry in sorted(entries):
         if (content := store.read(entry)) is None:
@@ -61,8 +51,8 @@ def gather(cache: Cache, known: Mapping[str, Iterable[str]], folder: Path) -> di
         (folder / kernel_group).mkdir()
         for group in cache.items(KERNELS):
             with cache.guard(group, shared=True):
-                if _mark(group, kernel_group).exists():
-                    store = CacheGroup(group, "")
+                if kernel_group_mark(group, kernel_group).exists():
+                    store = CacheGroup(group)
                     here = {
                         f"{group.name}/{name}": entry
                         for entry in entries_in(group)

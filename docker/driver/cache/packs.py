@@ -59,7 +59,7 @@ def export(cache: Cache, groups: Iterable[Path], folder: Path) -> dict[str, obje
 
 
 def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
-    store = CacheGroup(group, "")
+    store = CacheGroup(group)
     entries = [entry for entry in entries_in(group) if store.read(entry) is not None]
     if not entries:
         return None
@@ -89,7 +89,7 @@ def _write(group: Path, entries: list[Entry], path: Path) -> None:
     }
     with contextlib.suppress(FileNotFoundError, ValueError):
         header["units"] = json.loads((group / UNITS).read_bytes())
-    store = CacheGroup(group, "")
+    store = CacheGroup(group)
     names = dict.fromkeys(name for entry in entries for name in store.files(entry))
     with replacing(path) as partial, partial.open("wb") as file:
         stream = gzip.GzipFile("", "wb", 3, file, mtime=0)
@@ -161,7 +161,7 @@ def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
         group, expected, ingredients, units = _read_header(tar)
         folder = cache.use(KERNELS, group)
         if not read_manifest(folder):
-            CacheGroup(folder, "").describe(ingredients)
+            CacheGroup(folder).describe(ingredients)
         if units and not (folder / UNITS).exists():
             write_atomically(folder / UNITS, json.dumps(units).encode())
         while member := tar.next():

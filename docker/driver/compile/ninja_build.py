@@ -1,131 +1,150 @@
-"""Doing what `ninja` was asked to do."""
+"""Doing what `ninja` was asked to do: all of it, one shard's share, or an audit."""
 
 from __future__ import annotations
 
+import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from .. import system
 from ..cache import outgoing_packs
 from ..cache.group import NAME_PART
-from ..compilers import units
+from ..cache.layout import KERNELS, NOTES, Cache
 from ..compilers.units import Unit
 from ..environment.python import Python
+from ..environment.workspace import Workspace
 from ..keys.inputs import SourceTree
-from ..keys.kernel import Kernel, Shelf
-from ..keys.key_builder import KeyBuilder
-from ..projects.flash_attention import subset
+from ..keys.kernel import Kernel, open_kernels
+from ..keys.key_builder import KeySetting, compiler_env
 from ..protocol import events
-from ..protocol.job import Job
-from ..protocol.options import Selection, Shard
+from ..protocol.job import Job, Selection
+from ..protocol.options import Shard
 from ..protocol.result import AuditResult
-from ..stages.context import Context
-from ..system import log, process
+from ..protocol.rules import Rules
+from ..resources.budget import Budget
+from ..resources.costs import History
+from ..system import hashing, log
 from ..system.errors import JobError
-from . import audit, ninja_file, shards
+from . import audit, shards, steps
 from .cache_counts import CacheCounts
+from .kernel_queue import KernelQueue
 from .scheduler import Scheduler
+from .sorted_units import SortedUnits
+from .steps import NinjaCall
+
+# Makes objects for the units that a wheel leaves out, given those that it keeps.
+WriteStubs = Callable[[list[Unit], list[Unit], Mapping[str, str]], None]
 
 
-class NinjaBuild:
-    def __init__(self, context: Context, python: Python, cwd: Path, env: Mapping[str, str]) -> None:
-        self._context = context
-        self._python = python
-        self._cwd, self._env = cwd, env
-        edges = ninja_file.parse((cwd / "build.ninja").read_text(encoding="utf-8"))
-        made = {output for edge in edges for output in edge.outputs}
-        self._links = [edge for edge in edges if made.intersection(edge.inputs)]
-        self._units = [
-            units.from_edge(edge, cwd, context.job.defines)
-            for edge in edges
-            if not made.intersection(edge.inputs)
-        ]
-        self._tree = SourceTree(os.path.realpath(context.source), os.path.realpath(cwd))
-        self._key_builders: dict[tuple[str, tuple[str, ...]], KeyBuilder] = {}
-        self._bindings: list[Unit] = []  # With all other host code.
-        self._uncached: dict[Unit, str] = {}  # GPU code that bypasses the cache, and why.
-        with context.budget.step():
-            for unit in self._units:
-                self._sort(unit)
+class NinjaBuilder:
+    """Answers all calls of one job; torch makes one for each extension."""
 
-    def run(self, counts: CacheCounts) -> None:
-        job = self._context.job
-        kept = [unit for unit in self._units if subset.is_wanted(job, unit)]
-        left_out = [unit for unit in self._units if not subset.is_wanted(job, unit)]
-        if left_out and not any(map(subset.selector, kept)):
+    def __init__(
+        self,
+        job: Job,
+        rules: Rules,
+        workspace: Workspace,
+        python: Python,
+        cache: Cache,
+        kernel_cache: Cache,
+        budget: Budget,
+    ) -> None:
+        self._job, self._rules = job, rules
+        self._workspace, self._python = workspace, python
+        self._cache, self._kernel_cache = cache, kernel_cache
+        self._budget = budget
+        profile = hashing.of_value([job.backend, job.package, job.archs, job.defines])[:16]
+        timings = cache.use(NOTES, "timings") / f"{profile}.jsonl"
+        self._history = History(timings, rules, max(len(job.archs), 1))
+        self._scheduler = Scheduler(budget, self._history)
+        self._selectors: dict[Path, dict[str, str]] = {}
+        self.counts = CacheCounts()
+
+    def build(self, call: NinjaCall, write_stubs: WriteStubs) -> None:
+        found, selections = self._read(call), [self._job.selection]
+        kept = self._wanted(found.all, selections)
+        left_out = [u for u in found.all if not selections[0].holds(self._rules.selector(u.name))]
+        if left_out and not any(self._rules.selector(unit.name) for unit in kept):
             raise JobError(
                 "this source has no kernel for the chosen head dimensions and dtypes",
                 f"choose others, as in the name {left_out[0].name}",
             )
-        scheduler = Scheduler(self._context, self._cwd, self._env, counts)
-        for unit in self._wanted(self._bindings):
-            scheduler.start_binding(unit)  # While the keys are computed.
-        kernels = self._kernels()
-        uncached = set(self._report_uncached(counts)).difference(self._bindings)
-        scheduler.finish(kernels, list(uncached))
+        for unit in self._wanted(found.bindings, selections):  # While the keys are computed.
+            self._scheduler.add(dataclasses.replace(steps.as_asked(unit, call), urgent=True))
+        kernels = self._kernels(found, selections)
+        uncached = set(self._count_uncached(found, selections)).difference(found.bindings)
+        self._finish(call, kernels, list(uncached), is_shard=False)
+        if left_out:
+            with self._budget.step():
+                write_stubs(kept, left_out, call.env)
+        self._scheduler.add(*(steps.link(edge, call) for edge in found.links))
+        self._scheduler.finish()
 
-        with self._context.budget.step():
-            if left_out:
-                subset.write_stubs(job, kept, left_out, self._context.folder("stubs"), self._env)
-            for edge in self._links:
-                command = system.shell(edge.command)
-                process.check("device linking failed", command, env=self._env, cwd=self._cwd)
+    def build_shard(self, call: NinjaCall, shard: Shard) -> None:
+        found, selections = self._read(call), [self._job.selection, *shard.selections]
+        kernels = {Path(k.unit.source).as_posix(): k for k in self._kernels(found, selections)}
+        self._count_uncached(found, selections)
+        names = shards.divide(kernels, shard.total, self._job.kernel_group, self._rules)
+        self._finish(call, [kernels[name] for name in names[shard.number - 1]], [], is_shard=True)
 
-    def run_shard(self, shard: Shard, counts: CacheCounts) -> None:
-        kernels = {Path(kernel.unit.source).as_posix(): kernel for kernel in self._kernels()}
-        self._report_uncached(counts)
-        names = shards.divide(kernels, shard.total, self._context.job.kernel_group)
-        own = [kernels[name] for name in names[shard.number - 1]]
-        Scheduler(self._context, self._cwd, self._env, counts).finish(own, [])
+    def audit(self, call: NinjaCall, count: int) -> AuditResult:
+        kernels = self._kernels(self._read(call), [self._job.selection])
+        return audit.audit(self._scheduler, kernels, count)
 
-    def audit(self) -> AuditResult:
-        return audit.audit(self._context, self._kernels())
+    def _read(self, call: NinjaCall) -> SortedUnits:
+        setting = KeySetting(
+            SourceTree(os.path.realpath(self._workspace.source), os.path.realpath(call.cwd)),
+            self._python,
+            compiler_env(call.env, self._job, self._rules),
+            self._workspace.work,
+            self._cache,
+            self._kernel_cache,
+        )
+        with self._budget.step():
+            return SortedUnits(call.cwd, self._job, setting)
 
-    def _sort(self, unit: Unit) -> None:
-        if not unit.is_gpu_code:
-            self._bindings.append(unit)
-        elif not unit.compiler:
-            self._uncached[unit] = "its command is more than one call of a compiler"
-        else:
-            command = (unit.compiler, unit.flags)
-            if command not in self._key_builders:
-                builder = KeyBuilder(self._context, self._python, self._tree, self._env, unit)
-                self._key_builders[command] = builder
-            if header := self._key_builders[command].add(unit):
-                self._bindings.append(unit)
-                self._uncached[unit] = f"it is a binding, as it includes {header}"
+    def _wanted(self, candidates: Iterable[Unit], selections: list[Selection]) -> list[Unit]:
+        selector = self._rules.selector
+        return [u for u in candidates if any(one.holds(selector(u.name)) for one in selections)]
 
-    def _wanted(self, candidates: Iterable[Unit]) -> list[Unit]:
-        job, shard = self._context.job, self._context.shard
-        selections: list[Job | Selection] = [job, *(shard.selections if shard else ())]
-        return [u for u in candidates if any(subset.is_wanted(one, u) for one in selections)]
-
-    def _kernels(self) -> list[Kernel]:
+    def _kernels(self, found: SortedUnits, selections: list[Selection]) -> list[Kernel]:
         """The wanted kernels that can have a key."""
         kernels: list[Kernel] = []
-        selectors: dict[Path, dict[str, str]] = {}
-        for builder in self._key_builders.values():
-            if not self._wanted(builder.kernels):
+        for builder in found.key_builders.values():
+            if not self._wanted(builder.kernels, selections):
                 continue
-            with self._context.budget.step():
+            with self._budget.step():
                 groups = builder.groups()
             if builder.problem:
-                self._uncached.update(dict.fromkeys(builder.kernels, builder.problem))
-            for group in groups:
-                log.write(f"kernel group {group.name}: {' '.join(group.command.words)}")
-                shelf = Shelf(self._context, group)
-                kernels += [Kernel(unit, shelf) for unit in self._wanted(group.keys)]
-                selectors.setdefault(shelf.store.folder, {}).update(
-                    {key[:NAME_PART]: subset.selector(unit) for unit, key in group.keys.items()}
+                found.uncached.update(dict.fromkeys(builder.kernels, builder.problem))
+            for keys in groups:
+                log.write(f"kernel group {keys.name}: {' '.join(keys.command.words)}")
+                wanted = self._wanted(keys.scan_keys, selections)
+                kernels += open_kernels(keys, wanted, self._kernel_cache, self._job.kernel_group)
+                selectors = self._selectors.setdefault(
+                    self._kernel_cache.use(KERNELS, keys.name), {}
                 )
-        outgoing_packs.note_units(selectors)
+                for unit, key in keys.scan_keys.items():
+                    selectors[key[:NAME_PART]] = self._rules.selector(unit.name)
+        outgoing_packs.note_units(self._selectors)
         events.detail("")
         return kernels
 
-    def _report_uncached(self, counts: CacheCounts) -> list[Unit]:
-        counts.gpu_units += sum(unit.is_gpu_code for unit in self._wanted(self._units))
-        uncached = self._wanted(self._uncached)
+    def _count_uncached(self, found: SortedUnits, selections: list[Selection]) -> list[Unit]:
+        self.counts.gpu_units += sum(u.is_gpu_code for u in self._wanted(found.all, selections))
+        uncached = self._wanted(found.uncached, selections)
         for unit in uncached:
-            counts.bypass(unit, self._uncached[unit])
+            self.counts.bypass(unit, found.uncached[unit])
         return uncached
+
+    def _finish(
+        self, call: NinjaCall, kernels: list[Kernel], uncached: list[Unit], *, is_shard: bool
+    ) -> None:
+        KernelQueue(
+            self._scheduler, self._history, self.counts, self._rules, call, is_shard=is_shard
+        ).finish(kernels, uncached)
+        if any(kernel.group.different for kernel in kernels):
+            events.warn(
+                f"torch {self._job.torch} compiles a kernel to other bytes than a torch with the "
+                "same ABI probe, so they do not share kernels; please report this to fawheel"
+            )

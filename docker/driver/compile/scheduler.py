@@ -1,269 +1,153 @@
-"""Getting every unit's object: from the cache, from another job's compiler, or from our own."""
+"""Running a graph of steps within the budget, with more room if memory runs out."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
-import math
 import queue
-import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from .. import system
-from ..compilers.kernel_command import Compiled
-from ..compilers.units import Unit
-from ..keys import miss_reasons
-from ..keys.inputs import UncacheableError
-from ..keys.kernel import Kernel, Shelf
 from ..protocol import events
-from ..protocol.events import KernelsEvent
-from ..resources.budget import Amount
-from ..stages.context import Context
-from ..system import log, process
+from ..resources.budget import Amount, Budget
+from ..resources.costs import Cost, History
+from ..system import log
+from ..system.errors import Cause, JobError
 from ..system.files import GIB
-from ..system.locks import Lock
-from .cache_counts import CacheCounts
-from .compiling import Compilers
+from ..system.process import Outcome
 
 POLL_SECONDS = 0.25
-_LISTING = Amount(1, GIB // 2)
-# As gcc, clang and cl say it.
-_MISSING_HEADER = re.compile(
-    r"error: (.+): No such file|error: '(.+)' file not found|Cannot open include file: '(.+)'"
-)
+_HEAD_START = 1e6  # Seconds; longer than any step.
 
-Sequel = Callable[[], None]  # What the deciding thread does once a compiler has ended.
+
+@dataclass(eq=False)
+class Step:
+    """It starts once no unfinished step has one of its inputs as an output."""
+
+    name: str
+    command: Callable[[int], Outcome]  # Runs with this many threads, on a thread of its own.
+    inputs: Sequence[Path] = ()
+    outputs: Sequence[Path] = ()
+    cost: Cost | None = None  # None for a compiler, whose cost is measured and kept by `name`.
+    threads: int = 1  # The most that it can use.
+    urgent: bool = False  # It may be all that keeps a wheel from being done, and goes first.
+    failure: str = ""  # How its error begins, unless it is a compiler.
+    tolerates: Callable[[Outcome], object] = lambda _: False  # The failures that `then` deals with.
+    then: Callable[[Outcome], None] = lambda _: None  # Called by wait(); it may add steps.
 
 
 class Scheduler:
-    """The calling thread decides, and alone uses the stores; each compiler has a thread."""
+    """Only one thread may call it."""
 
-    def __init__(
-        self, context: Context, cwd: Path, env: Mapping[str, str], counts: CacheCounts
-    ) -> None:
-        self._context = context
-        self._cwd, self._env = cwd, env
-        self._counts = counts
-        self.compilers = Compilers(context)
-        self._finished: queue.Queue[tuple[Unit, Sequel | Exception]] = queue.Queue()
-        self._in_flight: dict[Unit, bool] = {}  # Whether it is a kernel.
-        self._pending: list[Kernel] = []
-        self._uncached: list[Unit] = []  # Kernels that wait for a compiler.
-        self._reported = (-1, 0.0)
+    def __init__(self, budget: Budget, history: History) -> None:
+        self._budget = budget
+        self._history = history
+        self._waiting: list[Step] = []  # The longest first.
+        self._running: set[Step] = set()
+        self._started: dict[Step, float] = {}
+        self._finished: queue.Queue[tuple[Step, Outcome | Exception]] = queue.Queue()
+        # One more than can run, so that a step already asks for the core that comes free.
+        self.slots = budget.limit.cpus + 1
 
-    def start_binding(self, unit: Unit) -> None:
-        self._start_as_asked(unit, is_kernel=False)
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting or self._running)
 
-    def finish(self, kernels: list[Kernel], uncached: list[Unit]) -> None:
-        """Returns when these kernels and all started units have their objects."""
-        self._counts.total += len(kernels) + len(uncached)
-        self._pending = sorted(kernels, key=lambda one: -self.compilers.cost(one.unit).seconds)
-        self._uncached = sorted(uncached, key=lambda one: self.compilers.cost(one).seconds)
-        shelves = {kernel.shelf for kernel in kernels}
-        while self._pending or self._uncached or self._in_flight:
-            for shelf in shelves:
-                shelf.store.refresh()
-            self._pending = [kernel for kernel in self._pending if not self._fetch(kernel)]
-            while self._uncached and self._room() > 0:
-                self._start_as_asked(self._uncached.pop(), is_kernel=True)
-            self._start_misses()
-            for shelf in shelves:
-                self._start_comparison(shelf)
-            self._report()
-            if self._pending or self._in_flight:
-                self._collect()
-        self._report()
-        for shelf in shelves:
-            shelf.store.refresh()
-        if any(shelf.store.different for shelf in shelves):
-            events.warn(
-                f"torch {self._context.job.torch} compiles a kernel to other bytes than a torch "
-                "with the same ABI probe, so they do not share kernels; "
-                "please report this to fawheel"
-            )
+    def add(self, *steps: Step) -> None:
+        """A step must not be added before those that make its inputs."""
+        self._waiting += steps
+        self._waiting.sort(key=lambda step: -self._cost(step).seconds)
+        self._start_ready()
 
-    def _fetch(self, kernel: Kernel) -> bool:
-        while entry := kernel.entry():
-            if (content := kernel.shelf.store.read(entry)) is not None:
-                _write(kernel.unit.output, content)
-                self._counts.hits += 1
-                return True
-        # What another torch has cached is compared once, by a wheel's job, and not in each shard.
-        done = bool(self._context.shard) and kernel.awaits_comparison()
-        self._counts.hits += done
-        return done
-
-    def _room(self) -> int:
-        """One more than can run, so that a unit already waits when a core comes free."""
-        return self._context.budget.limit.cpus + 1 - sum(self._in_flight.values())
-
-    def _start_misses(self) -> None:
-        room = self._room()
-        locks: dict[Kernel, Lock] = {}
-        for kernel in self._pending:
-            if len(locks) >= room:
-                break
-            if kernel.awaits_comparison():
-                continue
-            lock = kernel.shelf.store.lock(kernel.scan_key)
-            if lock.acquire(wait=False):  # Else another job has it.
-                locks[kernel] = lock
-        for shelf in {kernel.shelf for kernel in locks}:
-            shelf.store.refresh()
-        for kernel, lock in locks.items():
-            if kernel.entry() or kernel.awaits_comparison():
-                lock.release()
-            elif kernel.awaits_check():
-                self._start_check(kernel, lock)
-            else:
-                self._start_kernel(kernel, lock, kernel.why_missed())
-
-    def _start_comparison(self, shelf: Shelf) -> None:
-        """Compiles one kernel that another torch has cached. It waits until all are there, so
-        that it can pick a cheap one."""
-        waiting = [kernel for kernel in self._pending if kernel.shelf is shelf]
-        lock = shelf.store.lock("comparison")
-
-        def all_await_it() -> bool:
-            return bool(waiting) and all(kernel.awaits_comparison() for kernel in waiting)
-
-        busy = any(unit in shelf.group.keys for unit in self._in_flight)
-        if busy or self._context.shard or not all_await_it() or not lock.acquire(wait=False):
-            return
-        shelf.store.refresh()
-        if not all_await_it():
-            lock.release()
-            return
-        # Forward kernels use all that kernels use of torch.
-        cheapest = min(
-            waiting,
-            key=lambda one: ("fwd" not in one.unit.name, self.compilers.cost(one.unit).seconds),
-        )
-        self._start_kernel(cheapest, lock, miss_reasons.COMPARISON)
-
-    def _start_check(self, kernel: Kernel, lock: Lock) -> None:
-        def work() -> Sequel:
-            with self._context.budget.lease(_LISTING, math.inf):
-                listing = kernel.shelf.group.command.compile(kernel.unit.source, list_only=True)
-            return functools.partial(sequel, listing)
-
-        def sequel(listing: Compiled) -> None:
-            kernel.check(listing)
-            lock.release()
-            log.write(f"checked {kernel.unit.name} in {listing.outcome.cpu_seconds:.1f} s of CPU")
-            self._pending.insert(0, kernel)
-
-        self._pending.remove(kernel)
-        self._start(kernel.unit, work, is_kernel=True)
-
-    def _start_kernel(self, kernel: Kernel, lock: Lock, reason: str) -> None:
-        unit, results = kernel.unit, []
-
-        def attempt(threads: int) -> process.Outcome:
-            compiled = kernel.shelf.group.command.compile(unit.source, threads)
-            results.append(compiled)
-            if compiled.outcome.code and (found := _MISSING_HEADER.search(compiled.outcome.output)):
-                name = next(filter(None, found.groups()))
-                raise UncacheableError(f"it needs {name}, which no plain #include names")
-            return compiled.outcome
-
-        def work() -> Sequel:
-            try:
-                self.compilers.run(unit, attempt, urgent=reason == miss_reasons.COMPARISON)
-            except UncacheableError as error:
-                return functools.partial(bypass, str(error), None)
-            return store
-
-        def store() -> None:
-            try:
-                kernel.store(results[-1])
-            except UncacheableError as error:
-                bypass(str(error), None if error.needs_own_command else results[-1].content)
-            else:
-                lock.release()
-                _write(unit.output, results[-1].content)
-
-        def bypass(why: str, content: bytes | None) -> None:
-            lock.release()
-            self._counts.bypass(unit, why)
-            if content is not None:
-                _write(unit.output, content)
-            elif not self._context.shard:
-                self._uncached.append(unit)
-
-        self._counts.miss(unit, reason)
-        self._context.kernel_cache.grew = True
-        self._pending.remove(kernel)
-        self._start(unit, work, is_kernel=True)
-
-    def _start_as_asked(self, unit: Unit, *, is_kernel: bool) -> None:
-        """With torch's own command."""
-        command = unit.command
-        # Python's own flags ask for debug information, which is much of a binding's time and size.
-        if "-g" in unit.flags and not {"CFLAGS", "CXXFLAGS"} & self._context.job.env.keys():
-            command += "" if unit.is_gpu_code else " -g0"
-
-        def attempt(_threads: int) -> process.Outcome:
-            unit.output.parent.mkdir(parents=True, exist_ok=True)
-            return process.run(system.shell(command), env=self._env, cwd=self._cwd)
-
-        def work() -> Sequel:
-            self.compilers.run(unit, attempt, urgent=not is_kernel)
-            return lambda: None
-
-        self._start(unit, work, is_kernel=is_kernel)
-
-    def _start(self, unit: Unit, work: Callable[[], Sequel], *, is_kernel: bool) -> None:
-        def main() -> None:
-            try:
-                self._finished.put((unit, work()))
-            except Exception as error:
-                self._finished.put((unit, error))
-
-        self._in_flight[unit] = is_kernel
-        threading.Thread(target=main, daemon=True).start()
-
-    def _collect(self) -> None:
-        # With all our cores spoken for, only a finished unit can change anything.
-        busy = len(self._in_flight) > self._context.budget.limit.cpus
+    def wait(self) -> None:
+        """Returns when steps have finished, or after a while. Raises if one has failed."""
+        if self._waiting and not self._running:
+            raise JobError(f"the inputs of {self._waiting[0].name} depend on each other")
+        # With all our cores spoken for, only a finished step can change anything.
+        timeout = 5 if len(self._running) >= self.slots else POLL_SECONDS
         errors = []
         with contextlib.suppress(queue.Empty):
-            timeout = 5 if busy else POLL_SECONDS
-            while True:  # All that have finished, since each round passes over every kernel.
-                unit, result = self._finished.get(timeout=timeout)
-                del self._in_flight[unit]
+            while True:  # All that have finished, since a caller may pass over every kernel next.
+                step, result = self._finished.get(timeout=timeout)
                 timeout = 0
                 if isinstance(result, Exception):
-                    errors.append(result)  # Kernels that finished beside it are still stored.
+                    errors.append(result)  # What finished beside it is still kept.
                 else:
-                    result()
+                    step.then(result)
+                    self._running.remove(step)
+                    del self._started[step]
         if errors:
             raise errors[0]
+        self._start_ready()
 
-    def _report(self) -> None:
-        waiting = len(self._pending) + len(self._uncached) + sum(self._in_flight.values())
-        done = self._counts.total - waiting
-        last_done, last_time = self._reported
-        # The estimate passes over every kernel, so thousands of them are reported less often.
-        if time.monotonic() - last_time < (15 if done == last_done else waiting // 1000):
-            return
-        self._reported = (done, time.monotonic())
-        cold = [k.unit for k in self._pending if not (k.awaits_comparison() or k.awaits_check())]
-        unfinished = [*self._in_flight, *self._uncached, *cold]
-        events.send(
-            KernelsEvent(
-                done=done,
-                total=self._counts.total,
-                hits=self._counts.hits,
-                uncached=len(self._counts.uncached),
-                seconds_left=round(self.compilers.seconds_left(unfinished)),
+    def finish(self) -> None:
+        while self.busy:
+            self.wait()
+
+    def seconds_left(self, to_come: Iterable[str]) -> float:
+        """With the steps of these names, if this job had the engine to itself."""
+        now, limit = time.monotonic(), self._budget.limit
+        steps = [*self._running, *self._waiting]
+        work = [(self._cost(step), now - self._started.get(step, now)) for step in steps]
+        work += [(self._history.cost(name), 0) for name in to_come]
+        # A step that has overrun its estimate is seldom about to end.
+        left = [max(cost.seconds - past, past / 5) for cost, past in work]
+        by_memory = sum(time * cost.memory for time, (cost, _) in zip(left, work)) / limit.memory
+        return max(sum(left) / limit.cpus, min(by_memory, sum(left)), *left, 0)
+
+    def _cost(self, step: Step) -> Cost:
+        return step.cost or self._history.cost(step.name)
+
+    def _start_ready(self) -> None:
+        unmade = {path for step in (*self._waiting, *self._running) for path in step.outputs}
+        room = self.slots - sum(not step.urgent for step in self._running)
+        for step in self._waiting:
+            if (step.urgent or room > 0) and unmade.isdisjoint(step.inputs):
+                room -= not step.urgent
+                self._running.add(step)
+                threading.Thread(target=self._work, args=[step], daemon=True).start()
+        self._waiting = [step for step in self._waiting if step not in self._running]
+
+    def _work(self, step: Step) -> None:
+        try:
+            self._finished.put((step, self._run(step)))
+        except Exception as error:
+            self._finished.put((step, error))
+
+    def _run(self, step: Step) -> Outcome:
+        limit, cost = self._budget.limit, self._cost(step)
+        threads = min(step.threads, self._history.targets, limit.cpus)
+        need = Amount(threads, cost.memory * threads)
+        while True:
+            with self._budget.lease(need, cost.seconds + step.urgent * _HEAD_START):
+                self._started[step] = time.monotonic()
+                outcome = step.command(threads)
+            if outcome.code and step.tolerates(outcome):
+                return outcome
+            if outcome.output.strip():
+                log.write(outcome.output.rstrip())
+            if outcome.code == 0:
+                break
+            if not outcome.ran_out_of_memory:
+                raise outcome.error(step.failure or f"compiling {step.name} failed")
+            if threads == 1 and need.cpus >= limit.cpus:
+                raise JobError(
+                    f"out of memory: {step.name} does not fit even alone, with one thread",
+                    "give the engine more memory or raise --memory; finished kernels are kept",
+                    outcome.excerpt(),
+                    Cause.OUT_OF_MEMORY,
+                )
+            # Taking more of the budget than it uses leaves room for fewer neighbours.
+            threads = 1
+            need = Amount(min(need.cpus * 4, limit.cpus), min(need.memory * 2, limit.memory))
+            retry = f"out of memory in {step.name}; trying again with fewer threads"
+            events.warn(retry, Cause.OUT_OF_MEMORY)
+        if not step.cost:
+            self._history.record(step.name, Cost(outcome.cpu_seconds, outcome.peak_memory))
+            log.write(
+                f"compiled {step.name} in {outcome.wall_seconds:.1f} s "
+                f"({outcome.cpu_seconds:.1f} s of CPU, {outcome.peak_memory / GIB:.1f} GiB)"
             )
-        )
-
-
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+        return outcome

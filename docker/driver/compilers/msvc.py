@@ -1,4 +1,4 @@
-"""Reading what nvcc and cl print on Windows."""
+"""The toolchain on Windows, from what nvcc prints there."""
 
 from __future__ import annotations
 
@@ -9,14 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .. import system
-from ..keys.include_scan import read_code
 from ..system.files import files_under
 from .toolchain import Toolchain
 from .units import INCLUDE_FLAGS, values_of
 
 _INCLUDE_FLAGS = (*INCLUDE_FLAGS, "/I", "-external:I", "/external:I")
-_LINE_MARKER = re.compile(r'^[ \t]*#(?:line)? \d+ "(.*)".*$', re.MULTILINE)
-_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 
 
 class MsvcToolchain(Toolchain):
@@ -61,20 +58,3 @@ class MsvcToolchain(Toolchain):
             return None
         self._programs.add(os.path.realpath(path))
         return os.path.realpath(path)
-
-
-def like_gcc(listing: str, torch_folders: Sequence[str]) -> str:
-    """Turns the output of `cl -E` into that of `gcc -E -dD`. cl lists no macros, so all that
-    torch's files define under any condition count."""
-    seen = set()
-
-    def marker(match: re.Match[str]) -> str:
-        path = os.path.normpath(match[1].replace("\\\\", "\\"))
-        for folder in torch_folders:
-            if os.path.normcase(path).startswith(os.path.normcase(folder)):
-                macros = [] if path in seen else _DEFINE.findall(read_code(path))
-                seen.add(path)
-                return f'# 1 "{folder}"' + "".join(f"\n#define {name}" for name in macros)
-        return '# 1 ""'
-
-    return _LINE_MARKER.sub(marker, listing)

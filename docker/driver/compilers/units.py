@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import system
-from ..compile.ninja_file import Edge
 
 INCLUDE_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--system-include")
 FORCED_INCLUDE_FLAGS = ("-include", "--pre-include", "-imacros")
@@ -43,6 +42,10 @@ class Unit:
     @property
     def is_gpu_code(self) -> bool:
         return self.source.endswith((".cu", ".hip"))
+
+    def write_object(self, content: bytes) -> None:
+        self.output.parent.mkdir(parents=True, exist_ok=True)
+        self.output.write_bytes(content)
 
 
 def values_of(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
@@ -79,14 +82,16 @@ def _split(template: str) -> tuple[str, tuple[str, ...], int]:
     return compiler, tuple(flags), threads
 
 
-def from_edge(edge: Edge, cwd: Path, defines: Sequence[str]) -> Unit:
-    source, output = edge.inputs[0], edge.outputs[0]
+def from_command(
+    command: str, inputs: Sequence[str], output: str, cwd: Path, defines: Sequence[str]
+) -> Unit:
+    source = inputs[0]
     extra = "".join(f" {system.quote('-D' + name)}" for name in defines)
-    command = edge.command.replace(" /showIncludes ", " ")  # Only ninja wants that list of cl's.
+    command = command.replace(" /showIncludes ", " ")  # Only ninja wants that list of cl's.
     # Thousands of units differ only in their files, so each template is split once.
     template = command.replace(system.quote(output), "\0OUT")
     template = template.replace(system.quote(source), "\0IN") + extra
-    plain = len(edge.inputs) == 1 and " -c \0IN " in template and not _SHELL_SYNTAX.search(template)
+    plain = len(inputs) == 1 and " -c \0IN " in template and not _SHELL_SYNTAX.search(template)
     compiler, flags, threads = _split(template) if plain else ("", (), 1)
     path = os.path.normpath(cwd / source)
     return Unit(path, cwd / output, command + extra, compiler, flags, threads)

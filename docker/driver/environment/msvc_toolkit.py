@@ -8,11 +8,12 @@ import shutil
 import sys
 from pathlib import Path
 
+from ..cache.layout import Cache
 from ..protocol.job import Job, major_minor
-from ..stages.context import Context
 from ..system import process
 from ..system.errors import Cause, JobError
 from . import packages
+from .workspace import Workspace
 
 PTXAS_VERSION = "12.8.93"
 _HINT = "install Visual Studio's Build Tools with the C++ tools for x64, and start with run.ps1"
@@ -29,18 +30,18 @@ def usual_homes(job: Job) -> list[str | None]:
     ]
 
 
-def find_compiler(context: Context) -> tuple[dict[str, str], str]:
+def find_compiler(job: Job, workspace: Workspace) -> tuple[dict[str, str], str]:
     """The variables that it needs, and its version. Its banner is translated; macros are not."""
-    probe = context.folder("tmp") / "probe.c"
+    probe = workspace.folder("tmp") / "probe.c"
     probe.write_text("#include <stdlib.h>\n#ifdef _M_X64\nfawheel_x64 _MSC_FULL_VER\n#endif\n")
     command: list[str | Path] = ["cl", "/nologo", "/EP", probe]
     output = process.check("MSVC is missing or lacks its headers", command, hint=_HINT)
     if not (version := re.search(r"fawheel_x64 (\d\d)(\d\d)(\d+)", output)):
         raise JobError("the cl on PATH does not compile for x64", _HINT)
     env = {}
-    if context.job.python.endswith("t"):
+    if job.python.endswith("t"):
         # Without it, Python's headers ask for the library and layout of the ordinary build.
-        env["CL"] = f"/DPy_GIL_DISABLED=1 {context.job.variable('CL')}"
+        env["CL"] = f"/DPy_GIL_DISABLED=1 {job.variable('CL')}"
     return env, ".".join(version.groups())
 
 
@@ -66,16 +67,16 @@ def needs_other_ptxas(toolkit: str) -> bool:
     return major == 12 and minor < 8
 
 
-def own_toolkit(context: Context, home: Path) -> Path:
+def own_toolkit(job: Job, cache: Cache, workspace: Workspace, home: Path) -> Path:
     """The toolkit again, in the work folder. There its path is short and the same on every
     machine, and neither a patch nor another ptxas changes what the user has installed."""
-    own = context.work / "cuda"
+    own = workspace.work / "cuda"
     for part in ("bin", "include", "lib", "nvvm"):
         shutil.copytree(home / part, own / part, ignore=_large_libraries, copy_function=_link)
-    if needs_other_ptxas(context.job.toolkit):
+    if needs_other_ptxas(job.toolkit):
         wanted = [f"nvidia-cuda-nvcc-cu12=={PTXAS_VERSION}"]
         title = f"ptxas {PTXAS_VERSION}"
-        folder = packages.provide_tools(context.cache, title, sys.executable, "", wanted)
+        folder = packages.provide_tools(cache, title, sys.executable, "", wanted)
         (own / "bin" / "ptxas.exe").unlink()
         _link(
             str(folder / "nvidia" / "cuda_nvcc" / "bin" / "ptxas.exe"), str(own / "bin/ptxas.exe")

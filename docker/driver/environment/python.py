@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from .. import system
-from ..stages.context import Context
+from ..cache.layout import Cache
+from ..protocol.job import Job
 from ..system import process
 from ..system.errors import JobError
 from . import packages, torch_package
+from .workspace import Workspace
 
 # Pinned, because setuptools writes itself into the wheel and newer ones break older tags.
 BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
@@ -33,19 +35,18 @@ class Python:
     setuptools_folder: str
 
 
-def prepare(context: Context) -> Python:
-    job = context.job
+def prepare(job: Job, cache: Cache, workspace: Workspace) -> Python:
     present = _interpreters(job.python)
     found = [one for one in present if one["version"] == job.python and one["has_headers"]]
     own = next((o for o in found if o["torch"] and torch_package.serves(job, o["torch"])), None)
-    base = own or (found[0] if found else _install_interpreter(context))
-    folders = own["site_folders"] if own else [_install_torch(context, base, present)]
+    base = own or (found[0] if found else _install_interpreter(job, cache))
+    folders = own["site_folders"] if own else [_install_torch(job, cache, workspace, base, present)]
     if not (own and own["has_tools"] and (own["has_einops"] or job.backend != "triton")):
         title = f"build tools for Python {job.python}"
-        tools = packages.provide_tools(context.cache, title, base["executable"], "", BUILD_TOOLS)
+        tools = packages.provide_tools(cache, title, base["executable"], "", BUILD_TOOLS)
         folders = [str(tools), *folders]
 
-    ready = _make_environment(context, base["executable"], folders)
+    ready = _make_environment(workspace, base["executable"], folders)
     torch = ready["torch"]
     if problem := torch_package.mismatch(job, torch) if torch else "the index gave no torch":
         raise JobError(problem, "choose a torch-index that has this torch for this toolkit")
@@ -74,33 +75,35 @@ def _interpreters(version: str) -> list[Description]:
     return list(filter(None, (_inspect(path, "--tools") for path in paths)))
 
 
-def _install_interpreter(context: Context) -> Description:
-    version = context.job.python
+def _install_interpreter(job: Job, cache: Cache) -> Description:
+    version = job.python
 
     def fill(folder: Path) -> None:
         arguments: list[str | Path] = ["python", "install", "--no-bin", "-i", folder, version]
-        outcome = packages.run_uv(context.cache, arguments)
+        outcome = packages.run_uv(cache, arguments)
         if outcome.code:
             raise outcome.error(
                 f"the image has no Python {version} with headers, and uv cannot install one",
                 "use an image that has it, or set UV_PYTHON_INSTALL_MIRROR: uv's come from GitHub",
             )
 
-    folder = packages.provide(context.cache, f"Python {version}", None, fill)
+    folder = packages.provide(cache, f"Python {version}", None, fill)
     described = _inspect(str(max(folder.glob(system.UV_PYTHON))))
     if not described:
         raise JobError(f"uv's Python {version} does not run here", "use an image that has it")
     return described
 
 
-def _install_torch(context: Context, python: Description, present: list[Description]) -> str:
+def _install_torch(
+    job: Job, cache: Cache, workspace: Workspace, python: Description, present: list[Description]
+) -> str:
     try:
-        folder = torch_package.install(context, python["executable"])
+        folder = torch_package.install(job, cache, workspace, python["executable"])
     except JobError as error:
         # A vendor's torch is on no index, so the cell may have meant the one that is here.
         if not (other := next((one for one in present if one["torch"]), None)):
             raise
-        has = f"{torch_package.describe(context.job, other['torch'])} for Python {other['version']}"
+        has = f"{torch_package.describe(job, other['torch'])} for Python {other['version']}"
         raise JobError(
             f"{error}; the image has {has}{'' if other['has_headers'] else ' without Python.h'}",
             f"to use the image's, name those versions in the cell; otherwise {error.hint}",
@@ -108,11 +111,11 @@ def _install_torch(context: Context, python: Description, present: list[Descript
             error.cause,
         ) from error
     # The binding holds the path of torch's headers, which must not vary with the index.
-    return str(system.link_folder(context.work / "site", folder))
+    return str(system.link_folder(workspace.work / "site", folder))
 
 
-def _make_environment(context: Context, base: str, folders: list[str]) -> Description:
-    venv = context.work / "venv"
+def _make_environment(workspace: Workspace, base: str, folders: list[str]) -> Description:
+    venv = workspace.work / "venv"
     process.check("cannot make a virtual environment", [base, "-m", "venv", "--without-pip", venv])
     site = next(venv.glob(system.VENV_PACKAGES))
     lines = [f"import site; site.addsitedir({folder!a})\n" for folder in folders]

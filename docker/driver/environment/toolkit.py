@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import system
+from ..cache.layout import Cache
 from ..protocol.job import Job, major_minor
-from ..stages.context import Context
 from ..system import process
 from ..system.causes import COMPILER_HINT, NETWORK_HINT
 from ..system.errors import Cause, JobError
 from ..system.files import FIXED_TIME, GIB, files_under
 from . import disk, msvc_toolkit, packages, rocm
+from .workspace import Workspace
 
 IN_TOOLKIT = "$CUDA_HOME/"  # Begins the file of a patch to the toolkit.
 FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
@@ -32,18 +33,17 @@ class Toolkit:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def prepare(context: Context) -> Toolkit:
-    job = context.job
+def prepare(job: Job, cache: Cache, workspace: Workspace) -> Toolkit:
     if job.backend == "triton":
         return Toolkit()
     if system.MSVC:
-        return _cuda_with_msvc(context)
+        return _cuda_with_msvc(job, cache, workspace)
     env, gcc = _host_compiler(job)
     if job.backend == "cuda":
         usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
-        home, version = _cuda(context, usual)
+        home, version = _cuda(job, cache, usual)
         if any(patch["file"].startswith(IN_TOOLKIT) for patch in job.patches):
-            home = _copy_to_patch(home, context.work / "cuda")
+            home = _copy_to_patch(home, workspace.work / "cuda")
         env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
         return Toolkit(home, env, {"cuda": version, "gcc": gcc})
     home, version, needs = _rocm(job)
@@ -65,12 +65,12 @@ def _copy_to_patch(home: Path, own: Path) -> Path:
     return own
 
 
-def _cuda_with_msvc(context: Context) -> Toolkit:
-    env, compiler = msvc_toolkit.find_compiler(context)
-    installed, version = _cuda(context, msvc_toolkit.usual_homes(context.job))
-    if not _allows_any_compiler(context.job):
-        msvc_toolkit.check_compiler(context.job, compiler, installed)
-    home = msvc_toolkit.own_toolkit(context, installed)
+def _cuda_with_msvc(job: Job, cache: Cache, workspace: Workspace) -> Toolkit:
+    env, compiler = msvc_toolkit.find_compiler(job, workspace)
+    installed, version = _cuda(job, cache, msvc_toolkit.usual_homes(job))
+    if not _allows_any_compiler(job):
+        msvc_toolkit.check_compiler(job, compiler, installed)
+    home = msvc_toolkit.own_toolkit(job, cache, workspace, installed)
     env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
     return Toolkit(home, env, {"cuda": version, "msvc": compiler})
 
@@ -126,24 +126,23 @@ def _nvcc_version(home: Path) -> str | None:
     return match[1] if match else None
 
 
-def _cuda(context: Context, usual: Iterable[str | None]) -> tuple[Path, str]:
-    job = context.job
+def _cuda(job: Job, cache: Cache, usual: Iterable[str | None]) -> tuple[Path, str]:
     found = _survey((job.variable("CUDA_HOME"), _home_of("nvcc"), *usual), _nvcc_version)
     if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
-        found.update(_survey([str(_install_cuda(context))], _nvcc_version))
+        found.update(_survey([str(_install_cuda(job, cache))], _nvcc_version))
     if chosen := _choose(job, found):
         return chosen
     raise _not_found("CUDA", job, found)
 
 
-def _install_cuda(context: Context) -> Path:
-    version = major_minor(context.job.toolkit)
+def _install_cuda(job: Job, cache: Cache) -> Path:
+    version = major_minor(job.toolkit)
     inside = Path("nvidia", f"cu{version.split('.')[0]}")
 
     def fill(folder: Path) -> None:
         disk.require_space(folder.parent, 2 * GIB, f"CUDA {version}")
         requirement = f"cuda-toolkit[{CUDA_PARTS}]=={version}.*"
-        outcome = packages.install(context.cache, sys.executable, folder, [requirement])
+        outcome = packages.install(cache, sys.executable, folder, [requirement])
         if outcome.code:
             what = f"the image has no CUDA {version}, and NVIDIA's wheels cannot be installed"
             raise outcome.error(what, NETWORK_HINT)
@@ -153,7 +152,7 @@ def _install_cuda(context: Context) -> Path:
         for header in files_under(home / "include"):
             os.utime(header, (FIXED_TIME, FIXED_TIME))  # -lineinfo records file times.
 
-    return packages.provide(context.cache, f"CUDA {version}", CUDA_PARTS, fill) / inside
+    return packages.provide(cache, f"CUDA {version}", CUDA_PARTS, fill) / inside
 
 
 def _add_library_links(home: Path) -> None:

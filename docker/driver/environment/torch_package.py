@@ -9,12 +9,13 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from ..cache.layout import Cache
 from ..protocol.job import Job, major_minor
-from ..stages.context import Context
 from ..system import hashing, process
 from ..system.causes import NETWORK_HINT
 from ..system.files import GIB
 from . import disk, packages
+from .workspace import Workspace
 
 # ROCm's libraries hold code for every GPU, which compresses well.
 _USUAL_FOR_CUDA, _USUAL_FOR_ROCM = disk.Usual(3, 6 * GIB), disk.Usual(6, 16 * GIB)
@@ -67,15 +68,14 @@ def _label(version: str) -> list[int | str]:
     return [int(part) if part.isdigit() else part for part in parts]
 
 
-def install(context: Context, python: str) -> Path:
+def install(job: Job, cache: Cache, workspace: Workspace, python: str) -> Path:
     """The folder that holds the cell's torch for this interpreter, with its dependencies."""
-    job, cache = context.job, context.cache
     title = f"torch {job.torch} for Python {job.python}"
     kind, location = job.torch_index["kind"], job.torch_index["location"]
     identity, usual = location, _USUAL_FOR_CUDA if job.backend == "cuda" else _USUAL_FOR_ROCM
     sources = {"flat": [f"--find-links={location}"], "index": ["--index", location]}.get(kind, [])
     if kind == "folder":
-        folders = _wheel_folders(context)
+        folders = _wheel_folders(workspace)
         identity = {name: folder.name for name, folder in folders.items()}
         sources = [f"--find-links={folder}" for folder in folders.values()]
     sources += ["--prerelease=allow"] if "dev" in job.torch else []
@@ -107,12 +107,12 @@ def install(context: Context, python: str) -> Path:
     return packages.provide(cache, title, [kind, identity], fill)
 
 
-def _wheel_folders(context: Context) -> dict[str, Path]:
+def _wheel_folders(workspace: Workspace) -> dict[str, Path]:
     """Each of the bundle's wheels in a folder named by its hash. uv knows a cached wheel by its
     path, and would take the old bytes for a file that was replaced."""
     folders = {}
-    for wheel in sorted((context.bundle / "wheels").glob("*.whl")):
-        folder = folders[wheel.name] = context.folder(f"wheels/{hashing.of_file(wheel)[:32]}")
+    for wheel in sorted((workspace.bundle / "wheels").glob("*.whl")):
+        folder = folders[wheel.name] = workspace.folder(f"wheels/{hashing.of_file(wheel)[:32]}")
         try:
             os.link(wheel, folder / wheel.name)
         except OSError:

@@ -8,22 +8,29 @@ import shlex
 from pathlib import Path
 
 from .. import system
-from ..stages.context import Context
+from ..protocol.job import Job
+from ..protocol.rules import Rules
 from ..system import log
 from ..system.files import FIXED_TIME
 from .python import Python
 from .toolkit import Toolkit
+from .workspace import Workspace
 
 # These would quietly change what the wheel holds.
 _NOT_INHERITED = re.compile(
-    r"FLASH_ATT(N|ENTION)_\w+|TORCH_CUDA_ARCH_LIST|PYTORCH_NVCC|OPT_DIM|PYTHON(PATH|HOME)"
-    r"|LD_RUN_PATH|GH_\w*TOKEN|GITHUB_TOKEN"
+    r"TORCH_CUDA_ARCH_LIST|PYTORCH_NVCC|PYTHON(PATH|HOME)|LD_RUN_PATH|GH_\w*TOKEN|GITHUB_TOKEN"
 )
 _LIBRARY_PATHS = ("LD_LIBRARY_PATH", "LIBRARY_PATH")
 
 
-def for_setup(context: Context, python: Python, toolkit: Toolkit) -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
+def for_setup(
+    job: Job, rules: Rules, workspace: Workspace, python: Python, toolkit: Toolkit
+) -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not (_NOT_INHERITED.fullmatch(name) or rules.switches.fullmatch(name))
+    }
     if "LDFLAGS" in env and not system.MSVC:
         env["LDFLAGS"] = without_run_paths(env["LDFLAGS"])
     env.update(
@@ -31,13 +38,13 @@ def for_setup(context: Context, python: Python, toolkit: Toolkit) -> dict[str, s
         SOURCE_DATE_EPOCH=str(FIXED_TIME),
         PYTHONHASHSEED="0",
         PYTHONUNBUFFERED="1",
-        **dict.fromkeys(system.TEMP_VARIABLES, str(context.folder("tmp"))),
+        **dict.fromkeys(system.TEMP_VARIABLES, str(workspace.folder("tmp"))),
         **system.VARIABLES,
     )
-    env.update({**context.job.env, **toolkit.env})
+    env.update({**job.env, **toolkit.env})
     for name in filter(env.get, _LIBRARY_PATHS):
         env[name] = _without_other_torches(name, env[name], python)
-    folders = [context.folder("bin"), Path(python.executable).parent]
+    folders = [workspace.folder("bin"), Path(python.executable).parent]
     folders += [toolkit.home / "bin"] if toolkit.home else []
     env["PATH"] = os.pathsep.join([*map(str, folders), env.get("PATH", os.defpath)])
     return env

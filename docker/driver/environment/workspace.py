@@ -1,16 +1,32 @@
-"""The folder that a job works in."""
+"""The folders that a job works in."""
 
 from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import system
 from ..protocol import events
 from ..system.errors import JobError
 from ..system.locks import Lock
+
+
+@dataclass(frozen=True)
+class Workspace:
+    bundle: Path
+    work: Path  # Compilers write this path into objects, so it is the same for every job.
+
+    @property
+    def source(self) -> Path:
+        return self.work / "src"
+
+    def folder(self, name: str) -> Path:
+        path = self.work / name
+        path.mkdir(parents=True, exist_ok=True)
+        return path
 
 
 @contextmanager

@@ -14,12 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import system
-from ..compilers import msvc
 from ..compilers.kernel_command import KernelCommand
 from ..system import hashing, log
 from ..system.files import FIXED_TIME, is_inside, outermost
 from .include_scan import read_code
-from .torch_names import TorchNames, torch_code, unshown_state
+from .torch_names import TorchNames, like_gcc, torch_code, unshown_state
 
 # In an order that compiles: UnpackRaw.cuh includes nothing itself.
 HEADERS = (
@@ -149,4 +148,4 @@ def _preprocess(command: KernelCommand, source: Path, torch_folders: Sequence[st
         log.write(outcome.output)
         return None
     text = listing.read_text(errors="replace")
-    return msvc.like_gcc(text, torch_folders) if system.MSVC else text
+    return like_gcc(text, torch_folders) if system.MSVC else text

@@ -14,10 +14,12 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from .. import system
 from ..cache.group import NAME_PART
-from ..cache.layout import KERNELS, NOTES
+from ..cache.layout import KERNELS, NOTES, Cache
 from ..compilers import kernel_command
 from ..compilers.kernel_command import KernelCommand
 from ..compilers.msvc import MsvcToolchain
@@ -25,7 +27,8 @@ from ..compilers.toolchain import Toolchain
 from ..compilers.units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, unpredictable, values_of
 from ..environment.python import Python
 from ..protocol import events
-from ..stages.context import Context
+from ..protocol.job import Job
+from ..protocol.rules import Rules
 from ..system import hashing, log
 from ..system.files import files_under, is_inside, outermost, write_atomically
 from ..system.locks import Lock
@@ -46,42 +49,57 @@ _ACTS_AS_FLAG = re.compile(
 )
 _HOLDS_FOLDERS = re.compile(r"CPATH|(C|CPLUS)_INCLUDE_PATH")
 _FINDS_PROGRAMS = system.SEARCH_VARIABLES
-_READ_BY_SETUP_ALONE = re.compile(
-    r"FLASH_ATT(N|ENTION)_\w+|MAX_JOBS|NVCC_THREADS|BUILD_TARGET|OPT_DIM|GPU_ARCHS"
-    r"|PYTORCH_ROCM_ARCH"
-)
+
+
+def compiler_env(env: Mapping[str, str], job: Job, rules: Rules) -> dict[str, str]:
+    """Those of ninja's variables that a kernel's compiler gets."""
+    named = (*job.env, *system.FLAG_VARIABLES)
+    return {
+        name: value
+        for name, value in env.items()
+        if name in _FINDS_PROGRAMS
+        or (
+            (_ACTS_AS_FLAG.fullmatch(name) or name in named)
+            and not rules.setup_variables.fullmatch(name)
+        )
+    }
+
+
+class KeySetting(NamedTuple):
+    """What the keys of one build.ninja have in common."""
+
+    tree: SourceTree
+    python: Python
+    env: dict[str, str]  # From compiler_env().
+    work: Path
+    cache: Cache  # Keeps the findings of ABI probes.
+    kernel_cache: Cache
 
 
 @dataclass(frozen=True)
 class GroupKeys:
+    """The name of a cache group, and how its kernels are keyed and compiled."""
+
     name: str
     ingredients: dict[str, str]
     maker: str
     command: KernelCommand
     coverage: Coverage
-    keys: dict[Unit, str]  # The scan keys.
+    scan_keys: dict[Unit, str]
     scanned: dict[Unit, frozenset[str]]  # The files that each scan key holds.
 
 
 class KeyBuilder:
     """The GPU units of one build.ninja that have the same compiler and flags."""
 
-    def __init__(
-        self, context: Context, python: Python, tree: SourceTree, env: Mapping[str, str], unit: Unit
-    ) -> None:
-        self._context = context
-        self._python = python
-        self._tree = tree
+    def __init__(self, setting: KeySetting, unit: Unit) -> None:
+        self._setting = setting
+        self._python = python = setting.python
+        self._tree = tree = setting.tree
         self._compiler = unit.compiler
         self._flags = unit.flags
-        self._variables = {
-            name: value
-            for name, value in env.items()
-            if (_ACTS_AS_FLAG.fullmatch(name) or name in (*context.job.env, *system.FLAG_VARIABLES))
-            and not _READ_BY_SETUP_ALONE.fullmatch(name)
-            and name not in _FINDS_PROGRAMS
-        }
-        self._env = {**self._variables, **{n: env[n] for n in _FINDS_PROGRAMS if n in env}}
+        self._env = setting.env
+        self._variables = {n: value for n, value in self._env.items() if n not in _FINDS_PROGRAMS}
         flags, searched = list(unit.flags), []
         for name, value in self._variables.items():
             if name in ("CL", "_CL_") or ("FLAGS" in name and _ACTS_AS_FLAG.fullmatch(name)):
@@ -163,13 +181,13 @@ class KeyBuilder:
     def _prefer_undivided(self, groups: list[GroupKeys]) -> list[GroupKeys]:
         """Release 0.1.0 kept all in one group. What it cached there stays there."""
         whole = self._group(list(self.kernels), self._measure(list(self.kernels)))
-        folder = self._context.kernel_cache.root / KERNELS / whole.name
+        folder = self._setting.kernel_cache.root / KERNELS / whole.name
         cached = {path.name[:NAME_PART] for path in folder.glob("*.o")}
         for group in groups:
-            for unit, key in list(group.keys.items()):
+            for unit, key in list(group.scan_keys.items()):
                 stays = key[:NAME_PART] in cached and group.name != whole.name
-                del (group if stays else whole).keys[unit]
-        return [group for group in (*groups, whole) if group.keys]
+                del (group if stays else whole).scan_keys[unit]
+        return [group for group in (*groups, whole) if group.scan_keys]
 
     def _group(self, units: list[Unit], finding: abi_probe.Finding | None) -> GroupKeys:
         """Without a finding, the units name nothing of torch."""
@@ -213,7 +231,7 @@ class KeyBuilder:
     def _measure(self, units: list[Unit]) -> abi_probe.Finding:
         keys = sorted(self._keys[unit] for unit in units)
         subject = [self._ingredients, keys, self._torch, abi_probe.USES, abi_probe.HEADERS]
-        note = self._context.cache.use(NOTES, "torch") / hashing.of_value(subject)
+        note = self._setting.cache.use(NOTES, "torch") / hashing.of_value(subject)
         with Lock(note.with_suffix(".lock")):
             try:
                 return abi_probe.Finding(*json.loads(note.read_bytes()))
@@ -249,7 +267,7 @@ class KeyBuilder:
 
     def _kernel_command(self, *, torch: bool, python: bool) -> KernelCommand:
         return KernelCommand(
-            self._command(torch=torch, python=python), self._env, self._context.work
+            self._command(torch=torch, python=python), self._env, self._setting.work
         )
 
 

@@ -19,31 +19,31 @@ _GROUPS_TO_CONSIDER = 40
 class Explainer:
     """Explains by the cache as it was before the job added to it."""
 
-    def __init__(self, cache: Cache, group: GroupKeys, store: CacheGroup) -> None:
-        self._store = store
+    def __init__(self, cache: Cache, keys: GroupKeys, group: CacheGroup) -> None:
         self._group = group
-        self._cached = set(store.entries)
-        self._names = {key[:NAME_PART] for key in store.entries}
-        self._of_group = FIRST_TIME if store.entries else _against_nearest_group(cache, group)
+        self._keys = keys
+        self._cached = set(group.entries)
+        self._names = {key[:NAME_PART] for key in group.entries}
+        self._of_group = FIRST_TIME if group.entries else _against_nearest_group(cache, keys)
 
     def why(self, key: str | None, scan_key: str) -> str:
         """`key` is None if no checked key of the unit holds now."""
         if key is None:
-            for _, inputs in self._store.checks(scan_key):
-                if change := self._group.coverage.beyond_scan_key(inputs):
+            for _, inputs in self._group.checks(scan_key):
+                if change := self._keys.coverage.beyond_scan_key(inputs):
                     return f"its source or {change} changed"
             key = scan_key
-        if any(entry.maker in self._store.different for entry in self._store.entries.get(key, ())):
+        if any(entry.maker in self._group.different for entry in self._group.entries.get(key, ())):
             return TORCH_DIFFERS
         if key in self._cached:
             return DAMAGED
         return "its source changed" if key[:NAME_PART] in self._names else self._of_group
 
 
-def _against_nearest_group(cache: Cache, group: GroupKeys) -> str:
-    others = [folder for folder in cache.items(KERNELS) if folder.name != group.name]
+def _against_nearest_group(cache: Cache, keys: GroupKeys) -> str:
+    others = [folder for folder in cache.items(KERNELS) if folder.name != keys.name]
     recent = sorted(others, key=cache.last_use, reverse=True)[:_GROUPS_TO_CONSIDER]
-    new = group.ingredients
+    new = keys.ingredients
     options = [differences(old, new) for old in map(read_manifest, recent) if _related(old, new)]
     changes: list[str] = min(options, key=len, default=[])
     more = f"; and {len(changes) - 2} more changes" if len(changes) > 2 else ""

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from .include_scan import read_code
+
 _LINE_MARKER = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
+_CL_LINE_MARKER = re.compile(r'^[ \t]*#(?:line)? \d+ "(.*)".*$', re.MULTILINE)
+_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'""")
 _TOKEN = re.compile(r"[A-Za-z_]\w*|::|[{}()\[\];=:,<>]")
 _WORD = re.compile(r"\w+", re.ASCII)
@@ -21,6 +26,23 @@ _NOT_NAMES = {
     "__pragma",
 }
 ANYTHING = "using namespace"
+
+
+def like_gcc(listing: str, torch_folders: Sequence[str]) -> str:
+    """Turns the output of `cl -E` into that of `gcc -E -dD`. cl lists no macros, so all that
+    torch's files define under any condition count."""
+    seen = set()
+
+    def marker(match: re.Match[str]) -> str:
+        path = os.path.normpath(match[1].replace("\\\\", "\\"))
+        for folder in torch_folders:
+            if os.path.normcase(path).startswith(os.path.normcase(folder)):
+                macros = [] if path in seen else _DEFINE.findall(read_code(path))
+                seen.add(path)
+                return f'# 1 "{folder}"' + "".join(f"\n#define {name}" for name in macros)
+        return '# 1 ""'
+
+    return _CL_LINE_MARKER.sub(marker, listing)
 
 
 def torch_code(preprocessed: str, torch_folders: Sequence[str]) -> str:

@@ -7,11 +7,26 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..system.errors import JobError
 
 FORMAT = 1
+
+
+class Selection(NamedTuple):
+    """The kernels of one wheel; an empty list allows any."""
+
+    head_dims: list[int]
+    dtypes: list[str]
+
+    def holds(self, selector: str) -> bool:
+        """`selector` is such as "128/bf16"; every wheel holds an empty one."""
+        head_dim, _, dtype = selector.partition("/")
+        return not selector or (
+            (not self.head_dims or int(head_dim) in self.head_dims)
+            and (not self.dtypes or dtype in self.dtypes)
+        )
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,10 @@ class Job:
     repair_excludes: list[str] = field(default_factory=list)
 
     record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.head_dims, self.dtypes)
 
     def variable(self, name: str) -> str:
         """The cell's value, else this machine's, else nothing."""

@@ -10,15 +10,9 @@ from typing import NamedTuple
 
 from .. import system
 from ..system.files import GIB
+from .job import Selection
 
 MAINTENANCE_TASKS = ("size", "prune", "check", "export", "import", "gather")
-
-
-class Selection(NamedTuple):
-    """The kernels of one wheel; an empty list allows any."""
-
-    head_dims: list[int]
-    dtypes: list[str]
 
 
 class Shard(NamedTuple):

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from ..cache.group import Entry
 from ..cache.layout import Cache
+from ..environment.workspace import Workspace
 from ..protocol.job import Job
 from ..protocol.options import Shard
 from ..protocol.result import BuildResult
@@ -16,23 +15,12 @@ from ..resources.budget import Budget
 @dataclass
 class Context:
     job: Job
-    bundle: Path
-    work: Path  # Compilers write this path into objects, so it is the same for every job.
+    workspace: Workspace
     cache: Cache
     kernel_cache: Cache  # `cache`, or a throw-away one.
     budget: Budget
     audit: int = 0  # If set, recompile this many cached kernels and make no wheel.
     gpu_test: bool = False
     shard: Shard | None = None  # If set, compile only this share of the kernels, and no wheel.
-    compiled: dict[Path, list[Entry]] = field(default_factory=dict)  # By group.
     env: dict[str, str] = field(default_factory=dict)  # That of setup.py, once it is known.
     result: BuildResult = field(default_factory=BuildResult)
-
-    @property
-    def source(self) -> Path:
-        return self.work / "src"
-
-    def folder(self, name: str) -> Path:
-        path = self.work / name
-        path.mkdir(parents=True, exist_ok=True)
-        return path

@@ -14,10 +14,12 @@ SHELL = "shell"
 
 def leave_shell(context: Context, folder: Path) -> None:
     # The stand-in for ninja would wait for a driver that is gone.
-    for standin in context.work.glob("bin/ninja"):
+    for standin in context.workspace.work.glob("bin/ninja"):
         standin.unlink()
     variables = [f"{name}={value}" for name, value in (context.env or os.environ).items()]
-    place = context.source if context.source.is_dir() else context.work
+    place = (
+        context.workspace.source if context.workspace.source.is_dir() else context.workspace.work
+    )
     lines = [f"cd {shlex.quote(str(place))}", "shell=$(command -v bash || echo sh)"]
     lines.append(f'exec env {shlex.join(variables)} "$shell" "$@"')
     (folder / SHELL).write_text("\n".join([*lines, ""]), errors="surrogateescape")

@@ -30,7 +30,7 @@ def undefined_symbol_hint(symbol: str) -> str:
 
 def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> None:
     job = context.job
-    folder = context.work / "installed"
+    folder = context.workspace.work / "installed"
     script = Path(load_wheel.__file__).read_text()
     modules = filter(None, (job.module, job.package))
     installer = _installer(context, python)

@@ -15,9 +15,9 @@ from .context import Context
 
 
 def unpack(context: Context) -> None:
-    command = system.unpack_command(context.bundle / "source.tar")
-    process.check("cannot unpack the source", command, cwd=context.folder("src"))
-    if not (context.source / context.job.directory / "setup.py").exists():
+    command = system.unpack_command(context.workspace.bundle / "source.tar")
+    process.check("cannot unpack the source", command, cwd=context.workspace.folder("src"))
+    if not (context.workspace.source / context.job.directory / "setup.py").exists():
         raise JobError(
             f"the source has no {Path(context.job.directory, 'setup.py')}",
             "check that `source` is flash-attention",
@@ -26,9 +26,9 @@ def unpack(context: Context) -> None:
 
 def apply(context: Context, toolkit: Toolkit) -> None:
     for name in context.job.remove:
-        shutil.rmtree(_inside(context.source, name), ignore_errors=True)
+        shutil.rmtree(_inside(context.workspace.source, name), ignore_errors=True)
     for patch in context.job.patches:
-        root = context.source
+        root = context.workspace.source
         if patch["file"].startswith(IN_TOOLKIT) and toolkit.home and context.job.backend == "cuda":
             root = toolkit.home
         _edit(_inside(root, patch["file"].removeprefix(IN_TOOLKIT)), patch)
@@ -39,7 +39,7 @@ def _apply_for_compiler(context: Context, compiler: str) -> None:
     """Such a patch whose text is gone has nothing to do: the user's own may have come first."""
     applied = []
     for patch in context.job.compiler_patches:
-        path = _inside(context.source, patch["file"])
+        path = _inside(context.workspace.source, patch["file"])
         has_text = path.is_file() and patch["find"].encode() in path.read_bytes()
         if patch["compiler"] in compiler and has_text:
             _edit(path, patch)

@@ -12,6 +12,7 @@ from pathlib import Path
 from .. import system
 from ..environment import disk, gpu, packages, python, toolkit, variables
 from ..projects.flash_attention import aiter, attention_test, fa3_compilers
+from ..projects.flash_attention.rules import RULES
 from ..protocol import events
 from ..protocol.result import StageTime, WheelFile
 from ..system import hashing, log
@@ -46,7 +47,7 @@ def _twin_may_fail(context: Context) -> Iterator[None]:
 
 
 def run(context: Context, out: Path, *, with_twin: bool) -> None:
-    job = context.job
+    job, cache, workspace = context.job, context.cache, context.workspace
     if job.module and not job.platform.startswith(system.NAME):
         raise JobError(
             f"the cell is for {job.platform}, and this machine runs {system.NAME}",
@@ -55,12 +56,12 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
     with _stage(context, "prepare"):
         packages.drop_constraints()
         patch.unpack(context)
-        kit = toolkit.prepare(context)
-        interpreter = python.prepare(context)
+        kit = toolkit.prepare(job, cache, workspace)
+        interpreter = python.prepare(job, cache, workspace)
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
         context.result.versions = {**versions, **kit.versions}
-        env = context.env = variables.for_setup(context, interpreter, kit)
-        aiter.provide(context, env)
+        env = context.env = variables.for_setup(job, RULES, workspace, interpreter, kit)
+        aiter.provide(job, workspace, env)
         if context.gpu_test:
             cases = attention_test.cases(job)
             context.result.gpu_test = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
@@ -69,22 +70,22 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         patch.apply(context, kit)
 
     with _stage(context, "compile"):
-        for folder in (context.work, context.cache.root):
+        for folder in (workspace.work, cache.root):
             disk.require_space(folder, disk.FOR_THE_BUILD, "the build")
-        fa3_compilers.provide(context, interpreter, env)
+        fa3_compilers.provide(job, cache, workspace, interpreter, env)
         raw = setup_py.build_wheel(context, interpreter, env)
         if not raw:
             return
         events.detail("compressing")
         with context.budget.step():
-            plain = repack(raw, context.folder("packed"))
+            plain = repack(raw, workspace.folder("packed"))
 
     twin: Packed | None = None
     if with_twin and job.module and job.platform.startswith("linux"):
         with _stage(context, "repair"), _twin_may_fail(context):
             repaired = repair.repair(context, raw, env)
             with context.budget.step():
-                twin = repack(repaired, context.folder("packed"), like=plain)
+                twin = repack(repaired, workspace.folder("packed"), like=plain)
 
     with _stage(context, "test"):
         import_test.run(context, interpreter, plain.path, env)

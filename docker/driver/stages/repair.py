@@ -19,7 +19,7 @@ def repair(context: Context, raw: Path, env: dict[str, str]) -> Path:
     tag = sys.implementation.cache_tag
     tools = packages.provide_tools(context.cache, "auditwheel", sys.executable, tag, REQUIREMENTS)
     path = os.pathsep.join([str(tools / "bin"), env["PATH"]])
-    folder = context.folder("repaired")
+    folder = context.workspace.folder("repaired")
     command = [sys.executable, "-m", "auditwheel", "repair", "--zip-compression-level=0"]
     command += [f"--exclude={pattern}" for pattern in context.job.repair_excludes]
     with context.budget.step():

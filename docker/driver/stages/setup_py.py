@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import shutil
 import threading
@@ -10,9 +11,12 @@ from pathlib import Path
 
 from .. import system
 from ..compile import ninja_standin
-from ..compile.cache_counts import CacheCounts
-from ..compile.ninja_build import NinjaBuild
+from ..compile.ninja_build import NinjaBuilder
+from ..compile.steps import NinjaCall
 from ..environment.python import COMMAND_PACKAGE, Python
+from ..environment.workspace import Workspace
+from ..projects.flash_attention import subset
+from ..projects.flash_attention.rules import RULES
 from ..protocol import events
 from ..protocol.job import Job
 from ..system import process
@@ -22,22 +26,26 @@ from .context import Context
 
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
     """The wheel as setup.py makes it, uncompressed. An audit or a shard makes none."""
-    job = context.job
-    request = _install_standins(context, python)
-    dist = context.folder("raw")
-    name = context.folder("mailbox") / "wheel-name"
+    job, workspace = context.job, context.workspace
+    request = _install_standins(workspace, python)
+    dist = workspace.folder("raw")
+    name = workspace.folder("mailbox") / "wheel-name"
     command = [python.executable, "setup.py", f"--command-packages={COMMAND_PACKAGE}"]
     command += ["name_wheel", f"--file={name}", "bdist_wheel", "--compression=stored", f"-d{dist}"]
     python_tag, abi_tag = job.wheel.split("-")[2:4]
     if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
         command.append(f"--py-limited-api={python_tag}")
-    counts, calls = CacheCounts(), 0
+    builder = NinjaBuilder(
+        job, RULES, workspace, python, context.cache, context.kernel_cache, context.budget
+    )
+    stubs = functools.partial(subset.write_stubs, job.selection, workspace.folder("stubs"))
+    calls = 0
     setup: Future[process.Outcome] = Future()
 
     def run_setup() -> None:
         try:
             setup.set_result(
-                process.run(command, env=env, cwd=context.source / job.directory, echo=True)
+                process.run(command, env=env, cwd=workspace.source / job.directory, echo=True)
             )
         except Exception as error:
             setup.set_exception(error)
@@ -58,15 +66,15 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
             _require_name(job, "would make", [name.read_text()])
         calls += 1
         asked = json.loads(request.read_text())
-        build = NinjaBuild(context, python, Path(asked["cwd"]), asked["env"])
+        call = NinjaCall(Path(asked["cwd"]), asked["env"])
         if context.audit:
-            context.result.audit = build.audit()
+            context.result.audit = builder.audit(call, context.audit)
             return None
         if context.shard:
-            build.run_shard(context.shard, counts)
+            builder.build_shard(call, context.shard)
         else:
-            build.run(counts)
-        context.result.kernels = counts.result()
+            builder.build(call, stubs)
+        context.result.kernels = builder.counts.result()
         if context.shard:
             return None
 
@@ -81,16 +89,16 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     return dist / job.wheel
 
 
-def _install_standins(context: Context, python: Python) -> Path:
+def _install_standins(workspace: Workspace, python: Python) -> Path:
     """Puts our `ninja` first on the job's PATH, and gives the file in which it asks for a build."""
-    mailbox = context.folder("mailbox")
+    mailbox = workspace.folder("mailbox")
     programs = {"ninja": [ninja_standin.__file__, str(mailbox)]}
     if not shutil.which("git"):  # Older tags ask it for submodules, which are here already.
         programs["git"] = [str(mailbox / "nothing.py")]
         (mailbox / "nothing.py").touch()
     for name, arguments in programs.items():
         system.write_script(
-            context.folder("bin") / name,
+            workspace.folder("bin") / name,
             arguments,
             python=python.executable,
             setuptools=Path(python.setuptools_folder),

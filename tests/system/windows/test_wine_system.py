@@ -105,7 +105,7 @@ for part in ("bin", "include", "lib", "nvvm"):
     (home / part).mkdir(parents=True)
 (home / "bin/ptxas.exe").write_text("the user's")
 job, cache = SimpleNamespace(toolkit="12.6"), Cache(Path(r"C:\cache"))
-own = msvc_toolkit.own_toolkit(SimpleNamespace(job=job, work=home.parent, cache=cache), home)
+own = msvc_toolkit.own_toolkit(job, cache, SimpleNamespace(work=home.parent), home)
 print(process.run([own / "bin/ptxas", "--version"]).output, (home / "bin/ptxas.exe").read_text())
 """
     output = wine.python(script)

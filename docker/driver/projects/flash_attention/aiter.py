@@ -7,8 +7,9 @@ and needs ROCm and git's history. So the job's pip skips it, and Python finds it
 from __future__ import annotations
 
 from ... import system
+from ...environment.workspace import Workspace
 from ...protocol import events
-from ...stages.context import Context
+from ...protocol.job import Job
 
 SUBMODULE = "third_party/aiter"
 _PIP = """import os, sys
@@ -18,11 +19,11 @@ print("aiter is not installed, but imported from the source")
 """
 
 
-def provide(context: Context, env: dict[str, str]) -> None:
-    root = context.source / SUBMODULE
-    if context.job.backend != "triton" or not (root / "aiter").is_dir():
+def provide(job: Job, workspace: Workspace, env: dict[str, str]) -> None:
+    root = workspace.source / SUBMODULE
+    if job.backend != "triton" or not (root / "aiter").is_dir():
         return
-    site = next((context.work / "venv").glob(system.VENV_PACKAGES))
+    site = next((workspace.work / "venv").glob(system.VENV_PACKAGES))
     (site / "pip").mkdir()
     (site / "pip" / "__init__.py").touch()
     (site / "pip" / "__main__.py").write_text(_PIP)

@@ -5,26 +5,28 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from ...cache.layout import Cache
 from ...environment import packages
 from ...environment.python import Python
+from ...environment.workspace import Workspace
 from ...protocol import events
-from ...protocol.job import major_minor
-from ...stages.context import Context
+from ...protocol.job import Job, major_minor
 from ...system import hashing, log, process
 from ...system.causes import NETWORK_HINT
 
 _HOME = "FLASH_ATTENTION_HOME"
 
 
-def provide(context: Context, python: Python, env: dict[str, str]) -> None:
+def provide(
+    job: Job, cache: Cache, workspace: Workspace, python: Python, env: dict[str, str]
+) -> None:
     """Points `env` at a folder with all that setup.py would download.
 
     setup.py unpacks in place, and trusts whatever it finds. So one job fills the folder, by a run
     of setup.py that builds nothing, and the others only read. setup.py copies the compilers into
     the source, so no path in a kernel's key depends on this folder.
     """
-    job = context.job
-    setup = context.source / job.directory / "setup.py"
+    setup = workspace.source / job.directory / "setup.py"
     if _HOME in job.env or _HOME.encode() not in setup.read_bytes():
         return
 
@@ -44,4 +46,4 @@ def provide(context: Context, python: Python, env: dict[str, str]) -> None:
 
     title = f"FlashAttention-3 compilers for CUDA {major_minor(job.toolkit)}"
     identity = [hashing.of_file(setup), job.env.get("FLASH_ATTENTION_OFFLINE_BUILD")]
-    env[_HOME] = str(packages.provide(context.cache, title, identity, fill))
+    env[_HOME] = str(packages.provide(cache, title, identity, fill))

@@ -12,15 +12,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...compilers.units import Unit
-from ...protocol.job import Job
-from ...protocol.options import Selection
+from ...protocol.job import Selection
 from ...system import process
 
-# Each has a head dimension and a dtype: first as CUDA's kernels spell them, then as CK's do.
-_KERNEL_FILES = (
-    re.compile(r"_hdim(\d+)_([a-z]+\d+)"),
-    re.compile(r"^fmha_\w+?_d(\d+)_([a-z]+\d+)"),
-)
 _ENTRY_POINTS = (
     re.compile(r"_Z\w*run_mha_\w*?(?P<dtype>bfloat16|half)_tELi(?P<size>\d+)E\w*"),
     re.compile(
@@ -30,26 +24,13 @@ _ENTRY_POINTS = (
 _DTYPES = {"half": "fp16", "DF16_": "fp16", "bfloat16": "bf16", "DF16b": "bf16", "t": "bf16"}
 
 
-def selector(unit: Unit) -> str:
-    """Such as "128/bf16"; empty for a unit that every wheel has."""
-    matches = (pattern.search(unit.name) for pattern in _KERNEL_FILES)
-    return next((f"{match[1]}/{match[2]}" for match in matches if match), "")
-
-
-def _holds(job: Job | Selection, head_dim: str, dtype: str) -> bool:
-    return (not job.head_dims or int(head_dim) in job.head_dims) and (
-        not job.dtypes or dtype in job.dtypes
+def _refusal(selection: Selection, head_dim: str, dtype: str) -> str:
+    held = (
+        [f"head dimension {' or '.join(map(str, selection.head_dims))}"]
+        if selection.head_dims
+        else []
     )
-
-
-def is_wanted(job: Job | Selection, unit: Unit) -> bool:
-    head_dim, _, dtype = selector(unit).partition("/")
-    return not head_dim or _holds(job, head_dim, dtype)
-
-
-def _refusal(job: Job, head_dim: str, dtype: str) -> str:
-    held = [f"head dimension {' or '.join(map(str, job.head_dims))}"] if job.head_dims else []
-    held += [" or ".join(job.dtypes)] if job.dtypes else []
+    held += [" or ".join(selection.dtypes)] if selection.dtypes else []
     return (
         f"This flash-attn wheel holds only the kernels for {' in '.join(held)}, and this call "
         f"needs head dimension {head_dim} in {dtype}. Install a complete wheel, or build one "
@@ -57,15 +38,15 @@ def _refusal(job: Job, head_dim: str, dtype: str) -> str:
     )
 
 
-def stubs(job: Job, missing: set[str]) -> str:
+def stubs(selection: Selection, missing: set[str]) -> str:
     """C++ for those of the symbols that were left out on purpose. Any other stays undefined,
     so that the import test finds it."""
     names: dict[str, list[str]] = {}
     for symbol in sorted(missing):
         for match in filter(None, (pattern.fullmatch(symbol) for pattern in _ENTRY_POINTS)):
             dtype = _DTYPES.get(match["dtype"], match["dtype"].lower())
-            if not _holds(job, match["size"], dtype):
-                names.setdefault(_refusal(job, match["size"], dtype), []).append(symbol)
+            if not selection.holds(f"{match['size']}/{dtype}"):
+                names.setdefault(_refusal(selection, match["size"], dtype), []).append(symbol)
     code = "#include <stdexcept>\n"
     for message, (first, *others) in names.items():
         code += (
@@ -77,7 +58,11 @@ def stubs(job: Job, missing: set[str]) -> str:
 
 
 def write_stubs(
-    job: Job, kept: list[Unit], left_out: list[Unit], folder: Path, env: Mapping[str, str]
+    selection: Selection,
+    folder: Path,
+    kept: list[Unit],
+    left_out: list[Unit],
+    env: Mapping[str, str],
 ) -> None:
     listing = process.check(
         "cannot list the objects' symbols", ["nm", "-gP", *(unit.output for unit in kept)], env=env
@@ -86,11 +71,10 @@ def write_stubs(
     missing = {name for name, _ in symbols} - {name for name, kind in symbols if kind != "U"}
 
     objects = []
-    for name, text in (("left_out", stubs(job, missing)), ("empty", "")):
+    for name, text in (("left_out", stubs(selection, missing)), ("empty", "")):
         (folder / f"{name}.cpp").write_text(text)
         command = [env["CXX"], "-fPIC", "-O1", "-c", f"{name}.cpp", "-o", f"{name}.o"]
         process.check("compiling the left-out kernels' stubs failed", command, env=env, cwd=folder)
         objects.append((folder / f"{name}.o").read_bytes())
     for index, unit in enumerate(left_out):
-        unit.output.parent.mkdir(parents=True, exist_ok=True)
-        unit.output.write_bytes(objects[min(index, 1)])
+        unit.write_object(objects[min(index, 1)])
