@@ -20,7 +20,7 @@ from .workspace import Workspace
 
 # Pinned, because setuptools writes itself into the wheel and newer ones break older tags.
 BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
-COMMAND_PACKAGE = "fawheel_commands"  # Where setup.py finds name_wheel.
+COMMAND_PACKAGE = "fawheel_commands"  # Where setup.py finds our commands.
 
 Description = dict[str, Any]  # What inspect_python.py prints.
 
@@ -124,7 +124,8 @@ def _make_environment(workspace: Workspace, base: str, folders: list[str]) -> De
         lines.append(f"import {hook.stem}\n")
     (site / "job.pth").write_text("".join(lines), encoding="utf-8")
     (site / COMMAND_PACKAGE).mkdir()
-    shutil.copy(Path(__file__).with_name("name_wheel.py"), site / COMMAND_PACKAGE)
+    for name in ("name_wheel.py", "skip_linking.py"):
+        shutil.copy(Path(__file__).with_name(name), site / COMMAND_PACKAGE)
     # setup.py would download these two. The driver is its ninja, and MAX_JOBS replaces psutil.
     for name in ("ninja", "psutil"):
         (site / f"{name}-0.dist-info").mkdir()

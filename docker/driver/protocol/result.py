@@ -27,6 +27,11 @@ class AuditResult:
     checked: list[str] = field(default_factory=list)
     wrong: list[str] = field(default_factory=list)
 
+    def add(self, other: AuditResult) -> None:
+        self.cached += other.cached
+        self.checked += other.checked
+        self.wrong += other.wrong
+
 
 @dataclass(frozen=True)
 class WheelFile:

@@ -19,6 +19,7 @@ from ..projects.flash_attention import subset
 from ..projects.flash_attention.rules import RULES
 from ..protocol import events
 from ..protocol.job import Job
+from ..protocol.result import AuditResult
 from ..system import process
 from ..system.errors import JobError
 from .context import Context
@@ -31,6 +32,8 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     dist = workspace.folder("raw")
     name = workspace.folder("mailbox") / "wheel-name"
     command = [python.executable, "setup.py", f"--command-packages={COMMAND_PACKAGE}"]
+    makes_wheel = not (context.audit or context.shard)
+    command += [] if makes_wheel else ["skip_linking"]
     command += ["name_wheel", f"--file={name}", "bdist_wheel", "--compression=stored", f"-d{dist}"]
     python_tag, abi_tag = job.wheel.split("-")[2:4]
     if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
@@ -54,7 +57,7 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
         # setup.py holds a core only while it works, and not while it waits for its ninja.
         with context.budget.step():
             if calls:
-                events.detail("linking")
+                events.detail("linking" if makes_wheel else "")
                 request.unlink()
             else:
                 threading.Thread(target=run_setup, daemon=True).start()
@@ -68,18 +71,21 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
         asked = json.loads(request.read_text())
         call = NinjaCall(Path(asked["cwd"]), asked["env"])
         if context.audit:
-            context.result.audit = builder.audit(call, context.audit)
-            return None
-        if context.shard:
+            context.result.audit = context.result.audit or AuditResult()
+            context.result.audit.add(builder.audit(call, context.audit))
+        elif context.shard:
             builder.build_shard(call, context.shard)
+            context.result.kernels = builder.counts.result()
         else:
             builder.build(call, stubs)
-        context.result.kernels = builder.counts.result()
-        if context.shard:
+            context.result.kernels = builder.counts.result()
+        if not makes_wheel and not name.exists():  # skip_linking has not run either.
             return None
 
     if setup.result().code:
-        raise setup.result().error("linking failed" if calls else "setup.py failed")
+        raise setup.result().error("linking failed" if calls and makes_wheel else "setup.py failed")
+    if calls and not makes_wheel:
+        return None
     if job.module and not calls:
         raise JobError(
             "setup.py never called ninja, so the wheel may lack kernels or have the wrong targets",
