@@ -31,7 +31,7 @@ def prepare(options):
     cache = driver("cache.layout").Cache(options.cache)
     shutil.rmtree(options.work, ignore_errors=True)
     workspace = driver("environment.workspace").Workspace(options.bundle, options.work)
-    context = driver("stages.context").Context(job, workspace, cache, cache, None)
+    context = driver("stages.context").Context(job, None, workspace, cache, cache, None)
     driver("stages.patch").unpack(context)
     toolkit = driver("environment.toolkit").prepare(job, cache, workspace)
     python = driver("environment.python").prepare(job, cache, workspace)

@@ -73,12 +73,12 @@ def test_jobs_together_stay_within_one_budget(tmp_path):
 def test_a_killed_job_gives_its_share_back(tmp_path):
     script = (
         "import os, pathlib, sys; from driver.resources.budget import *\n"
-        "with Budget(pathlib.Path(sys.argv[1]), Amount(1, GIB)).step(): os._exit(9)"
+        "with Budget(pathlib.Path(sys.argv[1]), Amount(1, GIB)).one_core(): os._exit(9)"
     )
     folder = Path(driver.__file__).parent.parent
     assert subprocess.run([sys.executable, "-c", script, tmp_path], cwd=folder).returncode == 9
     budget = Budget(tmp_path, Amount(1, GIB))
-    with budget.step():
+    with budget.one_core():
         assert len(list(tmp_path.glob("*.alive"))) == 1
     budget.close()
 

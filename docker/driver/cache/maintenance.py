@@ -53,7 +53,7 @@ def prune(cache: Cache, limit: int) -> dict[str, object]:
     removed = in_use = 0
     while items and (total > limit or not limit):
         item = items.pop(0)
-        if not _remove(cache, item):
+        if not remove_if_unused(cache, item):
             in_use += 1
             continue
         removed += 1
@@ -62,24 +62,25 @@ def prune(cache: Cache, limit: int) -> dict[str, object]:
         if item.parent.name == PACKAGES:
             # Its space is free only when the downloads go too. Other packages keep their links.
             items.sort(key=lambda other: other.parent.name != DOWNLOADS)
-    shutil.rmtree(cache.root / "trash", ignore_errors=True)
+    shutil.rmtree(cache.root / "trash", ignore_errors=True)  # What a killed prune has left.
     return {"freed": before - total, "bytes": total, "removed": removed, "in_use": in_use}
 
 
-def _remove(cache: Cache, item: Path) -> bool:
-    guard = cache.guard(item, shared=False)
+def remove_if_unused(cache: Cache, item: Path) -> bool:
+    guard, trash = cache.guard(item, shared=False), cache.root / "trash" / uuid.uuid4().hex
     if not guard.acquire(wait=False):
         return False
     try:
         # One rename, so that a killed prune leaves no half item that looks whole.
-        (cache.root / "trash").mkdir(exist_ok=True)
-        item.rename(cache.root / "trash" / uuid.uuid4().hex)
+        trash.parent.mkdir(exist_ok=True)
+        item.rename(trash)
     except FileNotFoundError:
         pass  # Another prune was quicker.
     except PermissionError:
         return False  # Windows moves no folder in which a file is open.
     finally:
         guard.release()
+    shutil.rmtree(trash, ignore_errors=True)
     return True
 
 

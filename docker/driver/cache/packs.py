@@ -28,6 +28,7 @@ FORMAT = 2
 SUFFIX = ".fawpack"
 UNITS = "units.json"  # In a group; becomes `units` in its packs.
 LARGEST_MEMBER = 1 << 30
+_BAD_JSON = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 # tarfile lets the last four out when it parses extended headers.
 _DAMAGE = (
     tarfile.TarError,
@@ -136,14 +137,7 @@ def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str], object
             raise ValueError("the group's name is not valid")
         ingredients = {name: str(value) for name, value in header["ingredients"].items()}
         return header["group"], int(header["entries"]), ingredients, header.get("units")
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except _BAD_JSON as error:
         raise JobError(f"its pack.json is damaged ({error})") from error
 
 

@@ -75,7 +75,7 @@ class NinjaBuilder:
         uncached = set(self._count_uncached(found, selections)).difference(found.bindings)
         self._finish(call, kernels, list(uncached), is_shard=False)
         if left_out:
-            with self._budget.step():
+            with self._budget.one_core():
                 write_stubs(kept, left_out, call.env)
         self._scheduler.add(*(steps.link(edge, call) for edge in found.links))
         self._scheduler.finish()
@@ -100,7 +100,7 @@ class NinjaBuilder:
             self._cache,
             self._kernel_cache,
         )
-        with self._budget.step():
+        with self._budget.one_core():
             return SortedUnits(call.cwd, self._job, setting)
 
     def _wanted(self, candidates: Iterable[Unit], selections: list[Selection]) -> list[Unit]:
@@ -113,7 +113,7 @@ class NinjaBuilder:
         for builder in found.key_builders.values():
             if not self._wanted(builder.kernels, selections):
                 continue
-            with self._budget.step():
+            with self._budget.one_core():
                 groups = builder.groups()
             if builder.problem:
                 found.uncached.update(dict.fromkeys(builder.kernels, builder.problem))

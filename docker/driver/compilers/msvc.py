@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -29,7 +28,7 @@ class MsvcToolchain(Toolchain):
             self._add_folders(self._env.get(name, "").split(";"))
         if device_libraries := self._env.get("NVVMIR_LIBRARY_DIR"):
             self._add_inputs(list(files_under(device_libraries)))
-        self._files.discard(os.path.realpath(source))
+        self.files.discard(os.path.realpath(source))
 
     def _understood(self) -> bool:
         return any(Path(path).name.lower() == "cl.exe" for path in self._programs)
@@ -49,12 +48,8 @@ class MsvcToolchain(Toolchain):
 
     def _add_inputs(self, words: Sequence[str]) -> None:
         paths = filter(os.path.isabs, (*words, *values_of(words, ("-FI", "/FI"))))
-        self._files.update(map(os.path.realpath, filter(os.path.isfile, paths)))
+        self.files.update(map(os.path.realpath, filter(os.path.isfile, paths)))
         self._add_folders(values_of(words, _INCLUDE_FLAGS))
 
     def _add_program(self, name: str) -> str | None:
-        name = name if name.lower().endswith(".exe") else f"{name}.exe"
-        if not (path := shutil.which(name, path=self._env.get("PATH"))):
-            return None
-        self._programs.add(os.path.realpath(path))
-        return os.path.realpath(path)
+        return super()._add_program(name if name.lower().endswith(".exe") else f"{name}.exe")

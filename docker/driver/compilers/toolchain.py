@@ -28,12 +28,12 @@ def is_nvcc(compiler: str) -> bool:
 
 
 class Toolchain:
-    """Found by a dry run, since FlashAttention-3 and users swap in parts of their own."""
+    """Found by a dry run, since projects and users swap in parts of their own."""
 
     def __init__(self, command: Sequence[str], source: str, env: Mapping[str, str]) -> None:
         self._env = dict(env)
         self._programs: set[str] = set()
-        self._files: set[str] = set()
+        self.files: set[str] = set()
         self._folders: set[str] = set()
         self._host_compilers: set[str] = set()
         self._wrapped: dict[str, str] = {}
@@ -55,17 +55,13 @@ class Toolchain:
         for program in filter(None, (compiler, real)):
             profile = os.path.join(os.path.dirname(program), "nvcc.profile")
             # Up to ROCm 6, hipcc only starts one of the other two.
-            self._files.update(filter(os.path.isfile, [profile, f"{program}.pl", f"{program}.bin"]))
-        self._files.discard(source)
+            self.files.update(filter(os.path.isfile, [profile, f"{program}.pl", f"{program}.bin"]))
+        self.files.discard(source)
         if not self._understood():
             self.problem = f"{command[0]} does not tell what it runs"
 
     def _understood(self) -> bool:
         return len(self._programs) > 1 and bool(self._folders)
-
-    @property
-    def files(self) -> set[str]:
-        return self._files
 
     def folders(self, project: str, *, inside: bool) -> set[str]:
         """Where the compiler looks for headers, in the project or outside it."""
@@ -73,7 +69,7 @@ class Toolchain:
 
     def ingredients(self, project: str) -> dict[str, str]:
         """A digest of each part, but for what lies in the project."""
-        files = self._programs | self._files | self._libraries()
+        files = self._programs | self.files | self._libraries()
         folders = self.folders(project, inside=False)
         return {
             **self._wrapped,
@@ -100,7 +96,7 @@ class Toolchain:
             self._add_host_compiler(words[0])
             # Here the flags that -Xcompiler has carried stand by themselves.
             self.problem = self.problem or unpredictable(words, INCLUDE_FLAGS)
-        self._files.update(w for w in words[1:] if os.path.isabs(w) and os.path.isfile(w))
+        self.files.update(w for w in words[1:] if os.path.isabs(w) and os.path.isfile(w))
         self._add_folders(values_of(words, _SYSTEM_INCLUDE_FLAGS))
 
     def _add_folders(self, paths: Iterable[str]) -> None:

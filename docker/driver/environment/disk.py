@@ -89,5 +89,5 @@ def _evict(cache: Cache, wanted: int) -> None:
     events.detail("making room on the disk")
     packages.run_uv(cache, ["cache", "clean"])  # Packages are hard links to these files.
     for item in sorted(cache.items(PACKAGES), key=cache.last_use):
-        if _free(cache) < wanted and packages.remove_if_unused(cache, item):
+        if _free(cache) < wanted and maintenance.remove_if_unused(cache, item):
             log.write(f"removed {item.name} from the cache")

@@ -50,18 +50,6 @@ def provide(cache: Cache, title: str, identity: object, fill: Callable[[Path], N
     return files
 
 
-def remove_if_unused(cache: Cache, item: Path) -> bool:
-    guard = cache.guard(item, shared=False)
-    if not guard.acquire(wait=False):
-        return False
-    try:
-        (item / "complete").unlink(missing_ok=True)  # First, so that no half item looks whole.
-        shutil.rmtree(item, ignore_errors=True)
-    finally:
-        guard.release()
-    return True
-
-
 def drop_constraints() -> None:
     """An image's pins are for its own packages, and would refuse the job's."""
     for name in filter(_CONSTRAINTS.fullmatch, list(os.environ)):
@@ -76,14 +64,24 @@ def find_pip() -> list[str] | None:
     return pip and [*pip, "--disable-pip-version-check", "--no-cache-dir"]
 
 
-def has_uv(cache: Cache) -> bool:
-    """Whether find_uv() needs no download."""
-    return bool(shutil.which("uv")) or (_item(cache, "uv", UV_VERSION) / "complete").exists()
-
-
-def find_uv(cache: Cache) -> str:
-    """Any uv, for work in which it has nothing to choose."""
-    return shutil.which("uv") or _pinned_uv(cache)
+def installer(cache: Cache, python: str) -> list[str]:
+    """uv where it is at hand, since it is faster; else pip, so that no download is needed."""
+    uv = shutil.which("uv")
+    if (
+        not uv
+        and not (_item(cache, "uv", UV_VERSION) / "complete").exists()
+        and (pip := find_pip())
+    ):
+        return [*pip, "--python", python, "install", "--no-compile"]
+    return [
+        uv or _pinned_uv(cache),
+        "--no-config",
+        "--no-cache",
+        "pip",
+        "install",
+        "--python",
+        python,
+    ]
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ..protocol.job import Job
 from ..system import process
+from ..system.files import home_of
 
 # PyTorch's images with ROCm from pip keep its variables here, and set them only in a shell.
 ENV_SCRIPT = Path("/etc/rocm_env.sh")
@@ -33,8 +34,7 @@ def places(job: Job) -> Iterator[Place]:
     asked = process.run(["rocm-sdk", "path", "--root"], env={**os.environ, **env})
     if asked.code == 0:
         yield Place(asked.output.strip().rpartition("\n")[2], env)
-    if hipcc := shutil.which("hipcc"):
-        yield Place(str(Path(hipcc).resolve().parent.parent))
+    yield Place(home_of("hipcc"))
 
 
 def _variables_of_script(job: Job) -> dict[str, str]:

@@ -16,7 +16,7 @@ from ..protocol.job import Job, major_minor
 from ..system import process
 from ..system.causes import COMPILER_HINT, NETWORK_HINT
 from ..system.errors import Cause, JobError
-from ..system.files import FIXED_TIME, GIB, files_under
+from ..system.files import FIXED_TIME, GIB, files_under, home_of
 from . import disk, msvc_toolkit, packages, rocm
 from .workspace import Workspace
 
@@ -103,11 +103,6 @@ def _survey(
     return {home: version for home, version in versions.items() if version}
 
 
-def _home_of(program: str) -> str | None:
-    path = shutil.which(program)
-    return path and str(Path(path).resolve().parent.parent)
-
-
 def _choose(job: Job, found: dict[Path, str]) -> tuple[Path, str] | None:
     wanted = major_minor(job.toolkit)
     return next((pair for pair in found.items() if major_minor(pair[1]) == wanted), None)
@@ -127,7 +122,7 @@ def _nvcc_version(home: Path) -> str | None:
 
 
 def _cuda(job: Job, cache: Cache, usual: Iterable[str | None]) -> tuple[Path, str]:
-    found = _survey((job.variable("CUDA_HOME"), _home_of("nvcc"), *usual), _nvcc_version)
+    found = _survey((job.variable("CUDA_HOME"), home_of("nvcc"), *usual), _nvcc_version)
     if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
         found.update(_survey([str(_install_cuda(job, cache))], _nvcc_version))
     if chosen := _choose(job, found):

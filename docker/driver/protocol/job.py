@@ -31,7 +31,6 @@ class Selection(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    id: str
     wheel: str
     backend: str
     platform: str

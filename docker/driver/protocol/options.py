@@ -65,7 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--also", type=selection, action="append", default=[], help=argparse.SUPPRESS)
     add("--ship", action="store_true", help=argparse.SUPPRESS)
     add("--work", type=Path, default=system.WORK, help="kernels are shared only within one path")
-    add("--upkeep", choices=MAINTENANCE_TASKS, help="tend the cache")
+    add("--upkeep", choices=MAINTENANCE_TASKS, help="maintain the cache")
     add("--keep-failed", action="store_true", help=argparse.SUPPRESS)
     add("--events", action="store_true", help="report progress as JSON lines on stdout")
     return parser.parse_args()

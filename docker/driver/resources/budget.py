@@ -92,8 +92,8 @@ class Budget:
                 self._changed.notify()
 
     @contextmanager
-    def step(self) -> Iterator[None]:
-        """A short serial step. It goes first, because the rest of its job waits for it."""
+    def one_core(self) -> Iterator[None]:
+        """For short serial work. It goes first, because the rest of its job waits for it."""
         with self.lease(Amount(1, GIB), math.inf):
             yield
 

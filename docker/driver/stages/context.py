@@ -9,12 +9,14 @@ from ..environment.workspace import Workspace
 from ..protocol.job import Job
 from ..protocol.options import Shard
 from ..protocol.result import BuildResult
+from ..protocol.rules import Rules
 from ..resources.budget import Budget
 
 
 @dataclass
 class Context:
     job: Job
+    rules: Rules
     workspace: Workspace
     cache: Cache
     kernel_cache: Cache  # `cache`, or a throw-away one.

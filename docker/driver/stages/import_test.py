@@ -33,8 +33,8 @@ def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> N
     folder = context.workspace.work / "installed"
     script = Path(load_wheel.__file__).read_text()
     modules = filter(None, (job.module, job.package))
-    installer = _installer(context, python)
-    with context.budget.step():
+    installer = packages.installer(context.cache, python.executable)
+    with context.budget.one_core():
         shutil.rmtree(folder, ignore_errors=True)
         options: list[str | Path] = ["--no-index", "--no-deps", "--target", folder, wheel]
         process.check("the wheel does not install", [*installer, *options], env=env, echo=True)
@@ -61,11 +61,3 @@ def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> N
         raise outcome.error("the installed wheel cannot be imported")
     if context.gpu_test:
         attention_test.compare(job, python, folder, env)
-
-
-def _installer(context: Context, python: Python) -> list[str]:
-    """uv where it is at hand, since it is faster; else pip, so that no download is needed."""
-    if not packages.has_uv(context.cache) and (pip := packages.find_pip()):
-        return [*pip, "--python", python.executable, "install", "--no-compile"]
-    uv = packages.find_uv(context.cache)
-    return [uv, "--no-config", "--no-cache", "pip", "install", "--python", python.executable]

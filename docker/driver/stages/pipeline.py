@@ -12,7 +12,6 @@ from pathlib import Path
 from .. import system
 from ..environment import disk, gpu, packages, python, toolkit, variables
 from ..projects.flash_attention import aiter, attention_test, fa3_compilers
-from ..projects.flash_attention.rules import RULES
 from ..protocol import events
 from ..protocol.result import StageTime, WheelFile
 from ..system import hashing, log
@@ -60,7 +59,7 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         interpreter = python.prepare(job, cache, workspace)
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
         context.result.versions = {**versions, **kit.versions}
-        env = context.env = variables.for_setup(job, RULES, workspace, interpreter, kit)
+        env = context.env = variables.for_setup(job, context.rules, workspace, interpreter, kit)
         aiter.provide(job, workspace, env)
         if context.gpu_test:
             cases = attention_test.cases(job)
@@ -77,14 +76,14 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         if not raw:
             return
         events.detail("compressing")
-        with context.budget.step():
+        with context.budget.one_core():
             plain = repack(raw, workspace.folder("packed"))
 
     twin: Packed | None = None
     if with_twin and job.module and job.platform.startswith("linux"):
         with _stage(context, "repair"), _twin_may_fail(context):
             repaired = repair.repair(context, raw, env)
-            with context.budget.step():
+            with context.budget.one_core():
                 twin = repack(repaired, workspace.folder("packed"), like=plain)
 
     with _stage(context, "test"):

@@ -22,7 +22,7 @@ def repair(context: Context, raw: Path, env: dict[str, str]) -> Path:
     folder = context.workspace.folder("repaired")
     command = [sys.executable, "-m", "auditwheel", "repair", "--zip-compression-level=0"]
     command += [f"--exclude={pattern}" for pattern in context.job.repair_excludes]
-    with context.budget.step():
+    with context.budget.one_core():
         process.check(
             "auditwheel failed",
             [*command, "--wheel-dir", folder, raw],

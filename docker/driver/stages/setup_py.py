@@ -16,7 +16,6 @@ from ..compile.steps import NinjaCall
 from ..environment.python import COMMAND_PACKAGE, Python
 from ..environment.workspace import Workspace
 from ..projects.flash_attention import subset
-from ..projects.flash_attention.rules import RULES
 from ..protocol import events
 from ..protocol.job import Job
 from ..protocol.result import AuditResult
@@ -39,7 +38,7 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
         command.append(f"--py-limited-api={python_tag}")
     builder = NinjaBuilder(
-        job, RULES, workspace, python, context.cache, context.kernel_cache, context.budget
+        job, context.rules, workspace, python, context.cache, context.kernel_cache, context.budget
     )
     stubs = functools.partial(subset.write_stubs, job.selection, workspace.folder("stubs"))
     calls = 0
@@ -55,7 +54,7 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
 
     while True:
         # setup.py holds a core only while it works, and not while it waits for its ninja.
-        with context.budget.step():
+        with context.budget.one_core():
             if calls:
                 events.detail("linking" if makes_wheel else "")
                 request.unlink()

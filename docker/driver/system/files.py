@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -53,3 +54,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
+
+
+def home_of(program: str) -> str | None:
+    """The folder that holds the `bin` of a program on PATH."""
+    path = shutil.which(program)
+    return path and str(Path(path).resolve().parent.parent)
