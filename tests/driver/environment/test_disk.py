@@ -139,3 +139,8 @@ def test_unused_packages_make_room_if_that_helps_and_kernels_stay(cache, server)
         server.wheel = wheel_of({"a.so": bytes(3 * MIB)})
         take_room(cache, server.url)
     assert [item.name for item in items if not item.exists()] == ["oldest"]
+
+
+def test_too_little_disk_is_found_beforehand(tmp_path):
+    with pytest.raises(JobError, match="too little disk: torch needs about"):
+        disk.require_space(tmp_path, 1 << 60, "torch")

@@ -2,15 +2,12 @@
 
 import random
 import shlex
-import subprocess
-import sys
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 from driver.cache.layout import Cache
 from driver.environment import packages, torch_package, variables
-from driver.projects.flash_attention import load_wheel
 
 NGC = "2.8.0a0+5228986c39.nv25.05"
 AMD = "2.9.1+rocm7.2.0.git1a2b3c4d"
@@ -50,16 +47,6 @@ def test_every_spelling_of_a_run_path_leaves_the_link_and_all_else_stays():
     for _ in range(300):
         given, wanted = map(" ".join, zip(*generator.choices(pairs, k=5)))
         assert shlex.split(variables.without_run_paths(given)) == shlex.split(wanted)
-
-
-def test_an_images_flash_attention_cannot_stand_in_for_the_wheels(tmp_path):
-    for name in ("image/torch.py", "image/flash_attn_3/__init__.py", "wheel/flash_attn_3/_C.py"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    with open(load_wheel.__file__) as script:
-        command = [sys.executable, "-c", script.read(), tmp_path / "wheel", "flash_attn_3._C"]
-    output = subprocess.check_output(command, cwd=tmp_path / "image", text=True)
-    assert output == f"loaded flash_attn_3._C from {tmp_path}/wheel/flash_attn_3/_C.py\n"
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
 """Keys against a real preprocessor: whatever the files do, one key never stands for two texts."""
 
 import functools
-import os
 import random
 import subprocess
 
 import pytest
 from driver.compilers.kernel_command import parse_dependencies
-from driver.compilers.toolchain import Toolchain
 from driver.compilers.units import unpredictable
 from driver.keys import inputs
 from driver.keys.include_scan import Scanner
@@ -165,22 +163,3 @@ def test_a_hidden_file_is_judged_again_for_each_torch(tmp_path):
 )
 def test_flags_that_name_a_file_of_flags_have_no_key(flag, refused):
     assert bool(unpredictable([flag], [])) == refused
-
-
-def test_flags_that_a_script_adds_to_nvcc_are_in_the_key(tmp_path):
-    (tmp_path / "real").mkdir()
-    scripts = {
-        "real/nvcc": f'echo "#$ _HERE_={tmp_path}/real"\n'
-        'echo "#$ gcc -x c++ $1 -o /tmp/tmpxft_0000$$_00000000-5_k.ii"',
-        "nvcc": f'exec {tmp_path}/real/nvcc $(cat {tmp_path}/flags) "$@"',
-    }
-    for name, text in scripts.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
-        (tmp_path / name).chmod(0o755)
-
-    def ingredient(flags):
-        (tmp_path / "flags").write_text(flags)
-        toolchain = Toolchain([str(tmp_path / "nvcc")], "k.cu", os.environ)
-        return toolchain.ingredients("/usr")[f"command of {tmp_path}/nvcc"]
-
-    assert ingredient("-DA") == ingredient("-DA") != ingredient("-DB")

@@ -1,4 +1,4 @@
-"""The store, eviction and packs."""
+"""Cache groups, eviction and packs."""
 
 import gzip
 import os

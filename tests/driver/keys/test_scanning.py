@@ -2,7 +2,7 @@
 
 import pytest
 from driver.keys.include_scan import Scanner
-from driver.keys.torch_names import TorchNames, unshown_state
+from driver.keys.torch_names import TorchNames, like_gcc, unshown_state
 
 TORCH = """# 1 "/usr/include/stdio.h"
 #define EOF -1
@@ -91,3 +91,17 @@ def test_the_abi_probe_shows_only_the_members_that_unpack_reads(more):
     assert unshown_state(STATE % "", unpacked=True) == ""
     assert "seed_" in unshown_state(STATE % "", unpacked=False)
     assert "seed_" in unshown_state(STATE % more, unpacked=True)
+
+
+def test_torchs_names_are_read_from_cls_listing(tmp_path):
+    header = tmp_path / "torch" / "a.h"
+    header.parent.mkdir()
+    header.write_text("#if 0\n#  define MAYBE 1\n#endif\n// #define COMMENT\n")
+    listing = (
+        f'#line 1 "{tmp_path}/torch/../torch/a.h"\n'
+        "__pragma(warning(push)) namespace c10 { int inner; } __declspec(dllimport) int outer();\n"
+        '    #line 7 "C:\\\\MSVC\\\\vector"\nint of_the_system;\n'
+    )
+    folders = [str(header.parent)]
+    names = TorchNames.declared_in(like_gcc(listing, folders), folders)
+    assert (names.namespaces, names.plain) == ({"c10"}, {"MAYBE", "outer"})

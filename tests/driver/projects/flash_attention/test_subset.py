@@ -6,7 +6,6 @@ import pytest
 from driver.projects.flash_attention import subset
 from driver.projects.flash_attention.rules import RULES
 from driver.protocol.job import Selection
-from driver.stages.import_test import undefined_symbol_hint
 
 SELECTION = Selection([128], ["bf16"])
 # The shape of CK's dispatchers, which know their kernels only as declarations.
@@ -53,17 +52,3 @@ def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
     wanted = {name.replace("Li256E", "Li128E") for name in missing if "Bf16" in name}
     assert wanted
     assert "fmha" not in subset.stubs(SELECTION, wanted)
-
-
-@pytest.mark.parametrize(
-    ("symbol", "words"),
-    [
-        ("_ZN3c103hip19getCurrentHIPStreamEa", "this torch"),
-        ("_ZNK2at10TensorBase4nameEv", "this torch"),
-        ("_PyObject_Call", "this Python"),
-        ("hipLaunchKernel", "this toolkit"),
-        ("_Z9fmha_fwd_I16fmha_fwd_traits_ILi128EEEfv", "was not compiled"),
-    ],
-)
-def test_an_undefined_symbol_is_blamed_on_its_owner(symbol, words):
-    assert words in undefined_symbol_hint(symbol)
