@@ -1,5 +1,5 @@
 # Builds the Windows cells of a matrix: bundles on Linux, run.ps1 on Windows, upload on Linux.
-# Each section's `runner` picks a hosted, self-hosted or CodeBuild machine; see docs/windows.md.
+# Each section's `runner` picks a hosted, self-hosted or CodeBuild machine; see docs/ci.md.
 name: Windows wheels
 
 on:

@@ -1,4 +1,4 @@
-/* The two files in which a release describes its wheels. docs/records.md gives their formats. */
+/* The two files in which a release describes its wheels. docs/publishing.md has their formats. */
 #ifndef FAWHEEL_PUBLISH_MANIFESTS_H
 #define FAWHEEL_PUBLISH_MANIFESTS_H
 

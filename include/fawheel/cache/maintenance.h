@@ -17,7 +17,7 @@ typedef struct {
     const fw_cancel *cancel;
 } fw_maintenance;
 
-/* The driver's result (see docs/cache.md), which is an empty object if there is no such cache. */
+/* The driver's result (see docs/commands.md): an empty object if there is no such cache. */
 FW_MUST_USE json_t *fw_maintenance_run(const fw_executor *executor,
                                        const fw_maintenance *maintenance, fw_error *err);
 

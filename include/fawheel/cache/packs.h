@@ -42,7 +42,7 @@ FW_MUST_USE bool fw_packs_upload(fw_packs *packs, fw_error *err);
 /* The same at the end of a run, where it also deletes the release's packs that newer ones cover. */
 FW_MUST_USE bool fw_packs_publish(fw_packs *packs, fw_error *err);
 
-/* A new array of the lists of units in the group's packs. docs/machines.md gives their form. */
+/* A new array of the lists of units in the group's packs. docs/cache.md gives their form. */
 FW_MUST_USE json_t *fw_packs_unit_lists(fw_packs *packs, const char *kernel_group);
 /* A new object with a key for each member in the group's packs. */
 FW_MUST_USE json_t *fw_packs_kernels(fw_packs *packs, const char *kernel_group);

@@ -1,4 +1,4 @@
-/* The record of a build: WHEEL.json beside the plain wheel. docs/records.md gives the format. */
+/* The record of a build: WHEEL.json beside the plain wheel. See docs/publishing.md. */
 #ifndef FAWHEEL_PROTOCOL_RECORD_H
 #define FAWHEEL_PROTOCOL_RECORD_H
 
