@@ -1,7 +1,7 @@
 # What `cmake --install` installs, and the .deb and the tarball that CPack makes of it.
 include(GNUInstallDirs)
 install(TARGETS fawheel)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs matrix DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES docker/kubernetes-role.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/docker)

@@ -248,7 +248,7 @@ const fw_command fw_cache_clean_command = {
 
 const fw_command fw_cache_export_command = {
     .name = "cache export",
-    .summary = "Write each kernel group as a pack",
+    .summary = "Write each cache group as a pack",
     .groups = {&export_options, &fw_engine_options},
     .examples = {{"Packs for another machine, or for a bundle", "cache export --out packs"}},
     .run = run_export,

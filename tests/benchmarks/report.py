@@ -157,7 +157,7 @@ def ccache(results):
 
 def classes(results):
     for log in sorted((results / "classes").glob("*.log")):
-        groups = re.findall(r"kernel group (\w+)|(not shared.*)", log.read_text(errors="replace"))
+        groups = re.findall(r"cache group (\w+)|(not shared.*)", log.read_text(errors="replace"))
         print(f"  {log.stem}: {'; '.join(map(''.join, groups))}")
 
 

@@ -65,5 +65,5 @@ def test_the_witness_separates_torch_2_9_from_2_10(fawheel, engine_cache, tmp_pa
         # The kernel compiles, but the extension cannot load without torch's libraries.
         logs.append(sample.log(sample.job(*ONE_KERNEL, "--torch", version, code=1)))
     assert all("compiled flash_fwd" in log and "not shared" not in log for log in logs)
-    groups = {log.partition("kernel group ")[2].partition(":")[0] for log in logs}
+    groups = {log.partition("cache group ")[2].partition(":")[0] for log in logs}
     assert len(groups) == 2

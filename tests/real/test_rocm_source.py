@@ -69,7 +69,7 @@ def test_the_triton_wheel_is_built_and_its_backend_imports_without_a_gpu(fawheel
 def test_cks_generated_kernels_form_one_group_without_torch(fawheel, run_bundle):
     # An audit stops once it has the keys.
     log = run_bundle(["--archs", "gfx90a", "--head-dims", "32"], ["--audit=1", "--cache=cache"])
-    ((group, command),) = re.findall(r"^kernel group (\w+): (.*)", log, re.MULTILINE)
+    ((group, command),) = re.findall(r"^cache group (\w+): (.*)", log, re.MULTILINE)
     assert "--offload-arch=gfx90a" in command
     assert "/site/" not in command
     manifest = json.loads((fawheel.cwd / f"cache/v1/kernels/{group}/group.json").read_text())

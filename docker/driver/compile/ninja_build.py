@@ -118,7 +118,7 @@ class NinjaBuilder:
             if builder.problem:
                 found.uncached.update(dict.fromkeys(builder.kernels, builder.problem))
             for keys in groups:
-                log.write(f"kernel group {keys.name}: {' '.join(keys.command.words)}")
+                log.write(f"cache group {keys.name}: {' '.join(keys.command.words)}")
                 wanted = self._wanted(keys.scan_keys, selections)
                 kernels += open_kernels(keys, wanted, self._kernel_cache, self._job.kernel_group)
                 selectors = self._selectors.setdefault(

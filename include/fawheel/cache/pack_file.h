@@ -1,4 +1,4 @@
-/* A pack as a file named FORECAST.ENTRIES.DIGEST.fawpack: by the plan's kernel group, the number
+/* A pack as a file named KERNEL_GROUP.ENTRIES.DIGEST.fawpack: by the plan's kernel group, the number
  * of its kernels, and the first half of its SHA-256. docs/cache.md gives what is inside. */
 #ifndef FAWHEEL_CACHE_PACK_FILE_H
 #define FAWHEEL_CACHE_PACK_FILE_H

@@ -17,7 +17,7 @@ def spare_cache():
 
 
 def group_of(sample, job):
-    return re.search(r"kernel group (\w+):", sample.log(job))[1]
+    return re.search(r"cache group (\w+):", sample.log(job))[1]
 
 
 def test_audit_finds_a_forged_entry_and_a_damaged_one_is_a_miss(sample):

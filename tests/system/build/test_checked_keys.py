@@ -133,7 +133,7 @@ def test_units_that_bypass_the_cache_are_counted_and_explained(sample):
 
 
 def test_a_kernel_without_its_list_is_checked_once(sample):
-    group = sample.log(sample.job(*ONE_KERNEL)).partition("kernel group ")[2][:32]
+    group = sample.log(sample.job(*ONE_KERNEL)).partition("cache group ")[2][:32]
     sample.in_cache(f"rm v1/kernels/{group}/*.checked v1/kernels/{group}/*.inputs")
     for checks in (1, 0):
         job = sample.job("--force", *ONE_KERNEL)

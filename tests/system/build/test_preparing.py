@@ -9,7 +9,7 @@ def test_a_wheel_that_would_get_another_name_fails_before_compiling(sample, opti
     sample.edit("setup.py", 'version=f"{version}+', 'version=f"{version}b1+')
     result = sample.run(*options, code=1)
     assert "setup.py would make flash_attn-2.8.3b1+cu130torch2.11.sm90-cp311" in result.stdout
-    assert "kernel group" not in next(sample.dist.glob("logs/*")).read_text()
+    assert "cache group" not in next(sample.dist.glob("logs/*")).read_text()
 
 
 def test_an_exception_that_the_driver_did_not_expect_is_named(sample):

@@ -129,8 +129,8 @@ def test_ck_kernels_are_reproducible_and_shared_by_all_torches(hip):
         "uncached": {"flash_api.cu": "it is a binding, as it includes torch/python.h"},
     }
 
-    line = next(line for line in hip.log(other).splitlines() if line.startswith("kernel group "))
-    group, command = line.removeprefix("kernel group ").split(": ")
+    line = next(line for line in hip.log(other).splitlines() if line.startswith("cache group "))
+    group, command = line.removeprefix("cache group ").split(": ")
     assert "torch" not in command and "python" not in command
     manifest = json.loads(hip.in_cache(f"cat v1/kernels/{group}/group.json"))
     parts = "\n".join(manifest["ingredients"])
