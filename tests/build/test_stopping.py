@@ -4,7 +4,7 @@ import shlex
 import signal
 import subprocess
 
-from support.sample import compiled, docker
+from support.sample import docker
 from support.stalling import STALLED, add_gate, containers_of, start_until
 
 
@@ -22,8 +22,10 @@ def test_a_stopped_build_resumes_and_leaves_nothing(sample):
     process.kill()
     process.finish()
 
-    job = sample.job()
-    assert list(compiled(job)) == ["flash_bwd_hdim128_bf16_sm80.cu"]
+    # No key covers the gate, so its kernel is compiled past the cache.
+    kernels = sample.job()["record"]["kernels"]
+    assert (kernels["hits"], kernels["misses"]) == (2, {})
+    assert list(kernels["uncached"]) == ["flash_bwd_hdim128_bf16_sm80.cu"]
     assert containers and containers_of(process) == []
     assert not list(sample.dist.glob(".*"))
 
