@@ -18,11 +18,11 @@ from .cache import maintenance, outgoing_packs, packs
 from .cache.layout import KERNELS, Cache
 from .environment import network
 from .environment.workspace import Workspace, work_folder
-from .projects.flash_attention.rules import RULES
 from .protocol import events
 from .protocol.job import Job
 from .protocol.options import Shard, parse_arguments
 from .protocol.result import write_result
+from .protocol.rules import Rules
 from .resources.budget import Amount, Budget
 from .stages import debug_shell, pipeline
 from .stages.context import Context
@@ -76,7 +76,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
         context = Context(
             job,
-            RULES,
+            Rules.of(job.project),
             Workspace(BUNDLE, work),
             cache,
             kernel_cache,

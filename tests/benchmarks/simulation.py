@@ -15,9 +15,9 @@ from collections import namedtuple
 from pathlib import Path
 
 from driver.compile.shards import divide
-from driver.projects.flash_attention.rules import RULES
 from driver.resources.budget import Amount, Request, grant
 from driver.system.files import GIB
+from support.rules import RULES
 
 MACHINE = Amount(4, 28 * GIB)
 HEAD_START = 1e6

@@ -113,7 +113,7 @@ RELEASED_NAMES = {
 
 
 def test_no_other_code_names_flash_attention():
-    paths = [path for top in ("src", "include") for path in (ROOT / top).rglob("*")]
+    paths = [path for top in ("src", "include", "docker") for path in (ROOT / top).rglob("*")]
     found, used = [], set()
     for path in filter(Path.is_file, paths):
         name = path.relative_to(ROOT).as_posix()

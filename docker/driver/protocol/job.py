@@ -52,12 +52,21 @@ class Job:
     patches: list[dict[str, str]] = field(default_factory=list)
     compiler_patches: list[dict[str, str]] = field(default_factory=list)
     repair_excludes: list[str] = field(default_factory=list)
+    project: dict[str, Any] = field(default_factory=dict)  # Part of its project file.
 
     record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
 
     @property
     def selection(self) -> Selection:
         return Selection(self.head_dims, self.dtypes)
+
+    @property
+    def modules(self) -> list[str]:
+        return list(self.project.get("modules", []))
+
+    @property
+    def setup_writes_label(self) -> bool:
+        return "label" in self.project.get("variables", {})
 
     def variable(self, name: str) -> str:
         """The cell's value, else this machine's, else nothing."""

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from ..environment import packages
 from ..environment.python import Python
-from ..projects.flash_attention import attention_test, load_wheel
+from ..projects.project_code import code_of
 from ..system import log, process
 from ..system.errors import JobError
+from . import load_wheel
 from .context import Context
 
 # By the namespace or prefix that a mangled or plain name begins with.
@@ -32,14 +33,16 @@ def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> N
     job = context.job
     folder = context.workspace.work / "installed"
     script = Path(load_wheel.__file__).read_text()
-    modules = filter(None, (job.module, job.package))
+    code = code_of(job)
+    before = Path(code.before_import).read_text() if code.before_import else ""
+    modules = dict.fromkeys([*job.modules, job.package])
     installer = packages.installer(context.cache, python.executable)
     with context.budget.one_core():
         shutil.rmtree(folder, ignore_errors=True)
         options: list[str | Path] = ["--no-index", "--no-deps", "--target", folder, wheel]
         process.check("the wheel does not install", [*installer, *options], env=env, echo=True)
         outcome = process.run(
-            [python.executable, "-c", script, folder, *modules], env=env, cwd=folder
+            [python.executable, "-c", script, folder, before, *modules], env=env, cwd=folder
         )
     log.write(outcome.output.rstrip())
     if symbol := re.search(r"undefined symbol: (\w+)", outcome.output):
@@ -60,4 +63,4 @@ def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> N
     if outcome.code:
         raise outcome.error("the installed wheel cannot be imported")
     if context.gpu_test:
-        attention_test.compare(job, python, folder, env)
+        code.gpu_test(job, python, folder, env)

@@ -20,7 +20,7 @@ def unpack(context: Context) -> None:
     if not (context.workspace.source / context.job.directory / "setup.py").exists():
         raise JobError(
             f"the source has no {Path(context.job.directory, 'setup.py')}",
-            "check that `source` is flash-attention",
+            f"check that `source` is {context.job.project['title']}",
         )
 
 

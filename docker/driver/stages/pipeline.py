@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import system
 from ..environment import disk, gpu, packages, python, toolkit, variables
-from ..projects.flash_attention import aiter, attention_test, fa3_compilers
+from ..projects.project_code import code_of
 from ..protocol import events
 from ..protocol.result import StageTime, WheelFile
 from ..system import hashing, log
@@ -47,6 +47,7 @@ def _twin_may_fail(context: Context) -> Iterator[None]:
 
 def run(context: Context, out: Path, *, with_twin: bool) -> None:
     job, cache, workspace = context.job, context.cache, context.workspace
+    code = code_of(job)
     if job.module and not job.platform.startswith(system.NAME):
         raise JobError(
             f"the cell is for {job.platform}, and this machine runs {system.NAME}",
@@ -60,9 +61,9 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         versions = {"python": interpreter.version, "torch": interpreter.torch_version}
         context.result.versions = {**versions, **kit.versions}
         env = context.env = variables.for_setup(job, context.rules, workspace, interpreter, kit)
-        aiter.provide(job, workspace, env)
+        code.prepare(job, workspace, env)
         if context.gpu_test:
-            cases = attention_test.cases(job)
+            cases = code.gpu_cases(job)
             context.result.gpu_test = {"gpu": gpu.require_gpu(job, interpreter, env), **cases}
 
     with _stage(context, "patch"):
@@ -71,7 +72,7 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
     with _stage(context, "compile"):
         for folder in (workspace.work, cache.root):
             disk.require_space(folder, disk.FOR_THE_BUILD, "the build")
-        fa3_compilers.provide(job, cache, workspace, interpreter, env)
+        code.before_setup(job, cache, workspace, interpreter, env)
         raw = setup_py.build_wheel(context, interpreter, env)
         if not raw:
             return

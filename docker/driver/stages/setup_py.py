@@ -13,19 +13,21 @@ from .. import system
 from ..compile import ninja_standin
 from ..compile.ninja_build import NinjaBuilder
 from ..compile.steps import NinjaCall
+from ..compile.stubs import write_stubs
 from ..environment.python import COMMAND_PACKAGE, Python
 from ..environment.workspace import Workspace
-from ..projects.flash_attention import subset
+from ..projects.project_code import code_of
 from ..protocol import events
 from ..protocol.job import Job
 from ..protocol.result import AuditResult
 from ..system import process
 from ..system.errors import JobError
+from . import label
 from .context import Context
 
 
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
-    """The wheel as setup.py makes it, uncompressed. An audit or a shard makes none."""
+    """The wheel with its label, uncompressed. An audit or a shard makes none."""
     job, workspace = context.job, context.workspace
     request = _install_standins(workspace, python)
     dist = workspace.folder("raw")
@@ -40,7 +42,8 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     builder = NinjaBuilder(
         job, context.rules, workspace, python, context.cache, context.kernel_cache, context.budget
     )
-    stubs = functools.partial(subset.write_stubs, job.selection, workspace.folder("stubs"))
+    stub_source = functools.partial(code_of(job).stubs, job.selection)
+    stubs = functools.partial(write_stubs, stub_source, workspace.folder("stubs"))
     calls = 0
     setup: Future[process.Outcome] = Future()
 
@@ -90,8 +93,12 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
             "setup.py never called ninja, so the wheel may lack kernels or have the wrong targets",
             "check that `env` and the patches do not switch off the extension or ninja",
         )
-    _require_name(job, "made", sorted(path.name for path in dist.glob("*.whl")))
-    return dist / job.wheel
+    made = sorted(dist.glob("*.whl"))
+    _require_name(job, "made", [path.name for path in made])
+    if job.setup_writes_label:
+        return made[0]
+    with context.budget.one_core():
+        return label.write(made[0], workspace.folder("labelled") / job.wheel)
 
 
 def _install_standins(workspace: Workspace, python: Python) -> Path:
@@ -112,7 +119,8 @@ def _install_standins(workspace: Workspace, python: Python) -> Path:
 
 
 def _require_name(job: Job, verb: str, names: list[str]) -> None:
-    if names != [job.wheel]:
+    compared = str if job.setup_writes_label else label.name_without
+    if list(map(compared, names)) != [compared(job.wheel)]:
         raise JobError(
             f"setup.py {verb} {', '.join(names) or 'no wheel'}, but the cell promises {job.wheel}",
             "check that the source's version and the engine's platform are the cell's",

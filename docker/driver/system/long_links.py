@@ -1,6 +1,6 @@
 """Imported by the job's Python on Windows: gives link.exe a long command through a file.
 
-A command may have 32,767 characters, and FlashAttention-3's objects take more. setuptools has
+A command may have 32,767 characters, and a large project's objects take more. setuptools has
 moved the code that runs the linker between versions, but it always ends in Popen.
 """
 

@@ -8,11 +8,11 @@ from driver.cache.layout import Cache
 from driver.compile.ninja_build import NinjaBuilder
 from driver.compile.steps import NinjaCall
 from driver.environment.workspace import Workspace
-from driver.projects.flash_attention.rules import RULES
 from driver.protocol.job import Job
 from driver.resources.budget import Amount, Budget
 from driver.system.errors import JobError
 from driver.system.files import GIB
+from support.rules import RULES
 
 BUILD_NINJA = """rule join
   command = cat $in > $out

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 from driver.compile.scheduler import Scheduler, Step
-from driver.projects.flash_attention.rules import RULES
 from driver.protocol import events
 from driver.resources.budget import Amount, Budget
 from driver.resources.costs import History
 from driver.system.errors import JobError
 from driver.system.files import GIB
 from driver.system.process import Outcome
+from support.rules import RULES
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import random
 
 import pytest
-from driver.projects.flash_attention.rules import RULES
 from driver.resources.costs import Cost, History
 from driver.system.files import GIB
+from support.rules import RULES
 
 
 def test_history_replaces_guesses_and_survives_a_cut_line(tmp_path):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from driver.compile.shards import divide
-from driver.projects.flash_attention.rules import RULES
+from support.rules import RULES
 
 CELL = ("--flash-attn", "2.8.3", "--python", "3.12", "--torch", "2.9.1", "--cuda", "12.8")
 UNITS = [

@@ -8,12 +8,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
-from pathlib import Path
 
-from ...compilers.units import Unit
 from ...protocol.job import Selection
-from ...system import process
 
 _ENTRY_POINTS = (
     re.compile(r"_Z\w*run_mha_\w*?(?P<dtype>bfloat16|half)_tELi(?P<size>\d+)E\w*"),
@@ -55,26 +51,3 @@ def stubs(selection: Selection, missing: set[str]) -> str:
         # CK has thousands.
         code += "".join(f'extern "C" [[gnu::alias("{first}")]] void {name}();\n' for name in others)
     return code
-
-
-def write_stubs(
-    selection: Selection,
-    folder: Path,
-    kept: list[Unit],
-    left_out: list[Unit],
-    env: Mapping[str, str],
-) -> None:
-    listing = process.check(
-        "cannot list the objects' symbols", ["nm", "-gP", *(unit.output for unit in kept)], env=env
-    )
-    symbols = re.findall(r"^(\S+) (\w)", listing, re.MULTILINE)
-    missing = {name for name, _ in symbols} - {name for name, kind in symbols if kind != "U"}
-
-    objects = []
-    for name, text in (("left_out", stubs(selection, missing)), ("empty", "")):
-        (folder / f"{name}.cpp").write_text(text)
-        command = [env["CXX"], "-fPIC", "-O1", "-c", f"{name}.cpp", "-o", f"{name}.o"]
-        process.check("compiling the left-out kernels' stubs failed", command, env=env, cwd=folder)
-        objects.append((folder / f"{name}.o").read_bytes())
-    for index, unit in enumerate(left_out):
-        unit.write_object(objects[min(index, 1)])

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 from driver.projects.flash_attention import subset
-from driver.projects.flash_attention.rules import RULES
 from driver.protocol.job import Selection
+from support.rules import RULES
 
 SELECTION = Selection([128], ["bf16"])
 # The shape of CK's dispatchers, which know their kernels only as declarations.

@@ -1,4 +1,4 @@
-"""Run by the job's Python: load_wheel.py FOLDER MODULE... imports each from the installed wheel."""
+"""Run by the job's Python, in stages/load_wheel.py, before it imports the wheel."""
 
 import importlib
 import os
@@ -46,21 +46,7 @@ class Finder:
         vars(module)["__getattr__"] = placeholder
 
 
-def main(folder: str, *modules: str) -> None:
-    sys.path.insert(0, folder)
-    importlib.import_module("torch")
-    sys.meta_path.insert(0, Finder(folder))
-    # A missing symbol must show now, and not at a user's first call. On Windows it always does.
-    if sys.platform != "win32":
-        sys.setdlopenflags(os.RTLD_NOW)
+if __name__ == "__main__":
+    sys.meta_path.insert(0, Finder(sys.argv[1]))
     if os.environ.get("FLASH_ATTENTION_TRITON_AMD_ENABLE") == "TRUE":
         excuse_triton_from_a_gpu()
-    for name in modules:
-        path = importlib.import_module(name).__file__
-        if not path or not path.startswith(folder + os.sep):
-            sys.exit(f"error: {name} came from {path}, and not from the wheel")
-        print(f"loaded {name} from {path}")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

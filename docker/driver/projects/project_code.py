@@ -1,0 +1,46 @@
+"""The points at which a project's own code takes part in a job, and the projects that have any."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from ..cache.layout import Cache
+from ..environment.python import Python
+from ..environment.workspace import Workspace
+from ..protocol.job import Job, Selection
+from ..system.errors import JobError
+from .flash_attention import aiter, attention_test, before_import, fa3_compilers, subset
+
+Env = dict[str, str]  # That of setup.py, which the first two may add to.
+
+
+def _no_gpu_test(job: Job) -> dict[str, object]:
+    raise JobError(f"fawheel has no GPU test for {job.project['name']}", "leave out --gpu-test")
+
+
+class ProjectCode(NamedTuple):
+    prepare: Callable[[Job, Workspace, Env], None] = lambda *_: None
+    before_setup: Callable[[Job, Cache, Workspace, Python, Env], None] = lambda *_: None
+    # C++ that defines those of the undefined symbols whose kernels were left out.
+    stubs: Callable[[Selection, set[str]], str] = lambda *_: ""
+    before_import: str = ""  # The path of a script for the import test.
+    gpu_cases: Callable[[Job], dict[str, object]] = _no_gpu_test  # Asked before compiling.
+    gpu_test: Callable[[Job, Python, Path, Env], None] = lambda *_: None
+
+
+_BY_NAME = {
+    "flash-attn": ProjectCode(
+        prepare=aiter.provide,
+        before_setup=fa3_compilers.provide,
+        stubs=subset.stubs,
+        before_import=before_import.__file__,
+        gpu_cases=attention_test.cases,
+        gpu_test=attention_test.compare,
+    ),
+}
+
+
+def code_of(job: Job) -> ProjectCode:
+    return _BY_NAME.get(job.project.get("name", ""), ProjectCode())
