@@ -72,6 +72,7 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
     with _stage(context, "compile"):
         for folder in (workspace.work, cache.root):
             disk.require_space(folder, disk.FOR_THE_BUILD, "the build")
+        setup_py.install_standins(workspace, interpreter)
         code.before_setup(job, cache, workspace, interpreter, env)
         raw = setup_py.build_wheel(context, interpreter, env)
         if not raw:

@@ -29,7 +29,7 @@ from .context import Context
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
     """The wheel with its label, uncompressed. An audit or a shard makes none."""
     job, workspace = context.job, context.workspace
-    request = _install_standins(workspace, python)
+    request = workspace.folder("mailbox") / "request"
     dist = workspace.folder("raw")
     name = workspace.folder("mailbox") / "wheel-name"
     command = [python.executable, "setup.py", f"--command-packages={COMMAND_PACKAGE}"]
@@ -101,11 +101,11 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
         return label.write(made[0], workspace.folder("labelled") / job.wheel)
 
 
-def _install_standins(workspace: Workspace, python: Python) -> Path:
-    """Puts our `ninja` first on the job's PATH, and gives the file in which it asks for a build."""
+def install_standins(workspace: Workspace, python: Python) -> None:
+    """Puts our `ninja` first on the job's PATH. Any run of setup.py needs these."""
     mailbox = workspace.folder("mailbox")
     programs = {"ninja": [ninja_standin.__file__, str(mailbox)]}
-    if not shutil.which("git"):  # Older tags ask it for submodules, which are here already.
+    if not shutil.which("git"):  # A setup.py may ask it for submodules, which are here already.
         programs["git"] = [str(mailbox / "nothing.py")]
         (mailbox / "nothing.py").touch()
     for name, arguments in programs.items():
@@ -115,7 +115,6 @@ def _install_standins(workspace: Workspace, python: Python) -> Path:
             python=python.executable,
             setuptools=Path(python.setuptools_folder),
         )
-    return mailbox / "request"
 
 
 def _require_name(job: Job, verb: str, names: list[str]) -> None:
