@@ -252,6 +252,7 @@ static json_t *read_word(const field *shape, const fw_node *node, fw_error *err)
         return read_release(node, err);
     if (shape->type == RANGE && !fw_range_valid(node->text)) {
         fw_fail_at(err, node->place, "\"%.80s\" is not a range like \">=12.8\"", node->text);
+        fw_error_hint(err, "write comparisons with commas between, as in \">=12.3,<13\"");
         return NULL;
     }
     if (shape->type != NUMBER)
@@ -263,6 +264,7 @@ static json_t *read_word(const field *shape, const fw_node *node, fw_error *err)
         return json_integer(number);
     fw_fail_at(err, node->place, "\"%.80s\" is not a whole number up to %d", node->text,
                MAX_NUMBER);
+    fw_error_hint(err, "write only digits");
     return NULL;
 }
 
