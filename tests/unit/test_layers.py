@@ -74,3 +74,12 @@ def test_only_a_seam_knows_its_backends(folder, words):
     assert any(re.search(words, path.read_text()) for path in inside)
     outside = [path for path in FILES if name_of(path)[0] not in BACKENDS]
     assert [path for path in outside if re.search(words, path.read_text())] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    text = (ROOT / "docs/architecture.md").read_text()
+    rows = re.findall(r"\| `((?:src|docker/driver)/\w+)` \|.*\| (.*) \|$", text, re.M)
+    assert len(rows) > 20
+    for folder, files in rows:
+        for name in re.findall(r"`([a-z_/]+)`(?! commands)", files):
+            assert list((ROOT / folder).glob(f"{name}.*")), (folder, name)

@@ -5,10 +5,12 @@ from support.sample import compiled, write_torch
 
 HOPPER = {
     "hopper/setup.py": """
-import os
+import os, subprocess
 from setuptools import setup
 from torch.utils.cpp_extension import BuildExtension, CUDAExtension
 
+subprocess.run(["git", "submodule", "update"])  # The image has no git.
+os.getenv("FLASH_ATTENTION_HOME")
 flags = {"cxx": ["-DPy_LIMITED_API=0x03090000"], "nvcc": ["-arch=sm_90a", "-lineinfo"]}
 extension = CUDAExtension("flash_attn_3._C", ["api.cpp", "flash_fwd.cu"], [], flags)
 extension.py_limited_api = True

@@ -1,6 +1,7 @@
 """Each kernel is compiled once, and never reused where it could differ."""
 
 import json
+import uuid
 
 from support.sample import (
     BACKWARD_128,
@@ -127,3 +128,16 @@ def test_a_failed_comparison_ends_sharing_loudly(sample):
     assert "so they do not share kernels" in result.stderr
     assert sorted(compiled(job).values()) == [COMPARISON, "this torch compiles it differently"]
     assert sample.call(job, "128, True") == "44"
+
+
+def test_a_shard_and_an_audit_reach_every_extension(sample):
+    sample.files["second/k.cu"] = "int second() { return 2; }\n"
+    flags = f'{{"cxx": [], "nvcc": [*gpu_flags, "-DU{uuid.uuid4().hex}"]}}'
+    second = f'CUDAExtension("second", ["second/k.cu"], [], {flags})'
+    sample.edit("setup.py", "[extension] if", f"[extension, {second}] if")
+    sample.job("--shard=1/1", *ONE_KERNEL)
+    job = sample.job(*ONE_KERNEL)
+    assert (job["record"]["kernels"]["hits"], compiled(job)) == (2, {})
+    options = ("--cache", sample.cache, "--json", *sample.cell(*ONE_KERNEL))
+    (job,) = sample.fawheel("cache", "audit", *options, code=0, timeout=900).json()["jobs"]
+    assert job["record"]["audit"]["checked"] == ["flash_fwd_hdim64_fp16_sm80.cu", "k.cu"]
