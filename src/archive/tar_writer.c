@@ -68,13 +68,8 @@ static bool write_header(fw_tar_writer *tar, const fw_member *member, fw_error *
 
 static bool write_data(fw_tar_writer *tar, const char *bytes, size_t size, fw_error *err)
 {
-    for (size_t done = 0; done < size;) {
-        la_ssize_t written = archive_write_data(tar->handle, bytes + done, size - done);
-        if (written <= 0)
-            return fail(tar, err);
-        done += (size_t)written;
-    }
-    return true;
+    return !size || archive_write_data(tar->handle, bytes, size) == (la_ssize_t)size ||
+           fail(tar, err);
 }
 
 bool fw_tar_add_bytes(fw_tar_writer *tar, const char *name, mode_t mode, const void *bytes,

@@ -6,8 +6,6 @@
 
 #include "fawheel/base/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 /* Windows PowerShell writes UTF-16. Without a mark, the NUL of the first character tells. */
 static const char *wide_encoding(const char *bytes, size_t length)
 {
@@ -41,9 +39,30 @@ char *fw_decode_text(const char *bytes, size_t length)
 {
     char *text = decode(bytes, length);
     size_t marks = 0;
-    while (text && fw_starts_with(text + marks, BYTE_ORDER_MARK))
-        marks += strlen(BYTE_ORDER_MARK);
+    while (text && fw_starts_with(text + marks, FW_BYTE_ORDER_MARK))
+        marks += strlen(FW_BYTE_ORDER_MARK);
     if (marks)
         memmove(text, text + marks, strlen(text + marks) + 1);
     return text;
+}
+
+uint32_t fw_next_character(const char **cursor)
+{
+    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)(*cursor)++;
+    if (bytes[0] < 0x80)
+        return bytes[0];
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4)
+        return FW_NOT_A_CHARACTER;
+    size_t extra = bytes[0] < 0xE0 ? 1 : bytes[0] < 0xF0 ? 2 : 3;
+    uint32_t code = bytes[0] & (0x3FU >> extra);
+    for (size_t i = 1; i <= extra; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return FW_NOT_A_CHARACTER;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    if (code < smallest[extra] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+        return FW_NOT_A_CHARACTER;
+    *cursor += extra;
+    return code;
 }

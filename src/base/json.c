@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/base/encoding.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 
@@ -74,19 +75,6 @@ bool fw_json_flag(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
-/* The length of the valid UTF-8 character at `string`, or 0; jansson is the judge. */
-static size_t character_length(const char *string)
-{
-    if ((unsigned char)string[0] < 0x80)
-        return 1;
-    for (size_t length = 2; length <= 4 && string[length - 1]; length++) {
-        FW_AUTO_JSON json_t *character = json_stringn(string, length);
-        if (character)
-            return length;
-    }
-    return 0;
-}
-
 json_t *fw_json_text(const char *string)
 {
     if (!string)
@@ -96,12 +84,11 @@ json_t *fw_json_text(const char *string)
         return value;
     FW_AUTO_TEXT fw_text mended = {0};
     while (*string) {
-        size_t length = character_length(string);
-        if (length)
-            fw_text_add_n(&mended, string, length);
-        else
+        const char *start = string;
+        if (fw_next_character(&string) == FW_NOT_A_CHARACTER)
             fw_text_add(&mended, "\xEF\xBF\xBD");
-        string += length ? length : 1;
+        else
+            fw_text_add_n(&mended, start, (size_t)(string - start));
     }
     return json_string(fw_text_string(&mended));
 }
@@ -117,20 +104,11 @@ json_t *fw_json_strings(const fw_strings *list)
 json_t *fw_json_from_pairs(const fw_strings *pairs)
 {
     json_t *object = json_object();
-    for (size_t i = 0; pairs && i < pairs->count; i++) {
+    for (size_t i = 0; i < pairs->count; i++) {
         const char *pair = pairs->items[i];
         const char *equals = strchrnul(pair, '=');
         FW_AUTO_FREE char *name = fw_copy_n(pair, (size_t)(equals - pair));
         json_object_set_new(object, name, fw_json_text(*equals ? equals + 1 : ""));
     }
     return object;
-}
-
-void fw_json_to_pairs(json_t *object, fw_strings *pairs)
-{
-    const char *name;
-    const json_t *value;
-    json_object_foreach (object, name, value)
-        if (json_is_string(value))
-            fw_strings_take(pairs, fw_format("%s=%s", name, json_string_value(value)));
 }

@@ -42,8 +42,7 @@ char *fw_safe_url(const char *url)
 {
     if (!url || (!fw_starts_with(url, "https://") && !fw_starts_with(url, "http://")))
         return NULL;
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~:/?&=%+@,";
+    static const char plain[] = FW_ALPHANUMERIC "-._~:/?&=%+@,";
     fw_text safe = {0};
     while (*url && *url != '#') {
         size_t length = strspn(url, plain);
@@ -58,8 +57,7 @@ char *fw_safe_url(const char *url)
 
 void fw_add_shell_word(fw_text *out, const char *text)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@";
+    static const char plain[] = FW_ALPHANUMERIC "_-+=./:,@";
     FW_AUTO_FREE char *quoted = fw_replace(text, "'", "'\\''");
     fw_text_printf(out, *text && !text[strspn(text, plain)] ? "%s" : "'%s'", quoted);
 }

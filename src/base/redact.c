@@ -79,9 +79,7 @@ json_t *fw_redact_json(const json_t *value)
     json_t *copy = json_copy((json_t *)value);
     for (size_t i = 0; i < json_array_size(value); i++)
         json_array_set_new(copy, i, fw_redact_json(json_array_get(value, i)));
-    const char *name;
-    json_t *member;
-    json_object_foreach ((json_t *)value, name, member) {
+    FW_EACH_MEMBER (name, member, value) {
         bool secret = regexec(&secret_name, name, 0, NULL, 0) == 0;
         json_object_set_new(copy, name, secret ? json_string(HIDDEN) : fw_redact_json(member));
     }

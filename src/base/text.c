@@ -18,10 +18,8 @@ char *fw_copy_n(const char *bytes, size_t length)
 
 char *fw_format(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *result = fw_vformat(format, arguments);
-    va_end(arguments);
+    char *result;
+    FW_FORMAT_ARGUMENTS(result, format);
     return result;
 }
 
@@ -132,10 +130,8 @@ void fw_text_add_n(fw_text *text, const void *bytes, size_t length)
 
 void fw_text_printf(fw_text *text, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    FW_AUTO_FREE char *piece = fw_vformat(format, arguments);
-    va_end(arguments);
+    FW_AUTO_FREE char *piece = NULL;
+    FW_FORMAT_ARGUMENTS(piece, format);
     fw_text_add(text, piece);
 }
 

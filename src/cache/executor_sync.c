@@ -13,14 +13,6 @@ void fw_executor_sync_close(fw_executor_sync *sync)
     json_decref(sync->has);
 }
 
-static int count_evictions(fw_executor_sync *sync)
-{
-    pthread_mutex_lock(&sync->lock);
-    int evictions = sync->evictions;
-    pthread_mutex_unlock(&sync->lock);
-    return evictions;
-}
-
 /* Notes what the cache held at the given count of evictions, if that is still the count. */
 static void remember(fw_executor_sync *sync, json_t *has, int evictions)
 {
@@ -50,10 +42,8 @@ void fw_transfer_clear(fw_transfer *transfer)
 /* The driver's `gather` writes a folder for each name that a group has had. */
 static void take_gathered(fw_packs *packs, const char *kernel_group, const char *out)
 {
-    const json_t *names = fw_packs_names(packs, kernel_group);
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        FW_AUTO_FREE char *folder =
-            fw_format("%s/%s", out, json_string_value(json_array_get(names, i)));
+    FW_EACH_ITEM (name, fw_packs_names(packs, kernel_group)) {
+        FW_AUTO_FREE char *folder = fw_format("%s/%s", out, json_string_value(name));
         fw_packs_take(packs, kernel_group, folder, NULL);
     }
 }
@@ -80,9 +70,8 @@ static json_t *known_entries(fw_packs *packs, const fw_strings *kernel_groups)
     json_t *known = json_object();
     FW_EACH (kernel_group, *kernel_groups) {
         FW_AUTO_JSON json_t *members = fw_packs_kernels(packs, *kernel_group);
-        const json_t *names = fw_packs_names(packs, *kernel_group);
-        for (size_t i = 0; i < json_array_size(names); i++)
-            json_object_set(known, json_string_value(json_array_get(names, i)), members);
+        FW_EACH_ITEM (name, fw_packs_names(packs, *kernel_group))
+            json_object_set(known, json_string_value(name), members);
     }
     return known;
 }
@@ -101,7 +90,7 @@ static bool gather(fw_executor_sync *sync, const fw_strings *kernel_groups, cons
                                  .out = staging.path,
                                  .title = title,
                                  .progress = progress};
-    int evictions = count_evictions(sync);
+    int evictions = sync->evictions;
     FW_AUTO_JSON json_t *result = fw_driver_run_on_cache(sync->executor, call, cancel, err);
     if (!result)
         return false;

@@ -25,9 +25,7 @@ static bool deliver_packs(const json_t *result, const char *staging, const char 
 {
     if (!fw_record_check_files(result, "packs", staging, err))
         return false;
-    size_t index;
-    const json_t *pack;
-    json_array_foreach (json_object_get(result, "packs"), index, pack)
+    FW_EACH_ITEM (pack, json_object_get(result, "packs"))
         if (!fw_staging_deliver(staging, fw_json_string(pack, "name"), out, err))
             return false;
     return true;

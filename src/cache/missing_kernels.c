@@ -12,9 +12,7 @@
 static json_t *held_units(json_t *members, bool with_group)
 {
     json_t *held = json_object();
-    const char *name;
-    json_t *unused;
-    json_object_foreach (members, name, unused) {
+    FW_EACH_MEMBER (name, unused, members) {
         const char *key = fw_base_name(name);
         const char *start = with_group ? name : key;
         FW_AUTO_FREE char *unit = fw_format("%.*s", (int)(key - start) + UNIT_DIGITS, start);
@@ -42,10 +40,8 @@ static bool is_wanted(const char *selector, const fw_group_jobs *jobs)
 static int count_missing(json_t *list, const fw_group_jobs *jobs, const json_t *held)
 {
     int wanted = 0, present = 0;
-    const char *group, *selector;
-    json_t *selections, *units;
-    json_object_foreach (list, group, selections) {
-        json_object_foreach (selections, selector, units) {
+    FW_EACH_MEMBER (group, selections, list) {
+        FW_EACH_MEMBER (selector, units, selections) {
             size_t count = is_wanted(selector, jobs) ? json_array_size(units) : 0;
             for (size_t i = 0; i < count; i++, wanted++) {
                 const char *digits = json_string_value(json_array_get(units, i));

@@ -73,10 +73,9 @@ static bool take_inventory(const char *cache, inventory *found, fw_error *err)
 bool fw_pack_folder_size(const char *cache, int64_t *bytes, fw_error *err)
 {
     FW_AUTO(clear_inventory) inventory found = {0};
-    if (!take_inventory(cache, &found, err))
-        return false;
+    bool listed = take_inventory(cache, &found, err);
     *bytes = found.bytes;
-    return true;
+    return listed;
 }
 
 bool fw_pack_folder_prune(const char *cache, int64_t limit, int64_t *freed, fw_error *err)

@@ -11,7 +11,6 @@
 #include "fawheel/base/staging.h"
 #include "fawheel/cache/pack_file.h"
 #include "fawheel/cache/pack_folder.h"
-#include "store_pruning.h"
 #include "store_sync.h"
 
 struct fw_packs {
@@ -154,10 +153,8 @@ const json_t *fw_packs_names(const fw_packs *self, const char *kernel_group)
 json_t *fw_packs_unit_lists(fw_packs *self, const char *kernel_group)
 {
     json_t *lists = json_array();
-    const char *name;
-    json_t *units;
     pthread_mutex_lock(&self->lock);
-    json_object_foreach (self->units, name, units)
+    FW_EACH_MEMBER (name, units, self->units)
         if (fw_pack_name_count(name, kernel_group))
             json_array_append(lists, units);
     pthread_mutex_unlock(&self->lock);
@@ -168,10 +165,8 @@ json_t *fw_packs_unit_lists(fw_packs *self, const char *kernel_group)
 static json_t *members_of(fw_packs *self, const char *kernel_group, const json_t *among)
 {
     json_t *kernels = json_object();
-    const char *name;
-    json_t *entries;
     pthread_mutex_lock(&self->lock);
-    json_object_foreach (self->packs, name, entries)
+    FW_EACH_MEMBER (name, entries, self->packs)
         if (fw_pack_name_count(name, kernel_group) && json_object_get(among, name))
             json_object_update(kernels, entries);
     pthread_mutex_unlock(&self->lock);
@@ -185,10 +180,8 @@ json_t *fw_packs_kernels(fw_packs *self, const char *kernel_group)
 
 void fw_packs_select(fw_packs *self, const char *kernel_group, json_t *has, fw_strings *paths)
 {
-    const char *name;
-    json_t *entries;
     pthread_mutex_lock(&self->lock);
-    json_object_foreach (self->packs, name, entries) {
+    FW_EACH_MEMBER (name, entries, self->packs) {
         size_t before = json_object_size(has);
         if (fw_pack_name_count(name, kernel_group))
             json_object_update(has, entries);
@@ -203,10 +196,8 @@ bool fw_packs_upload(fw_packs *self, fw_error *err)
     if (!self->release.writer)
         return true;
     FW_AUTO_STRINGS fw_strings paths = {0};
-    const char *kernel_group;
-    json_t *names;
     pthread_mutex_lock(&self->release_lock);
-    json_object_foreach (self->groups, kernel_group, names) {
+    FW_EACH_MEMBER (kernel_group, names, self->groups) {
         /* Others may have pruned such a pack since, but its members are still there. */
         FW_AUTO_JSON json_t *released = members_of(self, kernel_group, self->release.stored);
         fw_packs_select(self, kernel_group, released, &paths);
@@ -220,7 +211,7 @@ bool fw_packs_publish(fw_packs *self, fw_error *err)
 {
     FW_AUTO_ERROR fw_error problem = {0};
     bool stored = fw_packs_upload(self, &problem);
-    int deleted = fw_prune_release(&self->release, self->groups, self->packs);
+    int deleted = fw_store_sync_prune(&self->release, self->groups, self->packs);
     /* Pruning may have made room in a full release, or found a damaged pack. */
     return stored || deleted ? fw_packs_upload(self, err) : fw_error_copy(err, &problem);
 }

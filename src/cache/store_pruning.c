@@ -1,29 +1,20 @@
 /* Any number of runs may prune at once, whatever each has seen. All order the assets by serial, and
  * a pack goes only for intact ones that are newer. So the newest that holds a member always stays.
  */
-#include "store_pruning.h"
-
-#include <stdlib.h>
 
 #include "fawheel/base/units.h"
 #include "fawheel/cache/pack_file.h"
+#include "store_sync.h"
 
 static bool holds_all(const json_t *held, json_t *members)
 {
-    const char *name;
-    json_t *unused;
-    json_object_foreach (members, name, unused)
+    FW_EACH_MEMBER (name, unused, members)
         if (!json_object_get(held, name))
             return false;
     return true;
 }
 
 typedef FW_ARRAY(int64_t) asset_ids;
-
-static void clear_ids(asset_ids *ids)
-{
-    free(ids->items);
-}
 
 /* Without `checked`, every pack is taken to be intact. */
 static asset_ids find_covered(fw_store_sync *release, const json_t *names, const json_t *packs,
@@ -50,10 +41,10 @@ static bool prune_group(fw_store_sync *release, const json_t *names, const json_
                         int *deleted, fw_error *err)
 {
     /* Checking may take downloads, and mostly there is nothing to delete. */
-    FW_AUTO(clear_ids) asset_ids likely = find_covered(release, names, packs, false);
+    FW_AUTO_ARRAY asset_ids likely = find_covered(release, names, packs, false);
     if (!likely.count)
         return true;
-    FW_AUTO(clear_ids) asset_ids covered = find_covered(release, names, packs, true);
+    FW_AUTO_ARRAY asset_ids covered = find_covered(release, names, packs, true);
     FW_EACH (id, covered) {
         if (!fw_writer_delete(release->writer, *id, err))
             return false;
@@ -62,16 +53,14 @@ static bool prune_group(fw_store_sync *release, const json_t *names, const json_
     return true;
 }
 
-int fw_prune_release(fw_store_sync *release, json_t *groups, const json_t *packs)
+int fw_store_sync_prune(fw_store_sync *release, json_t *groups, const json_t *packs)
 {
     if (!release->writer || !json_object_size(packs))
         return 0;
     FW_AUTO_ERROR fw_error problem = {0};
     int deleted = 0;
     bool pruned = fw_store_sync_list(release, &problem);
-    const char *group;
-    json_t *names;
-    json_object_foreach (groups, group, names)
+    FW_EACH_MEMBER (group, names, groups)
         pruned = pruned && prune_group(release, names, packs, &deleted, &problem);
     if (deleted)
         fw_progress_note(release->progress,

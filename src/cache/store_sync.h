@@ -33,4 +33,9 @@ FW_MUST_USE bool fw_store_sync_store(fw_store_sync *self, const fw_strings *path
  */
 bool fw_store_sync_is_intact(fw_store_sync *self, const fw_asset *asset);
 
+/* Deletes the packs whose every member newer packs hold, and returns how many. `groups` has for
+ * each kernel group an array of its name and its former ones. `packs` has the members of the packs
+ * that are known, by name; others are left alone. A failure is a warning. */
+int fw_store_sync_prune(fw_store_sync *release, json_t *groups, const json_t *packs);
+
 #endif

@@ -10,7 +10,6 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/markup.h"
 #include "fawheel/base/sha256.h"
-#include "fawheel/base/units.h"
 #include "summary.h"
 
 #define LOG_TAIL (256 << 10)

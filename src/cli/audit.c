@@ -39,9 +39,7 @@ static size_t report_job(const fw_outcome *outcome, const fw_call *call)
     if (report.audited && !report.audit_cached)
         fw_cli_warn(call, "%s: the cache has no kernel that this job uses, so nothing was checked",
                     outcome->job->id);
-    size_t index;
-    const json_t *name;
-    json_array_foreach (wrong, index, name)
+    FW_EACH_ITEM (name, wrong)
         fw_cli_warn(call, "the cache had other bytes for %s", json_string_value(name));
     return json_array_size(wrong);
 }
@@ -55,7 +53,7 @@ static bool report(const fw_plan *plan, const fw_outcomes *outcomes, const fw_ru
         wrong += report_job(outcome, call);
         all_ran &= outcome->state == FW_JOB_BUILT;
     }
-    if ((call->document || !all_ran) && !fw_building_summary(plan, outcomes, options, call, err))
+    if ((call->document || !all_ran) && !fw_build_summary(plan, outcomes, options, call, err))
         return false;
     if (!wrong)
         return true;
@@ -72,8 +70,8 @@ static bool run(const fw_call *call, fw_error *err)
         return false;
     if (!names_cells(call->args))
         return audit_hashes(call, err);
-    return fw_building_run(call, (fw_run_options){.driver = {.audit = (int)sample}, .force = true},
-                           report, err);
+    return fw_build_run(call, (fw_run_options){.driver = {.audit = (int)sample}, .force = true},
+                        report, err);
 }
 
 static const fw_option_group audit_options = {

@@ -1,10 +1,143 @@
 /* `fawheel build`: from a matrix to tested wheels, and into a release. */
-#include "building.h"
-#include "pinning.h"
+#include "build.h"
 
-static bool run(const fw_call *call, fw_error *err)
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "actions.h"
+#include "engines.h"
+#include "fawheel/base/units.h"
+#include "pinning.h"
+#include "planning.h"
+#include "repository.h"
+#include "summary.h"
+
+bool fw_build_summary(const fw_plan *plan, const fw_outcomes *outcomes,
+                      const fw_run_options *options, const fw_call *call, fw_error *err)
 {
-    return fw_building_run(call, (fw_run_options){0}, fw_building_summary, err);
+    fw_actions_report(plan, outcomes, call);
+    if (call->document) {
+        fw_summary_describe(plan, outcomes, call->document);
+    } else {
+        fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
+        FW_AUTO_TEXT fw_text text = {0};
+        fw_summary_render(plan, outcomes, options->out, &terminal, &text);
+        fputs(fw_text_string(&text), stdout);
+    }
+    return fw_cancel_check(call->cancel, err) &&
+           fw_summary_verdict(plan, outcomes, options->publishing.release.dry_run, err);
+}
+
+static bool read_shard(const fw_args *args, fw_shard *shard, fw_error *err)
+{
+    const char *text = fw_args_string(args, "shard");
+    if (!text)
+        return true;
+    const char *slash = strchrnul(text, '/');
+    FW_AUTO_FREE char *first = fw_copy_n(text, (size_t)(slash - text));
+    int64_t number = 0;
+    int64_t total = 0;
+    if (*slash && fw_parse_integer(slash + 1, 1, FW_MOST_SHARDS, &total) &&
+        fw_parse_integer(first, 1, total, &number)) {
+        *shard = (fw_shard){(int)number, (int)total};
+        return true;
+    }
+    fw_fail(err, FW_ERROR_USAGE, "--shard '%s' is not a share", text);
+    return fw_error_hint(err, "write it like 2/8: the second of 8, which can be up to %d",
+                         FW_MOST_SHARDS);
+}
+
+static bool check_cache_options(const fw_run_options *options, fw_error *err)
+{
+    if (options->driver.no_cache && (options->driver.shard.total || options->cache_release)) {
+        fw_fail(err, FW_ERROR_USAGE, "--%s fills the cache, which --no-cache forbids",
+                options->driver.shard.total ? "shard" : "cache-release");
+        return fw_error_hint(err, "keep one of them");
+    }
+    if (!options->cache_release ||
+        !fw_equal(options->cache_release, options->publishing.release.tag))
+        return true;
+    fw_fail(err, FW_ERROR_USAGE, "--cache-release and --tag name the same release");
+    return fw_error_hint(err, "give the packs a tag of their own, such as kernel-cache");
+}
+
+static bool open_repositories(const fw_args *args, fw_run_options *options, fw_error *err)
+{
+    const char *name = NULL;
+    if (!fw_args_repository(args, &name, err) ||
+        (name &&
+         !fw_cli_open_store(name, options->cancel, &options->progress, &options->store, err)))
+        return false;
+    if (!options->cache_release)
+        return true;
+    name = name ? name : fw_getenv("GITHUB_REPOSITORY");
+    if (name)
+        return fw_cli_open_store(name, options->cancel, &options->progress, &options->cache_store,
+                                 err);
+    fw_fail(err, FW_ERROR_USAGE, "--cache-release needs a repository");
+    return fw_error_hint(err, "add --repo OWNER/NAME, or set GITHUB_REPOSITORY");
+}
+
+static bool read_options(const fw_call *call, fw_run_options *options, fw_error *err)
+{
+    const fw_args *args = call->args;
+    options->cancel = call->cancel;
+    options->out = fw_args_flag(args, "out") ? fw_args_string(args, "out") : "dist";
+    options->driver.no_cache = fw_args_flag(args, "no-cache");
+    options->force |= fw_args_flag(args, "force");
+    options->fail_fast = fw_args_flag(args, "fail-fast");
+    options->emulate = fw_args_flag(args, "emulate");
+    options->driver.gpu_test = fw_args_flag(args, "gpu-test");
+    options->driver.keep_failed = fw_args_flag(args, "keep-failed");
+    options->cache = fw_args_string(args, "cache");
+    options->cache_release = fw_args_string(args, "cache-release");
+    options->driver.cache_limit = FW_DEFAULT_CACHE_LIMIT;
+    options->publishing = fw_cli_publishing(args);
+    int64_t budget = -1;
+    if (!fw_args_duration(args, "time-budget", &budget, err))
+        return false;
+    options->deadline = budget < 0 ? 0 : fw_now() + (double)budget;
+    return fw_args_size(args, "cache-limit", &options->driver.cache_limit, err) &&
+           fw_args_integer(args, "containers", 1, INT16_MAX, &options->containers, err) &&
+           read_shard(args, &options->driver.shard, err) && check_cache_options(options, err) &&
+           open_repositories(args, options, err);
+}
+
+static void release_services(fw_run_options *options)
+{
+    fw_store_close(&options->store);
+    fw_store_close(&options->cache_store);
+    fw_executors_close(&options->executors);
+    json_decref(options->pins);
+}
+
+bool fw_build_run(const fw_call *call, fw_run_options options, fw_build_report *report,
+                  fw_error *err)
+{
+    FW_AUTO(release_services) fw_run_options run = options;
+    FW_AUTO_PLANNING fw_planning planning = {0};
+    if (!fw_planning_read(&planning, call->args, err) || !read_options(call, &run, err) ||
+        !fw_engines_connect(call, planning.cap, &run.executors, err))
+        return false;
+    planning.cap = run.executors.items[0]->cap;
+    FW_AUTO_PLAN fw_plan *plan =
+        fw_planning_plan(&planning, &run.executors.items[0]->size, call, err);
+    run.pins = plan ? fw_pinning_read(call, plan, err) : NULL;
+    if (!run.pins)
+        return false;
+    run.slots_forced = planning.options.forced.max_jobs > 0;
+
+    FW_AUTO_OUTCOMES fw_outcomes outcomes = {0};
+    run.progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    bool ran = fw_run(plan, &run, &outcomes, err);
+    fw_progress_free(&run.progress);
+    return ran && report(plan, &outcomes, &run, call, err);
+}
+
+static bool run_build(const fw_call *call, fw_error *err)
+{
+    return fw_build_run(call, (fw_run_options){0}, fw_build_summary, err);
 }
 
 static const fw_option_group build_options = {
@@ -46,5 +179,5 @@ const fw_command fw_build_command = {
             {"On this machine and another",
              "build --matrix matrix.json --engine default --engine ssh://me@big"},
         },
-    .run = run,
+    .run = run_build,
 };

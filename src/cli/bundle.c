@@ -33,7 +33,7 @@ static bool run(const fw_call *call, fw_error *err)
     const char *out = fw_args_string(call->args, "out");
     fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
     FW_AUTO(fw_source_free) fw_source *source = fw_job_source(job, progress, call->cancel, err);
-    fw_progress_free(progress);
+    fw_progress_free(&progress);
     if (!source || !fw_bundle_write(job, source, out, err))
         return false;
 

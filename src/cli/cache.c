@@ -11,7 +11,6 @@
 #include "fawheel/cache/pack_folder.h"
 #include "fawheel/protocol/call.h"
 #include "fawheel/source/maintenance.h"
-#include "fawheel/source/source.h"
 #include "fawheel/term/table.h"
 
 json_t *fw_cache_maintain(const fw_call *call, fw_maintenance maintenance, fw_error *err)
@@ -27,8 +26,8 @@ json_t *fw_cache_maintain(const fw_call *call, fw_maintenance maintenance, fw_er
     }
     if (!fw_executor_open(executors.items[0], call->cancel, err))
         return NULL;
-    FW_AUTO_PROGRESS fw_progress *progress =
-        fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    FW_AUTO(fw_progress_free)
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
     maintenance.image = fw_args_string(call->args, "image");
     maintenance.progress = progress;
     maintenance.cancel = call->cancel;
@@ -133,9 +132,7 @@ static bool run_export(const fw_call *call, fw_error *err)
         json_object_set_new(call->document, "packs", packs ? json_incref(packs) : json_array());
         return true;
     }
-    size_t index;
-    const json_t *pack;
-    json_array_foreach (packs, index, pack) {
+    FW_EACH_ITEM (pack, packs) {
         int kernels = (int)fw_json_integer(pack, "kernels");
         printf("%s/%s (%d kernel%s)\n", out, fw_json_string(pack, "name"), kernels,
                fw_plural(kernels));

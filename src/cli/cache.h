@@ -2,7 +2,7 @@
 #ifndef FAWHEEL_CLI_CACHE_H
 #define FAWHEEL_CLI_CACHE_H
 
-#include "building.h"
+#include "build.h"
 #include "fawheel/cache/maintenance.h"
 
 /* Runs the task on the command line's engine and cache, and gives its result. */

@@ -47,7 +47,7 @@ void fw_cli_warn(const fw_call *call, const char *format, ...)
     print_labelled(call, FW_STYLE_YELLOW, "warning:", message);
 }
 
-void fw_cli_report(const fw_call *call, const fw_error *err)
+static void print_error(const fw_call *call, const fw_error *err)
 {
     print_labelled(call, FW_STYLE_RED, "error:", err->message ? err->message : "unknown cause");
     if (err->hint)
@@ -132,7 +132,7 @@ static bool flush_output(const fw_call *call)
         return true;
     struct pollfd output = {.fd = STDOUT_FILENO};
     if (poll(&output, 1, 0) != 1 || !(output.revents & (POLLERR | POLLHUP)))
-        fw_cli_report(call, &err);
+        print_error(call, &err);
     return false;
 }
 
@@ -161,6 +161,6 @@ int fw_cli_main(const fw_command *const *commands, const char *const *words)
     bool written = flush_output(&call);
     if (ok)
         return written ? 0 : error_kinds[FW_ERROR_FAILED].exit_code;
-    fw_cli_report(&call, &err);
+    print_error(&call, &err);
     return exit_code_of(&err);
 }

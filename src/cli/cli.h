@@ -11,7 +11,5 @@ int fw_cli_main(const fw_command *const *commands, const char *const *words);
 /* Print "note: ..." and "warning: ..." to stderr. While a progress display is open, use that. */
 FW_PRINTF(2) void fw_cli_note(const fw_call *call, const char *format, ...);
 FW_PRINTF(2) void fw_cli_warn(const fw_call *call, const char *format, ...);
-/* Prints an error and its hint to stderr, for a command that goes on after it. */
-void fw_cli_report(const fw_call *call, const fw_error *err);
 
 #endif

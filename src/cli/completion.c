@@ -7,11 +7,6 @@
 
 typedef FW_ARRAY(const fw_option *) option_list;
 
-static void option_list_clear(option_list *list)
-{
-    fw_free_pointer(&list->items);
-}
-
 static option_list options_of(const fw_command *command)
 {
     option_list list = {0};
@@ -48,7 +43,7 @@ static const char *verb_of(const fw_command *command)
 
 static void add_bash_command(fw_text *out, const fw_command *command)
 {
-    FW_AUTO(option_list_clear) option_list options = options_of(command);
+    FW_AUTO_ARRAY option_list options = options_of(command);
     FW_AUTO_TEXT fw_text names = {0};
     fw_text_printf(out, "    '%s '*)\n        case $previous in\n", command->name);
     FW_EACH (each, options) {
@@ -104,7 +99,7 @@ static char *zsh_action(const char *argument)
 
 static void add_zsh_command(fw_text *out, const fw_command *command)
 {
-    FW_AUTO(option_list_clear) option_list options = options_of(command);
+    FW_AUTO_ARRAY option_list options = options_of(command);
     fw_text_printf(out, "'%s '*)\n  shift %d words; (( CURRENT -= %d ))\n  _arguments",
                    command->name, verb_of(command) ? 2 : 1, verb_of(command) ? 2 : 1);
     FW_EACH (each, options) {
@@ -164,7 +159,7 @@ static void add_fish_command(fw_text *out, const fw_command *command)
     FW_AUTO_FREE char *offer = operands ? fw_format("-a \"%s\"", operands) : fw_copy("-F");
     if (command->operands)
         add_fish_line(out, inside, offer, "");
-    FW_AUTO(option_list_clear) option_list options = options_of(command);
+    FW_AUTO_ARRAY option_list options = options_of(command);
     FW_EACH (each, options) {
         FW_AUTO_FREE char *choices = choices_of((*each)->argument);
         FW_AUTO_TEXT fw_text rest = {0};

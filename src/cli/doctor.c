@@ -4,7 +4,6 @@
 
 #include "doctor_checks.h"
 #include "engines.h"
-#include "fawheel/term/wrap.h"
 
 #define WORDS_COLUMN 20
 
@@ -21,20 +20,19 @@ static const struct {
 static void show(const fw_findings *findings, const fw_call *call)
 {
     fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
-    fw_page page = fw_page_for(&terminal);
+    FW_AUTO_TEXT fw_text text = {0};
     FW_EACH (finding, *findings) {
         FW_AUTO_FREE char *health = fw_format("%-9s", healths[finding->health].name);
-        fw_text_add_styled(&page.text, &terminal, healths[finding->health].style, health);
-        fw_text_printf(&page.text, "%-11s", finding->check);
-        fw_page_prose(&page, WORDS_COLUMN, finding->words.message);
+        fw_text_add_styled(&text, &terminal, healths[finding->health].style, health);
+        fw_text_printf(&text, "%-11s", finding->check);
+        fw_text_add_prose(&text, finding->words.message, WORDS_COLUMN, fw_prose_width(&terminal));
         if (!finding->words.hint)
             continue;
         FW_AUTO_FREE char *hint = fw_format("hint: %s", finding->words.hint);
-        fw_text_printf(&page.text, "%*s", WORDS_COLUMN, "");
-        fw_page_prose(&page, WORDS_COLUMN, hint);
+        fw_text_printf(&text, "%*s", WORDS_COLUMN, "");
+        fw_text_add_prose(&text, hint, WORDS_COLUMN, fw_prose_width(&terminal));
     }
-    fputs(page.text.data, stdout);
-    fw_text_clear(&page.text);
+    fputs(text.data, stdout);
 }
 
 static void describe(const fw_findings *findings, json_t *document)

@@ -2,19 +2,23 @@
 
 #include <string.h>
 
-#include "fawheel/term/wrap.h"
-
 #define COMMAND_COLUMN 16
 #define OPTION_COLUMN 24
 
-static void add_heading(fw_page *out, const char *title)
+typedef struct {
+    fw_text text;
+    const fw_terminal *terminal;
+    size_t width;
+} help;
+
+static void add_heading(help *out, const char *title)
 {
     fw_text_add(&out->text, "\n");
     fw_text_add_styled(&out->text, out->terminal, FW_STYLE_BOLD, title);
     fw_text_add(&out->text, ":\n");
 }
 
-static void add_entry(fw_page *out, size_t column, const char *term, const char *meaning)
+static void add_entry(help *out, size_t column, const char *term, const char *meaning)
 {
     size_t used = 2 + strlen(term);
     fw_text_add(&out->text, "  ");
@@ -24,10 +28,10 @@ static void add_entry(fw_page *out, size_t column, const char *term, const char 
         used = 0;
     }
     fw_text_printf(&out->text, "%*s", (int)(column - used), "");
-    fw_page_prose(out, column, meaning);
+    fw_text_add_prose(&out->text, meaning, column, out->width);
 }
 
-static void add_options(fw_page *out, const fw_command *command)
+static void add_options(help *out, const fw_command *command)
 {
     const fw_option_group *group;
     for (size_t i = 0; (group = fw_command_group(command, i)); i++) {
@@ -45,7 +49,7 @@ static void add_options(fw_page *out, const fw_command *command)
 }
 
 /* A long example breaks only before an option, so that it can still be pasted into a shell. */
-static void add_example(fw_page *out, const fw_example *example)
+static void add_example(help *out, const fw_example *example)
 {
     FW_AUTO_FREE char *comment = fw_format("  # %s", example->purpose);
     fw_text_add_styled(&out->text, out->terminal, FW_STYLE_DIM, comment);
@@ -56,9 +60,9 @@ static void add_example(fw_page *out, const fw_example *example)
     fw_text_add_wrapped(&out->text, &pieces, strlen("  fawheel "), out->width, " \\");
 }
 
-static void describe_command(fw_page *out, const fw_command *command)
+static void describe_command(help *out, const fw_command *command)
 {
-    fw_page_prose(out, 0, command->summary);
+    fw_text_add_prose(&out->text, command->summary, 0, out->width);
     add_heading(out, "Usage");
     fw_text_printf(&out->text, "  fawheel %s [OPTION...]%s%s\n", command->name,
                    command->operands ? " " : "", command->operands ? command->operands : "");
@@ -67,7 +71,7 @@ static void describe_command(fw_page *out, const fw_command *command)
     fw_strings_split(&paragraphs, command->description ? command->description : "", "\n");
     FW_EACH (paragraph, paragraphs) {
         fw_text_add(&out->text, "\n");
-        fw_page_prose(out, 0, *paragraph);
+        fw_text_add_prose(&out->text, *paragraph, 0, out->width);
     }
     add_options(out, command);
     if (command->examples[0].arguments)
@@ -76,9 +80,10 @@ static void describe_command(fw_page *out, const fw_command *command)
         add_example(out, &command->examples[i]);
 }
 
-static void list_commands(fw_page *out, const fw_command *const *commands, const char *family)
+static void list_commands(help *out, const fw_command *const *commands, const char *family)
 {
-    fw_page_prose(out, 0, "Build, verify and publish flash-attention wheels");
+    fw_text_add_prose(&out->text, "Build, verify and publish flash-attention wheels", 0,
+                      out->width);
     add_heading(out, "Usage");
     fw_text_add(&out->text, "  fawheel COMMAND [OPTION...]\n");
     add_heading(out, "Commands");
@@ -87,13 +92,15 @@ static void list_commands(fw_page *out, const fw_command *const *commands, const
             add_entry(out, COMMAND_COLUMN, (*commands)->name, (*commands)->summary);
     add_options(out, NULL);
     fw_text_add(&out->text, "\n");
-    fw_page_prose(out, 0, "'fawheel COMMAND --help' shows a command's options and examples.");
+    fw_text_add_prose(&out->text,
+                      "'fawheel COMMAND --help' shows a command's options and examples.", 0,
+                      out->width);
 }
 
 char *fw_help_text(const fw_command *const *commands, const fw_args *args,
                    const fw_terminal *terminal)
 {
-    fw_page out = fw_page_for(terminal);
+    help out = {.terminal = terminal, .width = fw_prose_width(terminal)};
     if (args->command)
         describe_command(&out, args->command);
     else

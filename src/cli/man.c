@@ -120,7 +120,7 @@ static bool run(const fw_call *call, fw_error *err)
         "It builds them in containers, compiles each kernel once, and uploads them to GitHub "
         "Releases.\n"
         "The whole manual is installed in share/doc/fawheel.\n.SH COMMANDS\n");
-    group_list shared = {0};
+    FW_AUTO_ARRAY group_list shared = {0};
     for (const fw_command *const *command = fw_commands; *command; command++)
         add_command(&page, *command, &shared);
     fw_text_add(&page, ".SH SHARED OPTIONS\n");
@@ -128,7 +128,6 @@ static bool run(const fw_call *call, fw_error *err)
         add_line(&page, ".SS ", (*group)->title);
         add_group(&page, *group);
     }
-    fw_free_pointer(&shared.items);
     fw_text_add(&page, ".SH ENVIRONMENT\n");
     for (size_t i = 0; i < FW_COUNT(variables); i++)
         add_entry(&page, variables[i][0], variables[i][1]);

@@ -116,9 +116,7 @@ static json_t *edit_branch(const void *context, const fw_branch_tip *tip, fw_err
     if (!by_page)
         return NULL;
     FW_AUTO_JSON json_t *changes = json_object();
-    const char *page;
-    json_t *text;
-    json_object_foreach (by_page, page, text) {
+    FW_EACH_MEMBER (page, text, by_page) {
         FW_AUTO_FREE char *path = in_branch(self->args, page, err);
         json_object_set(changes, path, text);
     }

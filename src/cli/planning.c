@@ -86,7 +86,7 @@ static bool read_names(fw_plan *plan, const fw_call *call, fw_error *err)
     size_t before = plan->warnings.count;
     fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
     bool named = fw_name_from_sources(plan, progress, call->cancel, err);
-    fw_progress_free(progress);
+    fw_progress_free(&progress);
     for (size_t i = before; i < plan->warnings.count; i++)
         fw_cli_warn(call, "%s", plan->warnings.items[i]);
     return named;

@@ -46,3 +46,16 @@ fw_publisher_options fw_cli_publishing(const fw_args *args)
         .write_notes = !fw_args_flag(args, "no-notes"),
     };
 }
+
+static void show_wait_in_display(void *progress, double seconds, const char *reason)
+{
+    fw_progress_warn(*(fw_progress **)progress, "%s; trying again in %s", reason,
+                     fw_duration_label(seconds).text);
+}
+
+bool fw_cli_open_store(const char *name, const fw_cancel *cancel, fw_progress **progress,
+                       fw_store **store, fw_error *err)
+{
+    *store = fw_store_open(&(fw_store_options){name, cancel, show_wait_in_display, progress}, err);
+    return *store != NULL;
+}

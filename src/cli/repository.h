@@ -1,4 +1,4 @@
-/* The repository that --repo names, for commands that have no progress display open. */
+/* The repository that --repo names. */
 #ifndef FAWHEEL_CLI_REPOSITORY_H
 #define FAWHEEL_CLI_REPOSITORY_H
 
@@ -15,5 +15,10 @@ FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releas
 
 /* What fw_publishing_options ask for. */
 fw_publisher_options fw_cli_publishing(const fw_args *args);
+
+/* For commands that have a display: waits are announced on the one that `progress` then points at.
+ */
+FW_MUST_USE bool fw_cli_open_store(const char *name, const fw_cancel *cancel,
+                                   fw_progress **progress, fw_store **store, fw_error *err);
 
 #endif

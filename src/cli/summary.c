@@ -5,7 +5,6 @@
 
 #include "fawheel/protocol/record.h"
 #include "fawheel/term/table.h"
-#include "fawheel/wheel/name.h"
 
 #define MOST_REASONS 6
 
@@ -113,9 +112,7 @@ typedef struct {
 
 static void count_reasons(json_t *by_unit, json_t *counts)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (by_unit, name, value) {
+    FW_EACH_MEMBER (name, value, by_unit) {
         const char *reason = json_is_string(value) ? json_string_value(value) : "unknown";
         json_object_set_new(counts, reason, json_integer(fw_json_integer(counts, reason) + 1));
     }
@@ -131,10 +128,8 @@ static void count_kernels(const fw_outcome *outcome, kernel_totals *totals)
 
 static void add_reasons(json_t *counts, const char *qualifier, fw_text *lines)
 {
-    const char *name;
-    json_t *value;
     size_t shown = 0;
-    json_object_foreach (counts, name, value)
+    FW_EACH_MEMBER (name, value, counts)
         if (shown++ < MOST_REASONS)
             fw_text_printf(lines, "  %d%s: %s\n", (int)json_integer_value(value), qualifier, name);
     if (shown > MOST_REASONS)

@@ -46,7 +46,7 @@ static void upload_clear(upload *run)
     }
     free(run->wheels.items);
     fw_strings_clear(&run->removed);
-    fw_progress_free(run->progress);
+    fw_progress_free(&run->progress);
 }
 
 static void show_sent(void *context, int64_t sent, int64_t total)
@@ -54,13 +54,6 @@ static void show_sent(void *context, int64_t sent, int64_t total)
     const upload *run = context;
     fw_progress_stage(run->row, "upload", NULL);
     fw_progress_bytes(run->row, sent, total);
-}
-
-static void show_wait(void *context, double seconds, const char *reason)
-{
-    const upload *run = context;
-    fw_progress_warn(run->progress, "%s; trying again in %s", reason,
-                     fw_duration_label(seconds).text);
 }
 
 static void show_failure(const upload *run, const wheel *item)
@@ -117,11 +110,6 @@ static void add_wheel(upload *run, const fw_store *store, const char *path)
 
 /* The wheels of one cell, the plain one first. It borrows them. */
 typedef FW_ARRAY(wheel *) cell;
-
-static void cell_clear(cell *wheels)
-{
-    free(wheels->items);
-}
 
 static cell gather_cell(const upload *run, wheel *first)
 {
@@ -240,7 +228,7 @@ static void finish_row(fw_progress_row *row, const wheel *item)
 /* False only for a failure that would hit the remaining wheels too. */
 static bool publish_cell(upload *run, fw_publisher *publisher, wheel *first, fw_error *err)
 {
-    FW_AUTO(cell_clear) cell wheels = gather_cell(run, first);
+    FW_AUTO_ARRAY cell wheels = gather_cell(run, first);
     FW_AUTO_ERROR fw_error problem = {0};
     run->row = fw_progress_add(run->progress, wheels.items[0]->name);
     bool sent = send_cell(run, publisher, &wheels, &problem);
@@ -372,9 +360,8 @@ static bool run_upload(const fw_call *call, fw_error *err)
         .progress = fw_progress_new(STDERR_FILENO, dry_run ? FW_PROGRESS_NONE : call->progress,
                                     call->color),
     };
-    fw_store_options options = {run.repository, call->cancel, show_wait, &run};
-    FW_AUTO(fw_store_close) fw_store *store = fw_store_open(&options, err);
-    if (!store)
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
+    if (!fw_cli_open_store(repository, call->cancel, &run.progress, &store, err))
         return false;
     FW_EACH (path, paths)
         add_wheel(&run, store, *path);

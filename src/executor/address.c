@@ -1,10 +1,13 @@
 /* From the value of --engine to its back end and settings. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "backend.h"
+#include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
 
 #define LONGEST_CACHE_NAME 64
+#define MOST_CPUS 65536
 
 /* The last one takes any address. */
 static const fw_executor_ops *const backends[] = {&fw_kubernetes_ops, &fw_docker_ops};
@@ -32,8 +35,7 @@ static bool read_setting(fw_executor *executor, const char *text, fw_error *err)
 
 static bool check_cache_name(const char *name, fw_error *err)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    static const char allowed[] = FW_ALPHANUMERIC "_.-";
     if (!name || (*name && strlen(name) <= LONGEST_CACHE_NAME && !name[strspn(name, allowed)]))
         return true;
     fw_fail(err, FW_ERROR_USAGE, "--cache '%s' is not the name of a cache", name);
@@ -62,4 +64,34 @@ fw_executor *fw_executor_new(const char *text, fw_executor_defaults defaults, fw
         }
     }
     return check_cache_name(executor->cache, err) ? FW_STEAL(executor) : NULL;
+}
+
+bool fw_setting_text(char **text, const char *value)
+{
+    free(*text);
+    *text = fw_copy(value);
+    return true;
+}
+
+bool fw_setting_count(const char *value, int most, int *count)
+{
+    int64_t number = 0;
+    bool valid = fw_parse_integer(value, 1, most, &number);
+    *count = (int)number;
+    return valid;
+}
+
+bool fw_setting_size(const char *value, int64_t *bytes)
+{
+    return fw_parse_size(value, bytes) && *bytes >= 64 * FW_MIB;
+}
+
+bool fw_setting_cpus(fw_executor *executor, const char *value)
+{
+    return fw_setting_count(value, MOST_CPUS, &executor->cap.cpus);
+}
+
+bool fw_setting_memory(fw_executor *executor, const char *value)
+{
+    return fw_setting_size(value, &executor->cap.memory);
 }

@@ -9,8 +9,6 @@ void fw_image_clear(fw_image *image)
 {
     free(image->id);
     free(image->repo_digest);
-    free(image->os);
-    free(image->architecture);
     free(image->platform);
     *image = (fw_image){0};
 }

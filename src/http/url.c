@@ -6,13 +6,11 @@
 
 #include "url_part.h"
 
-#define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
-
 char *fw_url_escape(const char *text)
 {
     fw_text escaped = {0};
     for (; *text; text++) {
-        if (strchr(UNRESERVED, *text))
+        if (strchr(FW_ALPHANUMERIC "-._~", *text))
             fw_text_add_n(&escaped, text, 1);
         else
             fw_text_printf(&escaped, "%%%02X", (unsigned char)*text);

@@ -28,9 +28,7 @@ bool fw_event_read(const char *line, size_t length, fw_event *event)
         .seconds_left = fw_json_number(document, "seconds_left"),
         .uncached = (int)fw_json_integer(document, "uncached"),
     };
-    size_t index;
-    const json_t *text;
-    json_array_foreach (json_object_get(document, "excerpt"), index, text)
+    FW_EACH_ITEM (text, json_object_get(document, "excerpt"))
         if (json_is_string(text))
             fw_strings_add(&event->excerpt, json_string_value(text));
     return name != NULL;

@@ -35,9 +35,7 @@ static json_t *describe_cell(const fw_job *job)
     FW_AUTO_STRINGS fw_strings switches = {0};
     FW_EACH (define, job->defines)
         fw_strings_add(&switches, *define);
-    const char *name;
-    json_t *value;
-    json_object_foreach (job->env, name, value)
+    FW_EACH_MEMBER (name, value, job->env)
         if ((disable && fw_starts_with(name, disable)) ||
             fw_equal(name, job->project->variables.head_dims))
             fw_strings_take(&switches, fw_format("%s=%s", name, json_string_value(value)));
@@ -149,9 +147,7 @@ static json_t *effective_env(const json_t *env)
     static const char *const neutral[] = {"max_jobs",    "nvcc_threads", "http_proxy",
                                           "https_proxy", "all_proxy",    "no_proxy"};
     json_t *effective = json_copy((json_t *)env);
-    const char *name;
-    json_t *value;
-    json_object_foreach ((json_t *)env, name, value)
+    FW_EACH_MEMBER (name, value, env)
         for (size_t i = 0; i < FW_COUNT(neutral); i++)
             if (strcasecmp(name, neutral[i]) == 0)
                 json_object_del(effective, name);
@@ -169,9 +165,7 @@ static bool same_redacted(const json_t *recorded, const json_t *wanted)
 static bool same_cell(const json_t *recorded, const fw_job *job)
 {
     FW_AUTO_JSON json_t *cell = describe_cell(job);
-    const char *name;
-    json_t *value;
-    json_object_foreach (cell, name, value)
+    FW_EACH_MEMBER (name, value, cell)
         if (json_object_get(recorded, name) && !json_equal(json_object_get(recorded, name), value))
             return false;
     return true;
@@ -202,9 +196,7 @@ const char *fw_record_difference(const json_t *record, const fw_job *job, const 
 bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
                            fw_error *err)
 {
-    size_t index;
-    const json_t *file;
-    json_array_foreach (json_object_get(record, files), index, file) {
+    FW_EACH_ITEM (file, json_object_get(record, files)) {
         const char *name = fw_json_string(file, "name");
         if (!name || strchr(name, '/'))
             return fw_fail(err, FW_ERROR_FAILED, "the record names a file outside %s", folder);

@@ -43,9 +43,7 @@ char *fw_checksums_merge(const fw_strings *copies, const json_t *wheels, fw_chec
     for (size_t i = copies->count; i--;)
         add_lines(copies->items[i], seen, &lines);
     FW_AUTO_STRINGS fw_strings added = {0};
-    const char *wheel;
-    json_t *digest;
-    json_object_foreach ((json_t *)wheels, wheel, digest)
+    FW_EACH_MEMBER (wheel, digest, wheels)
         if (json_is_string(digest) && !json_object_get(seen, wheel))
             fw_strings_add(&added, wheel);
     fw_strings_sort(&added);

@@ -25,9 +25,8 @@ static bool is_stale_checksum(void *context, const char *name)
     fw_shared_view *view = context;
     if (!fw_ends_with(name, ".whl"))
         return false;
-    for (void *at = json_object_iter(view->wheels); at;
-         at = json_object_iter_next(view->wheels, at))
-        if (strncmp(json_object_iter_key(at), name, strcspn(name, "-") + 1) == 0)
+    FW_EACH_MEMBER (wheel, digest, view->wheels)
+        if (strncmp(wheel, name, strcspn(name, "-") + 1) == 0)
             return view->is_gone(view, name);
     return false;
 }
@@ -54,8 +53,7 @@ typedef enum {
 static void file_records(const json_t *records, standing rank, fw_shared_view *view,
                          json_t *by_wheel)
 {
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
+    FW_EACH_ITEM (record, records) {
         fw_recorded_wheel wheel;
         for (size_t j = 0; fw_record_wheel(record, j, &wheel); j++) {
             const char *name = wheel.name;
@@ -91,8 +89,8 @@ static json_t *read_records(fw_shared_view *view, fw_error *err)
 static char *records_text(json_t *by_wheel)
 {
     FW_AUTO_STRINGS fw_strings names = {0};
-    for (void *at = json_object_iter(by_wheel); at; at = json_object_iter_next(by_wheel, at))
-        fw_strings_add(&names, json_object_iter_key(at));
+    FW_EACH_MEMBER (name, record, by_wheel)
+        fw_strings_add(&names, name);
     fw_strings_sort(&names);
     FW_AUTO_STRINGS fw_strings lines = {0};
     FW_EACH (name, names) {

@@ -117,9 +117,9 @@ static char *notes(void *context, const fw_release *release, const json_t *parts
     const fw_publisher *self = context;
     FW_AUTO_JSON json_t *missing = join_arrays(parts, "missing");
     FW_AUTO_STRINGS fw_strings planned = {0};
-    for (size_t i = 0; i < json_array_size(missing); i++)
-        if (json_is_string(json_array_get(missing, i)))
-            fw_strings_add(&planned, json_string_value(json_array_get(missing, i)));
+    FW_EACH_ITEM (name, missing)
+        if (json_is_string(name))
+            fw_strings_add(&planned, json_string_value(name));
     FW_EACH (name, self->planned)
         fw_strings_add(&planned, *name);
     return fw_notes_update(release, &planned);

@@ -12,7 +12,8 @@ static bool examine(fw_store *store, const fw_asset *asset,
     FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
     if (fd < 0)
         return false;
-    FW_AUTO_PROGRESS fw_progress *progress =
+    FW_AUTO(fw_progress_free)
+    fw_progress *progress =
         fw_progress_new(STDERR_FILENO, verification->progress_mode, verification->color);
     fw_progress_row *row = fw_progress_add(progress, asset->name);
     fw_digest digest;

@@ -5,42 +5,35 @@
 #include "fawheel/executor/image.h"
 #include "fawheel/plan/pins.h"
 
-/* What the executors of a task have under one name. */
-typedef struct {
-    size_t machines; /* One that pulls on each node counts as several. */
-    size_t agreeing; /* The engines that have `first`. */
-    fw_image first;  /* Its id is NULL if none has it. */
-} survey;
-
-static void survey_clear(survey *self)
+/* Whether several machines might take different images for `name`. Fills the zeroed `first` from
+ * the first engine that has one. */
+static bool may_differ(const char *name, uint64_t executors, const fw_run_options *options,
+                       fw_image *first)
 {
-    fw_image_clear(&self->first);
-}
-
-static survey take_survey(const char *name, uint64_t executors, const fw_run_options *options)
-{
-    survey result = {0};
+    size_t machines = 0; /* One that pulls on each node counts as several. */
+    size_t agreeing = 0;
     for (size_t i = 0; i < options->executors.count; i++) {
         const fw_executor *executor = options->executors.items[i];
         if (!(executors >> i & 1))
             continue;
-        result.machines += executor->holds_images ? 1 : 2;
+        machines += executor->holds_images ? 1 : 2;
         FW_AUTO(fw_image_clear) fw_image other = {0};
-        fw_image *image = result.first.id ? &other : &result.first;
+        fw_image *image = first->id ? &other : first;
         FW_AUTO_ERROR fw_error told_later = {0};
         if (executor->holds_images &&
             fw_executor_find_image(executor, name, image, options->cancel, &told_later))
-            result.agreeing += image->id && fw_equal(image->id, result.first.id);
+            agreeing += image->id && fw_equal(image->id, first->id);
     }
-    return result;
+    return machines > 1 && agreeing < machines;
 }
 
 static void pin(const char *name, uint64_t executors, const fw_run_options *options)
 {
-    FW_AUTO(survey_clear) survey found = take_survey(name, executors, options);
-    const char *at = found.first.repo_digest ? strchr(found.first.repo_digest, '@') : NULL;
-    bool from_no_registry = found.first.id && !at;
-    if (found.machines < 2 || found.agreeing == found.machines || from_no_registry)
+    FW_AUTO(fw_image_clear) fw_image first = {0};
+    bool differs = may_differ(name, executors, options, &first);
+    const char *at = first.repo_digest ? strchr(first.repo_digest, '@') : NULL;
+    bool from_no_registry = first.id && !at;
+    if (!differs || from_no_registry)
         return;
     /* Even an engine's digest is asked for, as the others must be able to pull it. */
     FW_AUTO_FREE char *wanted = fw_image_at(name, at ? at + 1 : NULL);

@@ -86,12 +86,6 @@ typedef struct {
     standing *kins;
 } survey;
 
-static void survey_clear(survey *self)
-{
-    free(self->groups);
-    free(self->kins);
-}
-
 static void count_in(standing *state, const fw_scheduler_entry *entry)
 {
     state->turn = entry->turn > state->turn ? entry->turn : state->turn;
@@ -101,17 +95,6 @@ static void count_in(standing *state, const fw_scheduler_entry *entry)
     else if (!state->pioneer && entry->turn == FW_TURN_RUNNING && !entry->shards &&
              entry->job->module)
         state->pioneer = entry;
-}
-
-static survey take_survey(const fw_scheduler *scheduler)
-{
-    size_t size = scheduler->entries.count * sizeof(standing);
-    survey self = {scheduler, fw_alloc(size), fw_alloc(size)};
-    FW_EACH (entry, scheduler->entries) {
-        count_in(&self.groups[entry->group], entry);
-        count_in(&self.kins[entry->kin], entry);
-    }
-    return self;
 }
 
 static bool is_pioneer_elsewhere(const standing *state, size_t machine)
@@ -176,7 +159,13 @@ static fw_scheduler_entry *choose(const survey *self, size_t machine, int64_t wo
 
 fw_scheduler_entry *fw_scheduler_start(fw_scheduler *scheduler)
 {
-    FW_AUTO(survey_clear) survey self = take_survey(scheduler);
+    FW_AUTO_FREE standing *groups = fw_alloc(scheduler->entries.count * sizeof *groups);
+    FW_AUTO_FREE standing *kins = fw_alloc(scheduler->entries.count * sizeof *kins);
+    FW_EACH (entry, scheduler->entries) {
+        count_in(&groups[entry->group], entry);
+        count_in(&kins[entry->kin], entry);
+    }
+    const survey self = {scheduler, groups, kins};
     FW_AUTO_FREE int64_t *work = fw_alloc(scheduler->machines.count * sizeof *work);
     FW_EACH (entry, scheduler->entries)
         if (entry->turn == FW_TURN_RUNNING)

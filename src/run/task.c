@@ -35,14 +35,9 @@ static bool build(fw_attempt *attempt, fw_error *err)
     return true;
 }
 
-static void show_upload(void *context, int64_t sent, int64_t total)
-{
-    fw_progress_bytes(context, sent, total);
-}
-
 static void publish(fw_outcome *outcome, const fw_task_context *context, fw_progress_row *row)
 {
-    FW_AUTO_PUT fw_put files = {.progress = show_upload, .context = row};
+    FW_AUTO_PUT fw_put files = {.progress = fw_progress_bytes, .context = row};
     fw_recorded_wheel wheel;
     for (size_t index = 0; fw_record_wheel(outcome->record, index, &wheel); index++) {
         fw_put_file *file = FW_APPEND(files.files);

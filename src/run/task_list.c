@@ -45,7 +45,7 @@ static int count_shards(const fw_task_list *list, const fw_tasks *jobs, const fw
 {
     if (context->options->driver.shard.total || !context->packs)
         return context->options->driver.shard.total != 0;
-    fw_group_jobs group = {0};
+    FW_AUTO_ARRAY fw_group_jobs group = {0};
     int units = 0;
     FW_EACH (task, *jobs) {
         if (!is_in_group(task, lead))
@@ -54,7 +54,6 @@ static int count_shards(const fw_task_list *list, const fw_tasks *jobs, const fw
         units = task->outcome->job->units > units ? task->outcome->job->units : units;
     }
     int missing = fw_missing_kernels(&group, context->packs);
-    free(group.items);
     return missing ? fw_scheduler_shards(&list->scheduler, lead->executors,
                                          missing > 0 ? missing : units)
                    : 0;

@@ -50,6 +50,8 @@ static bool write_download(void *context, int64_t offset, const void *bytes, siz
     if (offset == 0)
         sha256_init(&self->hash);
     sha256_update(&self->hash, length, bytes);
+    if (self->fd < 0)
+        return true;
     fw_progress_bytes(self->row, offset + (int64_t)length, self->total);
     return ((offset || (ftruncate(self->fd, 0) == 0 && lseek(self->fd, 0, SEEK_SET) == 0)) &&
             fw_write_all(self->fd, bytes, length)) ||
@@ -61,7 +63,8 @@ bool fw_store_get(fw_store *store, const fw_asset *asset, int fd, fw_progress_ro
 {
     download file = {.fd = fd, .total = asset->size, .row = row};
     sha256_init(&file.hash);
-    fw_progress_stage(row, "download", NULL);
+    if (fd >= 0)
+        fw_progress_stage(row, "download", NULL);
     bool came = store->ops->get(store, asset, write_download, &file, err);
     *digest = fw_sha256_finish(&file.hash);
     return came;

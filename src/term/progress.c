@@ -153,8 +153,9 @@ static void free_row(fw_row_view *row)
     free(row);
 }
 
-void fw_progress_free(fw_progress *progress)
+void fw_progress_free(fw_progress **display)
 {
+    fw_progress *progress = FW_STEAL(*display);
     if (!progress)
         return;
     pthread_mutex_lock(&progress->lock);
@@ -173,11 +174,6 @@ void fw_progress_free(fw_progress *progress)
     pthread_cond_destroy(&progress->closed);
     pthread_mutex_destroy(&progress->lock);
     free(progress);
-}
-
-void fw_progress_release(fw_progress **progress)
-{
-    fw_progress_free(*progress);
 }
 
 static char *one_line(const fw_progress *self, const char *text)
@@ -248,7 +244,7 @@ void fw_progress_kernels(fw_progress_row *row, fw_kernel_counts counts)
                                     ends, counts.uncached});
 }
 
-void fw_progress_bytes(fw_progress_row *row, int64_t done, int64_t total)
+void fw_progress_bytes(void *row, int64_t done, int64_t total)
 {
     set_counts(row, (fw_row_counts){.unit = FW_COUNTING_BYTES, .done = done, .total = total});
 }

@@ -5,8 +5,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "fawheel/base/encoding.h"
+
 #define ESCAPE '\033'
-#define NOT_A_CHARACTER UINT32_MAX
+#define WIDEST_PROSE 100
+#define NARROWEST_PROSE 50
 
 /* Reads the variables itself: setlocale() would change how the whole program parses text. */
 static bool locale_is_utf8(void)
@@ -36,28 +39,6 @@ fw_terminal fw_terminal_probe(int fd, fw_color_choice color)
     };
 }
 
-/* Decodes one character and steps over it, or over one invalid byte. */
-static uint32_t next_character(const char **cursor)
-{
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*cursor)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4)
-        return NOT_A_CHARACTER;
-    size_t extra = bytes[0] < 0xE0 ? 1 : bytes[0] < 0xF0 ? 2 : 3;
-    uint32_t code = bytes[0] & (0x3FU >> extra);
-    for (size_t i = 1; i <= extra; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return NOT_A_CHARACTER;
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    if (code < smallest[extra] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-        return NOT_A_CHARACTER;
-    *cursor += extra;
-    return code;
-}
-
 /* Steps over a control sequence or a title, as ECMA-48 frames them, from just after its ESC. */
 static const char *skip_escape(const char *cursor)
 {
@@ -79,14 +60,14 @@ static bool is_printable(uint32_t code, bool unicode)
         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
     if (code < 0x7F)
         return code >= ' ' || code == '\n';
-    return unicode && code >= 0xA0 && code != NOT_A_CHARACTER && !breaks_or_reorders;
+    return unicode && code >= 0xA0 && code != FW_NOT_A_CHARACTER && !breaks_or_reorders;
 }
 
 void fw_text_add_printable(fw_text *text, const char *string, bool unicode)
 {
     while (*string) {
         const char *start = string;
-        uint32_t code = next_character(&string);
+        uint32_t code = fw_next_character(&string);
         if (code == ESCAPE)
             string = skip_escape(string);
         else if (fw_starts_with(start, "#[") && text->length && text->data[text->length - 1] == '#')
@@ -135,7 +116,7 @@ size_t fw_display_width(const char *string)
 {
     size_t width = 0;
     while (*string)
-        width += character_width(next_character(&string));
+        width += character_width(fw_next_character(&string));
     return width;
 }
 
@@ -144,9 +125,15 @@ size_t fw_display_fit(const char *string, size_t columns)
     const char *end = string;
     size_t width = 0;
     for (const char *next = end; *next; end = next) {
-        width += character_width(next_character(&next));
+        width += character_width(fw_next_character(&next));
         if (width > columns)
             break;
     }
     return (size_t)(end - string);
+}
+
+size_t fw_prose_width(const fw_terminal *terminal)
+{
+    int width = terminal->columns < WIDEST_PROSE ? terminal->columns : WIDEST_PROSE;
+    return width > NARROWEST_PROSE ? width : NARROWEST_PROSE;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "binary.h"
-#include "fawheel/archive/zstd.h"
+#include "fawheel/archive/reader.h"
 
 #define PLAIN_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define COMPRESSED_MAGIC "CCOB"

@@ -50,4 +50,8 @@ void fw_archive_close(fw_archive **archive);
  * A name that is absolute or has a ".." part is an error. */
 FW_MUST_USE char *fw_archive_safe_name(const char *name, fw_error *err);
 
+/* Unpacks up to `capacity` bytes from the start of a stream, of which only a start need be given.
+ * Returns their count, which is 0 for anything that is not zstd. */
+size_t fw_zstd_start(const void *packed, size_t packed_size, void *out, size_t capacity);
+
 #endif

@@ -10,6 +10,17 @@
 #define FW_AUTO_JSON FW_AUTO(fw_json_release)
 void fw_json_release(json_t **value);
 
+/* Loops that declare their variables: over an array's items, and over an object's members. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FW_EACH_ITEM(item, array) \
+    for (json_t * item, *item##_of = (json_t *)(array); item##_of; item##_of = NULL) \
+        for (size_t item##_at = 0; (item = json_array_get(item##_of, item##_at)); item##_at++)
+#define FW_EACH_MEMBER(name, value, object) \
+    for (json_t * value, *value##_of = (json_t *)(object); value##_of; value##_of = NULL) \
+        for (const char *name = "", *name##_once = name; name##_once; name##_once = NULL) \
+            json_object_foreach (value##_of, name, value)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Strict parsing, for what programs wrote. The error gives the line and column. */
 FW_MUST_USE json_t *fw_json_parse(const char *bytes, size_t length, fw_error *err);
 FW_MUST_USE json_t *fw_json_read_file(const char *path, fw_error *err);
@@ -29,8 +40,7 @@ bool fw_json_flag(const json_t *object, const char *key);
 FW_MUST_USE json_t *fw_json_text(const char *string);
 FW_MUST_USE json_t *fw_json_strings(const fw_strings *list);
 
-/* Between "name=value" strings and a JSON object. `pairs` may be NULL in the first. */
+/* An object of "name=value" strings. */
 FW_MUST_USE json_t *fw_json_from_pairs(const fw_strings *pairs);
-void fw_json_to_pairs(json_t *object, fw_strings *pairs);
 
 #endif

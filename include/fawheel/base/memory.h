@@ -22,6 +22,8 @@
         size_t count; \
     }
 
+/* For one whose items own nothing. */
+#define FW_AUTO_ARRAY FW_AUTO(fw_free_pointer)
 /* Appends a zeroed item and gives its address. */
 #define FW_APPEND(array) \
     ((array).items = fw_grow((array).items, (array).count, sizeof *(array).items), \

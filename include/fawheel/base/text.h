@@ -7,6 +7,9 @@
 
 #include "fawheel/base/memory.h"
 
+/* For strspn(). */
+#define FW_ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 /* NULL gives NULL. */
 FW_MUST_USE char *fw_copy(const char *string);
 FW_MUST_USE char *fw_copy_n(const char *bytes, size_t length);

@@ -13,8 +13,8 @@ typedef struct {
     fw_packs *packs;
 
     pthread_mutex_t lock;
-    json_t *has;   /* The entries that its cache is known to hold, as keys. */
-    int evictions; /* How often `has` was forgotten. */
+    json_t *has;          /* The entries that its cache is known to hold, as keys. */
+    atomic_int evictions; /* How often `has` was forgotten. */
 } fw_executor_sync;
 
 /* Borrows both. */

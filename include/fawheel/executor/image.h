@@ -8,12 +8,9 @@
 
 /* All zeroes is none. An executor that holds no images knows only the id. */
 typedef struct {
-    char *id;           /* What to run: "sha256:...", or a reference. */
-    char *repo_digest;  /* "name@sha256:..."; NULL unless it came from a registry. */
-    char *os;           /* "linux" */
-    char *architecture; /* "x86_64" */
+    char *id;          /* What to run: "sha256:...", or a reference. */
+    char *repo_digest; /* "name@sha256:..."; NULL unless it came from a registry. */
     char *platform;
-    int64_t size;
 } fw_image;
 
 void fw_image_clear(fw_image *image);

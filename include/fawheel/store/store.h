@@ -43,7 +43,8 @@ FW_MUST_USE bool fw_store_list(fw_store *store, fw_releases *releases, fw_error 
  * are FW_ERROR_USAGE. */
 FW_MUST_USE bool fw_releases_read_file(const char *path, fw_releases *releases, fw_error *err);
 
-/* Replaces the content of `fd` with the asset's, and gives the digest of what came. */
+/* Replaces the content of `fd` with the asset's, and gives the digest of what came. With a
+ * negative `fd` it only hashes, and needs no `row`. */
 FW_MUST_USE bool fw_store_get(fw_store *store, const fw_asset *asset, int fd, fw_progress_row *row,
                               fw_digest *digest, fw_error *err);
 

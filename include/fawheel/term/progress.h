@@ -31,18 +31,17 @@ typedef struct fw_progress_row fw_progress_row;
 
 /* Opens a display on `fd`, normally STDERR_FILENO. Never NULL. */
 FW_MUST_USE fw_progress *fw_progress_new(int fd, fw_progress_mode mode, fw_color_choice color);
-/* Erases the live rows and frees those not finished. No other call may be under way. */
-void fw_progress_free(fw_progress *progress);
-#define FW_AUTO_PROGRESS FW_AUTO(fw_progress_release)
-void fw_progress_release(fw_progress **progress);
+/* Erases the live rows and frees those not finished. No other call may be under way. For FW_AUTO;
+ * accepts a pointer to NULL. */
+void fw_progress_free(fw_progress **display);
 
 /* Starts a row and its clock. It is valid until fw_progress_finish(). */
 FW_MUST_USE fw_progress_row *fw_progress_add(fw_progress *progress, const char *title);
 /* A new stage drops the counts of the last. `detail` may be NULL, and may change often. */
 void fw_progress_stage(fw_progress_row *row, const char *stage, const char *detail);
 void fw_progress_kernels(fw_progress_row *row, fw_kernel_counts counts);
-/* `total` is 0 if unknown. */
-void fw_progress_bytes(fw_progress_row *row, int64_t done, int64_t total);
+/* `total` is 0 if unknown. `row` is an fw_progress_row, so that this can be a callback. */
+void fw_progress_bytes(void *row, int64_t done, int64_t total);
 /* Replaces the row with a line that stays, and frees it. `text` may be NULL. */
 void fw_progress_finish(fw_progress_row *row, fw_row_outcome outcome, const char *text);
 

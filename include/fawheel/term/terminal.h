@@ -47,4 +47,7 @@ size_t fw_display_width(const char *string);
 /* How many bytes at the start of such a line fit in `columns`. */
 size_t fw_display_fit(const char *string, size_t columns);
 
+/* How wide prose should be on it. */
+size_t fw_prose_width(const fw_terminal *terminal);
+
 #endif

@@ -22,22 +22,17 @@ typedef struct {
     bool local; /* Runs on this kernel behind a Unix socket, so `data_root` is a path here. */
     bool limits_memory;
     bool limits_cpus;
-} fw_engine_info;
-
-/* What shapes a request, beyond fw_engine_info. */
-typedef struct {
     bool limits_swap;
     bool weighs_cpus;
     bool has_init;
     bool multi_platform_images; /* One name can hold an image for each of several platforms. */
-} fw_engine_abilities;
+} fw_engine_info;
 
-/* Constant once connected, which is what lets threads share it. */
+/* Constant while threads share it. */
 struct fw_engine {
     fw_endpoint endpoint;
     json_t *config; /* The client's config.json. */
     fw_engine_info info;
-    fw_engine_abilities abilities;
     fw_strings texts;        /* Owns the strings of `info`. */
     double patience_seconds; /* How long following a container waits for an absent engine. */
 };

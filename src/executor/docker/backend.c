@@ -5,13 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "checks.h"
 #include "container.h"
+#include "executor/registry/docker_config.h"
 #include "fawheel/base/markup.h"
-#include "prepare.h"
+#include "image.h"
 #include "volume.h"
 
-#define IMAGE_LABEL "fawheel.image="
 #define SHORT_PATIENCE_SECONDS 20
 
 typedef struct {
@@ -62,7 +61,7 @@ static bool open_engine(fw_executor *executor, const fw_cancel *cancel, fw_error
     self->engine = fw_engine_connect(self->address, cancel, err);
     if (!self->engine)
         return false;
-    const fw_engine_info *engine = fw_engine_describe(self->engine);
+    const fw_engine_info *engine = &self->engine->info;
     self->volume =
         executor->cache ? fw_format("fawheel-cache-%s", executor->cache) : fw_copy("fawheel-cache");
     executor->name = executor->name ? executor->name : fw_copy(engine->address);
@@ -73,7 +72,7 @@ static bool open_engine(fw_executor *executor, const fw_cancel *cancel, fw_error
     executor->size = (fw_resources){engine->cpus, engine->memory};
     executor->paths = fw_equal(engine->os, "windows") ? &windows_paths : &linux_paths;
     executor->keeps_failed = executor->paths == &linux_paths;
-    fw_engine_proxy_variables(self->engine, &executor->proxies);
+    fw_docker_config_proxies(self->engine->config, self->engine->info.address, &executor->proxies);
     return true;
 }
 
@@ -88,12 +87,12 @@ static void clear(fw_executor *executor)
 
 static void hurry(fw_executor *executor)
 {
-    fw_engine_set_patience(own(executor)->engine, SHORT_PATIENCE_SECONDS);
+    own(executor)->engine->patience_seconds = SHORT_PATIENCE_SECONDS;
 }
 
 static void check(const fw_executor *executor, fw_findings *findings)
 {
-    fw_engine_check(fw_engine_describe(own(executor)->engine), findings);
+    fw_engine_check(&own(executor)->engine->info, findings);
 }
 
 static bool sweep(const fw_executor *executor, int *removed, const fw_cancel *cancel, fw_error *err)
@@ -105,9 +104,8 @@ static bool prepare(const fw_executor *executor, fw_image_request request, fw_im
                     fw_progress *progress, const fw_cancel *cancel, fw_error *err)
 {
     const docker *self = own(executor);
-    FW_AUTO_FREE char *label = fw_format(IMAGE_LABEL "%s", request.name);
     return fw_image_prepare(self->engine, self->network, request, image, progress, cancel, err) &&
-           fw_volume_ensure(self->engine, self->volume, &(fw_strings){&label, 1}, cancel, err);
+           fw_volume_ensure(self->engine, self->volume, request.name, cancel, err);
 }
 
 static bool find_image(const fw_executor *executor, const char *name, fw_image *image,
@@ -119,15 +117,7 @@ static bool find_image(const fw_executor *executor, const char *name, fw_image *
 static bool find_cache(const fw_executor *executor, bool *exists, char **image,
                        const fw_cancel *cancel, fw_error *err)
 {
-    FW_AUTO(fw_volume_clear) fw_volume volume = {0};
-    *image = NULL;
-    if (!fw_volume_inspect(own(executor)->engine, own(executor)->volume, &volume, cancel, err))
-        return false;
-    *exists = volume.exists;
-    FW_EACH (label, volume.labels)
-        if (!*image && fw_starts_with(*label, IMAGE_LABEL))
-            *image = fw_copy(*label + strlen(IMAGE_LABEL));
-    return true;
+    return fw_volume_find(own(executor)->engine, own(executor)->volume, exists, image, cancel, err);
 }
 
 /* The commands share the budget among themselves. These limits stop one that runs away. */
@@ -185,7 +175,7 @@ static bool run_container(const docker *self, const char *id, const fw_execution
 
 static char *command_to_enter(const docker *self, const char *id, const char *shell)
 {
-    const fw_engine_info *engine = fw_engine_describe(self->engine);
+    const fw_engine_info *engine = &self->engine->info;
     FW_AUTO_TEXT fw_text tool = {0};
     fw_text_add(&tool, engine->podman ? "podman" : "docker");
     if (self->address && !fw_starts_with(self->address, "/") && !strstr(self->address, "://")) {
@@ -217,7 +207,7 @@ static bool run(const fw_executor *executor, const fw_execution *execution,
         result->shell = command_to_enter(self, id, shell);
     else if (id && result->failure == FW_FAILURE_LOST)
         result->leftover = fw_copy("the engine does not answer");
-    else if (id && !fw_container_remove(self->engine, id, &problem))
+    else if (id && !fw_container_remove(self->engine, id, NULL, &problem))
         result->leftover = fw_copy(problem.message);
     return ran;
 }

@@ -1,7 +1,8 @@
-#include "checks.h"
+/* An engine's disk and emulation, as far as they can be seen from here. */
 
 #include <string.h>
 
+#include "engine.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 

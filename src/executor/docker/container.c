@@ -4,10 +4,12 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "api.h"
 #include "executor/owner.h"
 #include "executor/platform.h"
+#include "fawheel/archive/tar.h"
 #include "fawheel/http/url.h"
-#include "image_check.h"
+#include "image.h"
 
 /* NULL leaves the choice to the engine. */
 static char *unique_name(const char *wish)
@@ -86,24 +88,17 @@ bool fw_container_start(fw_engine *engine, const char *id, const fw_cancel *canc
     return fw_error_wrap(err, "starting the container");
 }
 
-bool fw_container_stop(fw_engine *engine, const char *id, int grace_seconds, fw_error *err)
-{
-    FW_AUTO_FREE char *path = fw_format("/containers/%s/stop?t=%d", id, grace_seconds);
-    fw_api_request call = {.method = "POST",
-                           .path = path,
-                           .idle_seconds = grace_seconds + FW_IDLE_DEFAULT,
-                           .may_be_absent = true};
-    return fw_api_call(engine, &call, NULL, err) || fw_error_wrap(err, "stopping the container");
-}
-
-static bool remove_container(fw_engine *engine, const char *id, const fw_cancel *cancel,
-                             fw_error *err)
+bool fw_container_remove(fw_engine *engine, const char *id, const fw_cancel *cancel, fw_error *err)
 {
     /* Left to itself, Podman grants ten seconds of grace even to a forced removal. */
+    FW_AUTO_FREE char *stop_path = fw_format("/containers/%s/stop?t=0", id);
+    fw_api_request stop = {.method = "POST", .path = stop_path, .may_be_absent = true};
     FW_AUTO_ERROR fw_error problem = {0};
-    if (engine->info.podman && !fw_container_stop(engine, id, 0, &problem) &&
-        problem.kind == FW_ERROR_UNREACHABLE)
-        return fw_error_copy(err, &problem);
+    if (engine->info.podman && !fw_api_call(engine, &stop, NULL, &problem) &&
+        problem.kind == FW_ERROR_UNREACHABLE) {
+        fw_error_copy(err, &problem);
+        return fw_error_wrap(err, "stopping the container");
+    }
 
     FW_AUTO_FREE char *path = fw_format("/containers/%s?force=1&v=1", id);
     fw_api_request call = {
@@ -113,11 +108,6 @@ static bool remove_container(fw_engine *engine, const char *id, const fw_cancel 
         return true;
     fw_error_copy(err, &problem);
     return fw_error_wrap(err, "removing the container %.12s", id);
-}
-
-bool fw_container_remove(fw_engine *engine, const char *id, fw_error *err)
-{
-    return remove_container(engine, id, NULL, err);
 }
 
 bool fw_container_remove_orphans(fw_engine *engine, int *removed, const fw_cancel *cancel,
@@ -134,13 +124,11 @@ bool fw_container_remove_orphans(fw_engine *engine, int *removed, const fw_cance
 
     FW_AUTO_JSON json_t *self = fw_owner_labels();
     bool all_removed = true;
-    size_t index;
-    const json_t *container;
-    json_array_foreach (containers, index, container) {
+    FW_EACH_ITEM (container, containers) {
         const char *id = fw_json_string(container, "Id");
         if (!id || !fw_owner_is_dead(container, self))
             continue;
-        if (remove_container(engine, id, cancel, err))
+        if (fw_container_remove(engine, id, cancel, err))
             ++*removed;
         else if (err->kind == FW_ERROR_FAILED)
             all_removed = false; /* One stuck container must not shelter the others. */
@@ -148,4 +136,42 @@ bool fw_container_remove_orphans(fw_engine *engine, int *removed, const fw_cance
             return false;
     }
     return all_removed;
+}
+
+/* Engines differ on what a final "/" or "/." means, so `inside` must have neither. */
+static char *archive_path(const char *id, const char *inside)
+{
+    fw_text path = {0};
+    fw_text_printf(&path, "/containers/%s/archive", id);
+    fw_url_add_query(&path, "path", inside);
+    return fw_text_take(&path);
+}
+
+bool fw_container_copy_in(fw_engine *engine, const char *id, const char *folder, int tar_fd,
+                          const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO_FREE char *path = archive_path(id, folder);
+    fw_api_request call = {.method = "PUT",
+                           .path = path,
+                           .tar_fd = &tar_fd,
+                           .idle_seconds = FW_IDLE_DISK_WORK,
+                           .cancel = cancel};
+    return fw_api_call(engine, &call, NULL, err) ||
+           fw_error_wrap(err, "copying into %s of the container", folder);
+}
+
+static ssize_t read_response(void *response, void *buffer, size_t size, fw_error *err)
+{
+    return fw_http_read(response, buffer, size, err);
+}
+
+bool fw_container_copy_out(fw_engine *engine, const char *id, const char *path,
+                           const char *host_folder, const fw_cancel *cancel, fw_error *err)
+{
+    FW_AUTO_FREE char *request = archive_path(id, path);
+    fw_api_request call = {.path = request, .idle_seconds = FW_IDLE_DISK_WORK, .cancel = cancel};
+    FW_AUTO_API_REPLY fw_api_reply reply = {0};
+    return (fw_api_open(engine, &call, &reply, err) &&
+            fw_tar_unpack(read_response, reply.response, 1, host_folder, err)) ||
+           fw_error_wrap(err, "copying %s out of the container", path);
 }

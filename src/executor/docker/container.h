@@ -1,4 +1,7 @@
-/* A container's life: create, copy in, start, follow, copy out, remove. */
+/* A container's life: create, copy in, start, follow, copy out, remove.
+ *
+ * Files travel as tar streams, never by a mount: that works with any engine, and what arrives is
+ * written by this process, as this user. */
 #ifndef FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
 #define FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
 
@@ -26,20 +29,16 @@ FW_MUST_USE bool fw_container_follow(fw_engine *engine, const char *id, fw_line_
                                      void *context, fw_exit *exit, const fw_cancel *cancel,
                                      fw_error *err);
 
-/* Copies the file `path`, or what is inside the folder `path`, into the existing `host_folder`, by
- * the rules of fw_tar_unpack(). Works after the exit. After a failure, part may have arrived. */
+/* Copies what is inside the folder `path` into the existing `host_folder`, by the rules of
+ * fw_tar_unpack(). Works after the exit. After a failure, part may have arrived. */
 FW_MUST_USE bool fw_container_copy_out(fw_engine *engine, const char *id, const char *path,
                                        const char *host_folder, const fw_cancel *cancel,
                                        fw_error *err);
 
-/* These two run after a job was cancelled, so they take no token; they give up on an engine that
- * stays silent. Both are harmless if the container is stopped or gone. */
-
-/* SIGTERM, then SIGKILL after `grace_seconds`. */
-FW_MUST_USE bool fw_container_stop(fw_engine *engine, const char *id, int grace_seconds,
-                                   fw_error *err);
-/* Kills it if need be, and removes its anonymous volumes too. */
-FW_MUST_USE bool fw_container_remove(fw_engine *engine, const char *id, fw_error *err);
+/* Kills it if need be, and removes its anonymous volumes too. Harmless if it is gone. Without a
+ * token, as after a cancelled job, it still gives up on an engine that stays silent. */
+FW_MUST_USE bool fw_container_remove(fw_engine *engine, const char *id, const fw_cancel *cancel,
+                                     fw_error *err);
 
 /* Removes the containers whose owner is provably dead, and counts them in `removed`. Those of a
  * live process, another machine or another PID namespace stay. */

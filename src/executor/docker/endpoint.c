@@ -84,8 +84,7 @@ static bool use_tcp(fw_endpoint *endpoint, const char *place, fw_error *err)
 /* `place` is [USER@]HOST[:PORT][/SOCKET]. As with the docker command, the far side relays. */
 static bool use_ssh(fw_endpoint *endpoint, const char *place, fw_error *err)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                "._-@:/[]";
+    static const char plain[] = FW_ALPHANUMERIC "._-@:/[]";
     const char *path = strchrnul(place, '/');
     const char *at = strchr(place, '@');
     if (at && memchr(place, ':', (size_t)(at - place))) {

@@ -1,7 +1,6 @@
 #include "engine.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "api.h"
@@ -58,9 +57,7 @@ static int ping(const fw_engine *engine, const fw_cancel *cancel, fw_error *err)
 
 static bool has_component(const json_t *version, const char *name)
 {
-    size_t index;
-    const json_t *component;
-    json_array_foreach (json_object_get(version, "Components"), index, component)
+    FW_EACH_ITEM (component, json_object_get(version, "Components"))
         if (fw_equal(fw_json_string(component, "Name"), name))
             return true;
     return false;
@@ -78,16 +75,14 @@ static bool read_version(fw_engine *engine, int newest, const fw_cancel *cancel,
     engine->info.version = keep_member(engine, version, "Version");
     engine->info.podman = has_component(version, "Podman Engine");
     /* Podman tells only by refusing a container. */
-    engine->abilities.has_init = engine->info.podman || has_component(version, "docker-init");
+    engine->info.has_init = engine->info.podman || has_component(version, "docker-init");
     return true;
 }
 
 /* Whether a string anywhere in these nested arrays is `text`. */
 static bool mentions(const json_t *value, const char *text)
 {
-    size_t index;
-    const json_t *item;
-    json_array_foreach (value, index, item)
+    FW_EACH_ITEM (item, value)
         if (mentions(item, text))
             return true;
     return fw_equal(json_string_value(value), text);
@@ -120,9 +115,9 @@ static bool read_info(fw_engine *engine, const fw_cancel *cancel, fw_error *err)
     bool windows = fw_equal(info->os, "windows"); /* Limits work there, but not by cgroups. */
     info->limits_memory = windows || fw_json_flag(system, "MemoryLimit");
     info->limits_cpus = windows || fw_json_flag(system, "CpuCfsQuota");
-    engine->abilities.limits_swap = fw_json_flag(system, "SwapLimit");
-    engine->abilities.weighs_cpus = fw_json_flag(system, "CPUShares");
-    engine->abilities.multi_platform_images =
+    engine->info.limits_swap = fw_json_flag(system, "SwapLimit");
+    engine->info.weighs_cpus = fw_json_flag(system, "CPUShares");
+    engine->info.multi_platform_images =
         mentions(json_object_get(system, "DriverStatus"), "io.containerd.snapshotter.v1");
     return (info->cpus > 0 && info->memory > 0) ||
            fw_fail(err, FW_ERROR_UNREACHABLE, "the engine reports no CPUs or no memory");
@@ -168,19 +163,4 @@ bool fw_engine_answers(const fw_engine *engine, const fw_cancel *cancel)
 {
     FW_AUTO_ERROR fw_error ignored = {0};
     return ping(engine, cancel, &ignored) != 0;
-}
-
-void fw_engine_set_patience(fw_engine *engine, double seconds)
-{
-    engine->patience_seconds = seconds;
-}
-
-const fw_engine_info *fw_engine_describe(const fw_engine *engine)
-{
-    return &engine->info;
-}
-
-void fw_engine_proxy_variables(const fw_engine *engine, fw_strings *variables)
-{
-    fw_docker_config_proxies(engine->config, engine->info.address, variables);
 }

@@ -7,6 +7,7 @@
 #define FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
 
 #include "api.h"
+#include "fawheel/base/findings.h"
 
 /* `name` is an address (unix://, tcp://, ssh:// or a socket's path) or the name of a Docker
  * context. NULL tries DOCKER_HOST, DOCKER_CONTEXT, the current context, then the usual Docker and
@@ -18,14 +19,8 @@ void fw_engine_free(fw_engine **engine);
 
 /* Whether it answers now. */
 bool fw_engine_answers(const fw_engine *engine, const fw_cancel *cancel);
-/* How long following a container waits for an absent engine. Call it before threads share it. */
-void fw_engine_set_patience(fw_engine *engine, double seconds);
 
-/* What the engine said on connecting; lives as long as `engine`. */
-const fw_engine_info *fw_engine_describe(const fw_engine *engine);
-
-/* Appends "NAME=value", in upper and lower case, for each proxy that Docker's config.json sets for
- * this engine's containers. The values may hold passwords. */
-void fw_engine_proxy_variables(const fw_engine *engine, fw_strings *variables);
+/* Appends what can be seen from here of its disk and emulation. */
+void fw_engine_check(const fw_engine_info *engine, fw_findings *findings);
 
 #endif

@@ -16,17 +16,12 @@ typedef struct {
     const fw_engine *engine;
     const char *id;
     const fw_cancel *cancel;
-    fw_frames frames;
+    fw_frames *frames;
     fw_exit exit;
     bool exited;
     bool hopeless; /* Trying again cannot mend the last failure. */
     bool advanced; /* The last round got new output, or held a steady stream. */
 } follower;
-
-static void release_follower(follower *self)
-{
-    fw_frames_clear(&self->frames);
-}
 
 static bool inspect(follower *self, fw_error *err)
 {
@@ -66,20 +61,20 @@ static bool read_log(follower *self, fw_error *err)
         self->hopeless = (reply.status >= 400 && reply.status < 500) || reply.status == 501;
         return false;
     }
-    fw_frames_rewind(&self->frames);
+    fw_frames_rewind(self->frames);
     char buffer[65536];
     for (ssize_t got = 1; got > 0;) {
         got = fw_http_read(reply.response, buffer, sizeof buffer, err);
-        if (got < 0 || !fw_frames_feed(&self->frames, buffer, (size_t)got, err))
+        if (got < 0 || !fw_frames_feed(self->frames, buffer, (size_t)got, err))
             return false;
     }
-    return fw_frames_complete(&self->frames) ||
+    return fw_frames_complete(self->frames) ||
            fw_fail(err, FW_ERROR_UNREACHABLE, "the log ends in the middle of a frame");
 }
 
 static uint64_t bytes_taken(const follower *self)
 {
-    return self->frames.out.taken + self->frames.err.taken;
+    return self->frames->out.taken + self->frames->err.taken;
 }
 
 static bool follow_once(follower *self, fw_error *err)
@@ -98,15 +93,15 @@ static bool follow_once(follower *self, fw_error *err)
 bool fw_container_follow(fw_engine *engine, const char *id, fw_line_function *on_line,
                          void *context, fw_exit *exit, const fw_cancel *cancel, fw_error *err)
 {
-    FW_AUTO(release_follower)
-    follower self = {engine, id, cancel, .frames = fw_frames_make(on_line, context)};
+    FW_AUTO(fw_frames_clear) fw_frames frames = fw_frames_make(on_line, context);
+    follower self = {engine, id, cancel, .frames = &frames};
     double last_success = fw_now();
     double pause = 0;
     while (fw_sleep(pause, cancel, err)) {
         FW_AUTO_ERROR fw_error trouble = {0};
         bool ended_well = follow_once(&self, &trouble);
         if (ended_well && self.exited) {
-            fw_frames_finish(&self.frames);
+            fw_frames_finish(&frames);
             *exit = self.exit;
             return true;
         }

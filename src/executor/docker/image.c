@@ -1,20 +1,15 @@
 #include "image.h"
 
-#include <string.h>
-
 #include "api.h"
 #include "executor/platform.h"
 #include "executor/registry/reference.h"
 #include "fawheel/http/url.h"
-#include "image_check.h"
 
 /* An image that was pulled under several names has a digest for each. */
 static const char *repo_digest(const json_t *digests, const char *repository)
 {
     FW_AUTO_FREE char *prefix = fw_format("%s@", repository);
-    size_t index;
-    const json_t *digest;
-    json_array_foreach (digests, index, digest)
+    FW_EACH_ITEM (digest, digests)
         if (json_is_string(digest) && fw_starts_with(json_string_value(digest), prefix))
             return json_string_value(digest);
     return json_string_value(json_array_get(digests, 0));
@@ -37,14 +32,11 @@ bool fw_image_inspect(fw_engine *engine, const char *reference, fw_image *image,
     const char *os = fw_json_string(answer, "Os");
     const char *architecture = fw_json_string(answer, "Architecture");
     /* containerd's store leaves both empty when it holds only another platform's image. */
-    image->os = fw_copy(os && *os ? os : "unknown");
-    image->architecture =
-        fw_copy(architecture && *architecture ? fw_platform_machine(architecture) : "unknown");
-    image->platform = fw_platform_for_wheel(image->os, image->architecture);
+    image->platform = fw_platform_for_wheel(
+        os && *os ? os : "unknown", architecture && *architecture ? architecture : "unknown");
     image->id = fw_copy(fw_json_string(answer, "Id"));
     image->repo_digest =
         fw_copy(repo_digest(json_object_get(answer, "RepoDigests"), parts.repository));
-    image->size = fw_json_integer(answer, "Size");
     return true;
 }
 
@@ -74,7 +66,7 @@ bool fw_image_check(fw_engine *engine, const char *reference, const char *platfo
     if (!image.id)
         return fw_fail(err, FW_ERROR_FAILED, "the engine has no image %s", reference);
     /* Of an image for several platforms, inspecting shows only one. */
-    if (!platform || fw_equal(image.platform, platform) || engine->abilities.multi_platform_images)
+    if (!platform || fw_equal(image.platform, platform) || engine->info.multi_platform_images)
         return true;
     fw_fail(err, FW_ERROR_FAILED, "the image %s is for %s, not %s", reference, image.platform,
             platform);

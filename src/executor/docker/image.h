@@ -4,6 +4,7 @@
 #define FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
 
 #include "engine.h"
+#include "fawheel/executor/executor.h"
 
 /* Fills the zeroed `image`. An absent image is no error. */
 FW_MUST_USE bool fw_image_inspect(fw_engine *engine, const char *reference, fw_image *image,
@@ -13,16 +14,10 @@ FW_MUST_USE bool fw_image_offer_name(fw_engine *engine, const char *id, const ch
                                      const fw_cancel *cancel, fw_error *err);
 
 typedef struct {
-    int64_t bytes_done;
-    int64_t bytes_total; /* Grows as downloads begin, since only then is a size known. */
-    int layers_done;     /* Downloaded and unpacked, or there already. */
-    int layers_total;
-} fw_pull_progress;
-
-typedef struct {
     const char *reference; /* With no tag or digest, "latest". */
     const char *platform;
-    void (*on_progress)(void *context, const fw_pull_progress *progress); /* May be NULL. */
+    /* The total grows as downloads begin, since only then is a size known. */
+    void (*on_progress)(void *context, int64_t bytes_done, int64_t bytes_total);
     void *context;
 } fw_pull_spec;
 
@@ -44,5 +39,15 @@ typedef struct {
 /* The engine pulls a missing base image without a login, so pull a private one first. */
 FW_MUST_USE bool fw_image_build(fw_engine *engine, const fw_build_spec *spec,
                                 const fw_cancel *cancel, fw_error *err);
+
+/* Fails unless the engine has the image, and for `platform` if that is not NULL. Engines pull and
+ * run an image for the wrong platform without a word. */
+FW_MUST_USE bool fw_image_check(fw_engine *engine, const char *reference, const char *platform,
+                                const fw_cancel *cancel, fw_error *err);
+
+/* Like fw_executor_prepare(). `network` is for a build, and may be NULL. */
+FW_MUST_USE bool fw_image_prepare(fw_engine *engine, const char *network, fw_image_request request,
+                                  fw_image *image, fw_progress *progress, const fw_cancel *cancel,
+                                  fw_error *err);
 
 #endif

@@ -1,11 +1,8 @@
-#include "prepare.h"
+/* Getting an image onto the engine. */
 
+#include "executor/registry/docker_config.h"
 #include "fawheel/base/embedded.h"
-
-static void show_pull(void *context, const fw_pull_progress *pull)
-{
-    fw_progress_bytes(context, pull->bytes_done, pull->bytes_total);
-}
+#include "image.h"
 
 static void show_build(void *context, fw_stream stream, const char *line, size_t length)
 {
@@ -18,7 +15,7 @@ static bool pull(fw_engine *engine, const char *name, const char *platform, fw_p
                  const fw_cancel *cancel, fw_error *err)
 {
     fw_progress_stage(row, "pull", NULL);
-    if (fw_image_pull(engine, &(fw_pull_spec){name, platform, show_pull, row}, cancel, err))
+    if (fw_image_pull(engine, &(fw_pull_spec){name, platform, fw_progress_bytes, row}, cancel, err))
         return true;
     if (err->kind == FW_ERROR_FAILED && !err->hint)
         fw_error_hint(err, "check the name and the registry, or give --image one that the engine "
@@ -37,7 +34,7 @@ static bool build(fw_engine *engine, const char *network, fw_image_request reque
         return false;
     FW_AUTO_STRINGS fw_strings arguments = {0};
     fw_strings_take(&arguments, fw_format("BASE=%s", from));
-    fw_engine_proxy_variables(engine, &arguments);
+    fw_docker_config_proxies(engine->config, engine->info.address, &arguments);
     return fw_image_build(engine,
                           &(fw_build_spec){
                               .dockerfile = fw_embedded_find("docker/cuda.Dockerfile")->data,

@@ -7,46 +7,19 @@
 #include "executor/registry/reference.h"
 #include "fawheel/http/url.h"
 #include "image.h"
-#include "image_check.h"
-
-typedef struct {
-    char *id;
-    int64_t downloaded;
-    int64_t size;
-    bool done;
-} layer;
 
 typedef struct {
     const fw_pull_spec *spec;
-    FW_ARRAY(layer) layers;
+    json_t *downloaded; /* Both are objects of bytes, by layer. */
+    json_t *sizes;
 } pull;
 
-static void release_pull(pull *self)
+static int64_t sum_of(const json_t *by_layer)
 {
-    FW_EACH (each, self->layers)
-        free(each->id);
-    free(self->layers.items);
-}
-
-static layer *layer_named(pull *self, const char *id)
-{
-    FW_EACH (each, self->layers)
-        if (fw_equal(each->id, id))
-            return each;
-    layer *added = FW_APPEND(self->layers);
-    added->id = fw_copy(id);
-    return added;
-}
-
-static void report(const pull *self)
-{
-    fw_pull_progress progress = {.layers_total = (int)self->layers.count};
-    FW_EACH (each, self->layers) {
-        progress.bytes_done += each->downloaded;
-        progress.bytes_total += each->size;
-        progress.layers_done += each->done;
-    }
-    self->spec->on_progress(self->spec->context, &progress);
+    int64_t sum = 0;
+    FW_EACH_MEMBER (layer, bytes, by_layer)
+        sum += json_integer_value(bytes);
+    return sum;
 }
 
 static void on_message(void *context, const json_t *message)
@@ -54,22 +27,19 @@ static void on_message(void *context, const json_t *message)
     pull *self = context;
     const char *id = fw_json_string(message, "id");
     const char *status = fw_json_string(message, "status");
-    if (!self->spec->on_progress || !id || !status || fw_starts_with(status, "Pulling from"))
+    if (!id || !status || fw_starts_with(status, "Pulling from"))
         return;
 
-    layer *changed = layer_named(self, id);
     if (fw_equal(status, "Downloading")) {
         const json_t *detail = json_object_get(message, "progressDetail");
         int64_t total = fw_json_integer(detail, "total");
-        changed->downloaded = fw_json_integer(detail, "current");
-        changed->size = total > changed->downloaded ? total : changed->downloaded;
-    } else if (fw_equal(status, "Download complete")) {
-        changed->downloaded = changed->size;
-    } else if (fw_equal(status, "Pull complete") || fw_equal(status, "Already exists")) {
-        changed->downloaded = changed->size;
-        changed->done = true;
+        int64_t done = fw_json_integer(detail, "current");
+        json_object_set_new(self->downloaded, id, json_integer(done));
+        json_object_set_new(self->sizes, id, json_integer(total > done ? total : done));
+    } else if (fw_ends_with(status, " complete") || fw_equal(status, "Already exists")) {
+        json_object_set_new(self->downloaded, id, json_integer(fw_json_integer(self->sizes, id)));
     }
-    report(self);
+    self->spec->on_progress(self->spec->context, sum_of(self->downloaded), sum_of(self->sizes));
 }
 
 static bool request_pull(fw_engine *engine, const fw_pull_spec *spec, const fw_reference *reference,
@@ -86,8 +56,9 @@ static bool request_pull(fw_engine *engine, const fw_pull_spec *spec, const fw_r
                            .header = login,
                            .idle_seconds = FW_IDLE_DISK_WORK,
                            .cancel = cancel};
-    FW_AUTO(release_pull) pull self = {.spec = spec};
-    return fw_api_stream(engine, &call, on_message, &self, err);
+    FW_AUTO_JSON json_t *downloaded = json_object();
+    FW_AUTO_JSON json_t *sizes = json_object();
+    return fw_api_stream(engine, &call, on_message, &(pull){spec, downloaded, sizes}, err);
 }
 
 static bool mentions_any(const char *message, const char *const *words)

@@ -27,12 +27,12 @@ static void add_limits(json_t *host, const fw_engine *engine, const fw_container
 {
     if (spec->memory > 0 && engine->info.limits_memory) {
         set_integer(host, "Memory", spec->memory);
-        if (engine->abilities.limits_swap)
+        if (engine->info.limits_swap)
             set_integer(host, "MemorySwap", spec->memory); /* Counts memory and swap together. */
     }
     if (spec->cpus > 0 && engine->info.limits_cpus)
         set_integer(host, "NanoCpus", llround(fmin(spec->cpus, engine->info.cpus) * 1e9));
-    if (spec->low_priority && engine->abilities.weighs_cpus)
+    if (spec->low_priority && engine->info.weighs_cpus)
         set_integer(host, "CpuShares", LOW_CPU_SHARES);
 }
 
@@ -65,8 +65,7 @@ static json_t *mounts_for(const fw_container_spec *spec)
 {
     json_t *mounts = json_array();
     for (size_t i = 0; i < spec->mount_count; i++) {
-        json_t *mount =
-            json_pack("{s:s, s:b}", "Type", "volume", "ReadOnly", spec->mounts[i].read_only);
+        json_t *mount = json_pack("{s:s}", "Type", "volume");
         set_text(mount, "Source", spec->mounts[i].volume);
         set_text(mount, "Target", spec->mounts[i].target);
         json_array_append_new(mounts, mount);
@@ -106,7 +105,7 @@ static json_t *host_config(const fw_engine *engine, const fw_container_spec *spe
     add_gpu(host, engine, spec->gpu);
     if (fw_equal(engine->info.os, "windows"))
         return host;
-    if (spec->init && engine->abilities.has_init)
+    if (spec->init && engine->info.has_init)
         json_object_set_new(host, "Init", json_true());
     if (spec->stack_size > 0)
         json_object_set_new(host, "Ulimits", ulimits_for(engine, spec->stack_size));
@@ -115,15 +114,10 @@ static json_t *host_config(const fw_engine *engine, const fw_container_spec *spe
 
 json_t *fw_container_spec_to_json(const fw_engine *engine, const fw_container_spec *spec)
 {
-    json_t *labels = fw_json_from_pairs(&spec->labels);
-    FW_AUTO_JSON json_t *owner = fw_owner_labels();
-    json_object_update(labels, owner);
-
-    json_t *body = json_pack("{s:o, s:o, s:o}", "Env", fw_json_strings(&spec->env), "Labels",
-                             labels, "HostConfig", host_config(engine, spec));
+    json_t *body = json_pack("{s:o, s:o}", "Labels", fw_owner_labels(), "HostConfig",
+                             host_config(engine, spec));
     set_text(body, "Image", spec->image);
     set_text(body, "User", spec->user);
-    set_text(body, "WorkingDir", spec->working_folder);
     if (spec->command.count > 0) {
         json_t *arguments = fw_json_strings(&spec->command);
         json_object_set_new(body, "Entrypoint", json_pack("[O]", json_array_get(arguments, 0)));

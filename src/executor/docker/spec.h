@@ -7,7 +7,6 @@
 typedef struct {
     const char *volume; /* NULL: an anonymous volume, which goes with the container. */
     const char *target;
-    bool read_only;
 } fw_mount;
 
 /* A zeroed member keeps the default of the image or the engine. A limit that the engine cannot
@@ -17,10 +16,7 @@ typedef struct {
     const char *platform; /* "linux_aarch64" */
     const char *name;     /* For people: made valid and unique, so a job id will do. */
     fw_strings command;   /* The program and its arguments; replaces the image's entrypoint. */
-    fw_strings env;       /* "NAME=value" */
-    fw_strings labels;    /* "name=value" */
     const char *user;
-    const char *working_folder;
     const fw_mount *mounts;
     size_t mount_count;
     int64_t memory; /* Bytes, with no swap on top. */

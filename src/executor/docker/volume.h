@@ -1,20 +1,14 @@
-/* Named volumes on an engine. Labels are "name=value" strings. */
+/* The volume that holds a cache. Its name must be safe in the path of a URL. */
 #ifndef FAWHEEL_EXECUTOR_DOCKER_VOLUME_H
 #define FAWHEEL_EXECUTOR_DOCKER_VOLUME_H
 
 #include "engine.h"
 
-typedef struct {
-    bool exists;
-    fw_strings labels;
-} fw_volume;
-
-/* Creates the volume unless it exists, in which case its labels stay. `labels` may be NULL. */
-FW_MUST_USE bool fw_volume_ensure(fw_engine *engine, const char *name, const fw_strings *labels,
+/* Creates the volume unless it exists. A new one is labelled with the name `image`. */
+FW_MUST_USE bool fw_volume_ensure(fw_engine *engine, const char *name, const char *image,
                                   const fw_cancel *cancel, fw_error *err);
-/* Fills the zeroed `volume`. An absent volume is no error. */
-FW_MUST_USE bool fw_volume_inspect(fw_engine *engine, const char *name, fw_volume *volume,
-                                   const fw_cancel *cancel, fw_error *err);
-void fw_volume_clear(fw_volume *volume);
+/* Sets `image` to that label, for the caller to free, or to NULL. An absent volume is no error. */
+FW_MUST_USE bool fw_volume_find(fw_engine *engine, const char *name, bool *exists, char **image,
+                                const fw_cancel *cancel, fw_error *err);
 
 #endif

@@ -84,7 +84,7 @@ static char *exec_url(const fw_cluster *cluster, const fw_kube_command *command)
     fw_text url = {0};
     fw_text_printf(&url, "%s/%s/exec?stdout=1&stderr=1&stdin=%d", cluster->pods_url, command->pod,
                    command->input != NULL);
-    fw_url_add_query(&url, "container", command->container);
+    fw_url_add_query(&url, "container", "files");
     const char *const start[] = {"sh", "-ec", command->script, "sh"};
     for (size_t i = 0; i < FW_COUNT(start); i++)
         fw_url_add_query(&url, "command", start[i]);
@@ -173,9 +173,7 @@ bool fw_cluster_remove_orphans(fw_cluster *cluster, int *removed, const fw_cance
     FW_AUTO_JSON json_t *jobs = list_own_jobs(cluster, cancel, err);
     FW_AUTO_JSON json_t *self = fw_owner_labels();
     *removed = 0;
-    size_t index;
-    const json_t *job;
-    json_array_foreach (json_object_get(jobs, "items"), index, job) {
+    FW_EACH_ITEM (job, json_object_get(jobs, "items")) {
         const json_t *metadata = json_object_get(job, "metadata");
         FW_AUTO_JSON json_t *entry =
             json_pack("{sO?}", "Labels", json_object_get(metadata, "annotations"));

@@ -38,7 +38,6 @@ typedef bool fw_kube_sink(void *context, const char *bytes, size_t length, fw_er
 
 typedef struct {
     const char *pod;
-    const char *container;
     const char *script;           /* For sh. */
     const char *const *arguments; /* Its $1 and so on; ends with NULL. */
     const int *input;             /* A whole file to send; may be NULL. Its end is not signalled. */
@@ -47,7 +46,7 @@ typedef struct {
     const fw_cancel *cancel;
 } fw_kube_command;
 
-/* True if the script ran and ended with 0. */
+/* Runs it in the pod's container "files". True if it ran and ended with 0. */
 FW_MUST_USE bool fw_kube_exec(fw_cluster *cluster, const fw_kube_command *command, fw_error *err);
 
 FW_MUST_USE bool fw_kube_delete_job(fw_cluster *cluster, const char *name, const fw_cancel *cancel,

@@ -1,7 +1,6 @@
 #include "files.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,8 +49,7 @@ bool fw_kube_send_tar(fw_cluster *cluster, const char *pod, const fw_pod_task *t
     const char *const arguments[] = {size, digest.hex, task->executor->paths->work, NULL};
     FW_AUTO_TEXT fw_text output = {0};
     const fw_kube_command command = {
-        pod,     "files", send_script, arguments, &task->execution->tar_fd, fw_kube_keep_text,
-        &output, cancel};
+        pod, send_script, arguments, &task->execution->tar_fd, fw_kube_keep_text, &output, cancel};
     return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "copying into the pod");
 }
 
@@ -62,8 +60,8 @@ bool fw_kube_run_rescue(fw_cluster *cluster, const char *pod, const fw_pod_task 
         fw_alloc((task->execution->rescue.count + 1) * sizeof(char *));
     for (size_t i = 0; i < task->execution->rescue.count; i++)
         arguments[i] = task->execution->rescue.items[i];
-    const fw_kube_command command = {pod,  "files",           rescue_script, arguments,
-                                     NULL, fw_kube_keep_text, output,        cancel};
+    const fw_kube_command command = {pod,    rescue_script, arguments, NULL, fw_kube_keep_text,
+                                     output, cancel};
     return fw_kube_exec(cluster, &command, err) || fw_error_wrap(err, "saving the pod's work");
 }
 
@@ -88,8 +86,7 @@ bool fw_kube_fetch_results(fw_cluster *cluster, const char *pod, const fw_pod_ta
     FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
     download file = {.fd = fd};
     const char *const arguments[] = {task->executor->paths->out, NULL};
-    const fw_kube_command command = {pod,  "files", fetch_script, arguments,
-                                     NULL, store,   &file,        cancel};
+    const fw_kube_command command = {pod, fetch_script, arguments, NULL, store, &file, cancel};
     fw_digest digest;
     bool fetched = fd >= 0 && fw_kube_exec(cluster, &command, err) &&
                    fw_sha256_fd(fd, &digest, cancel, err) &&

@@ -142,14 +142,12 @@ static json_t *run_plugin(const fw_kube_login *login, const fw_cancel *cancel, f
     FW_AUTO_STRINGS fw_strings variables = {0};
     FW_AUTO_STRINGS fw_strings words = {0};
     fw_strings_take(&variables, fw_format("KUBERNETES_EXEC_INFO=%s", info));
-    size_t index;
-    const json_t *item;
-    json_array_foreach (json_object_get(plugin, "env"), index, item)
+    FW_EACH_ITEM (item, json_object_get(plugin, "env"))
         if (fw_json_string(item, "name") && fw_json_string(item, "value"))
             fw_strings_take(&variables, fw_format("%s=%s", fw_json_string(item, "name"),
                                                   fw_json_string(item, "value")));
     fw_strings_add(&words, command ? command : "");
-    json_array_foreach (json_object_get(plugin, "args"), index, item)
+    FW_EACH_ITEM (item, json_object_get(plugin, "args"))
         fw_strings_add(&words, json_is_string(item) ? json_string_value(item) : "");
     FW_AUTO_JSON json_t *answer = ask_for_json(&words, &variables, cancel, err);
     if (answer)

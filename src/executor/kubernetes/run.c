@@ -159,8 +159,8 @@ static bool read_log(pod_run *self, fw_error *err)
     FW_AUTO_FREE char *most = fw_format("%d", LOG_PIECE);
     const char *const arguments[] = {start, most, self->must_stop ? "stop" : "", NULL};
     FW_AUTO_TEXT fw_text output = {0};
-    const fw_kube_command command = {self->pod, "files",           poll_script, arguments,
-                                     NULL,      fw_kube_keep_text, &output,     self->cancel};
+    const fw_kube_command command = {self->pod,         poll_script, arguments,   NULL,
+                                     fw_kube_keep_text, &output,     self->cancel};
     if (!fw_kube_exec(self->cluster, &command, err))
         return fw_error_wrap(err, "reading the pod's log");
     self->must_stop = false;

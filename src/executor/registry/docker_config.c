@@ -4,10 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fawheel/base/encoding.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 char *fw_docker_config_folder(void)
 {
@@ -26,8 +25,8 @@ static json_t *read_config(const char *path, fw_error *err)
     if (fw_is_file(path) && !fw_file_read(path, 16 * FW_MIB, &content, err))
         return NULL;
     const char *text = fw_text_string(&content);
-    if (fw_starts_with(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    if (fw_starts_with(text, FW_BYTE_ORDER_MARK))
+        text += strlen(FW_BYTE_ORDER_MARK);
     if (!text[strspn(text, " \t\r\n")])
         return json_object();
 

@@ -8,7 +8,8 @@
 FW_MUST_USE char *fw_docker_config_folder(void);
 /* An empty object if there is no config.json. */
 FW_MUST_USE json_t *fw_docker_config_load(const char *folder, fw_error *err);
-/* See fw_engine_proxy_variables(). */
+/* Appends "NAME=value", in upper and lower case, for each proxy that `config` sets for the
+ * containers of the engine at `address`. The values may hold passwords. */
 void fw_docker_config_proxies(const json_t *config, const char *address, fw_strings *variables);
 
 #endif

@@ -2,9 +2,33 @@
 
 #include <string.h>
 
-#include "credential_helper.h"
 #include "fawheel/base/base64.h"
+#include "fawheel/base/process.h"
 #include "reference.h"
+
+#define TIME_LIMIT_SECONDS 120 /* Someone may be typing a passphrase. */
+
+/* Asks docker-credential-NAME for the login to `server`: an object with Username and Secret, or an
+ * empty one if it has none. No error quotes what the program printed. */
+static json_t *ask_helper(const char *name, const char *server, const fw_cancel *cancel,
+                          fw_error *err)
+{
+    FW_AUTO_FREE char *program = fw_format("docker-credential-%s", name);
+    FW_AUTO_TEXT fw_text output = {0};
+    const char *const words[] = {program, "get", NULL};
+    bool succeeded = false;
+    if (fw_process_ask(&(fw_question){words, server, TIME_LIMIT_SECONDS, cancel, NULL}, &output,
+                       &succeeded, err)) {
+        FW_AUTO_JSON json_t *answer = json_loads(fw_text_string(&output), 0, NULL);
+        if (succeeded && json_is_object(answer))
+            return FW_STEAL(answer);
+        if (fw_starts_with(fw_text_string(&output), "credentials not found"))
+            return json_object();
+        fw_fail(err, FW_ERROR_FAILED, succeeded ? "its answer is not JSON" : "it failed");
+    }
+    fw_error_wrap(err, "%s", program);
+    return NULL;
+}
 
 /* Keys are written as a bare host or as a URL. The first kind wins. */
 static const json_t *entry_for(json_t *by_server, const char *registry)
@@ -66,7 +90,7 @@ json_t *fw_login_find(const json_t *config, const char *registry, const fw_cance
 
     FW_AUTO_JSON json_t *login = json_object();
     if (helper && *helper) {
-        FW_AUTO_JSON json_t *answer = fw_credential_helper_get(helper, server, cancel, err);
+        FW_AUTO_JSON json_t *answer = ask_helper(helper, server, cancel, err);
         if (!answer)
             return NULL;
         add_helper_answer(login, answer);

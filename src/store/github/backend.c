@@ -17,39 +17,6 @@ typedef struct {
     fw_puts_done puts;
 } github_writer;
 
-static void clear(fw_store *store)
-{
-    fw_github_clear((fw_github *)store);
-}
-
-static fw_store *open_repository(const fw_store_options *options, fw_error *err)
-{
-    fw_github *github = fw_alloc(sizeof *github);
-    if (fw_github_configure(github, options, err))
-        return &github->store;
-    fw_github_clear(github);
-    free(github->store.name);
-    free(github);
-    return NULL;
-}
-
-static bool list(fw_store *store, fw_releases *releases, fw_error *err)
-{
-    return fw_releases_fetch((fw_github *)store, releases, err);
-}
-
-static bool get(fw_store *store, const fw_asset *asset, fw_asset_sink *sink, void *context,
-                fw_error *err)
-{
-    return fw_asset_download((fw_github *)store, asset, sink, context, err);
-}
-
-static bool get_shared(fw_store *store, const fw_release *release, const char *name,
-                       fw_shared_view *view, fw_error *err)
-{
-    return fw_shared_view_fetch((fw_github *)store, release, name, view, err);
-}
-
 static void close_writer(fw_writer *writer)
 {
     github_writer *self = (github_writer *)writer;
@@ -207,11 +174,11 @@ static bool publish(fw_writer *writer, bool *changed, fw_error *err)
 
 const fw_store_ops fw_github_ops = {
     .scheme = "",
-    .open = open_repository,
-    .clear = clear,
-    .list = list,
-    .get = get,
-    .get_shared = get_shared,
+    .open = fw_github_open,
+    .clear = fw_github_clear,
+    .list = fw_releases_fetch,
+    .get = fw_asset_download,
+    .get_shared = fw_shared_view_fetch,
     .check_file = fw_payload_check,
     .open_writer = open_writer,
     .close_writer = close_writer,

@@ -6,12 +6,12 @@
 #include <string.h>
 #include <strings.h>
 
+#include "fawheel/base/encoding.h"
 #include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
 
 #define PUBLIC_API "https://api.github.com"
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NAME_CHARACTERS FW_ALPHANUMERIC "-._"
 
 /* Values that went through a file or a secret store often gain a line end or a byte order mark.
  * NULL if nothing else is there. */
@@ -20,8 +20,8 @@ static char *trimmed_variable(const char *name)
     const char *value = fw_getenv(name);
     if (!value)
         return NULL;
-    if (fw_starts_with(value, BYTE_ORDER_MARK))
-        value += strlen(BYTE_ORDER_MARK);
+    if (fw_starts_with(value, FW_BYTE_ORDER_MARK))
+        value += strlen(FW_BYTE_ORDER_MARK);
     while (isspace((unsigned char)*value))
         value++;
     size_t length = strlen(value);
@@ -164,24 +164,30 @@ static char *pages_url(const fw_github *github)
                                        : fw_format("https://%s/%s", host, name);
 }
 
-bool fw_github_configure(fw_github *github, const fw_store_options *options, fw_error *err)
+fw_store *fw_github_open(const fw_store_options *options, fw_error *err)
 {
+    fw_github *github = fw_alloc(sizeof *github);
     github->cancel = options->cancel;
     github->on_wait = options->on_wait;
     github->context = options->context;
     github->store.name = fw_copy(options->address);
     bool from_host = false;
     if (!check_repository(options->address, err) || !read_address(github, &from_host, err) ||
-        !read_token(github, from_host, err) || !read_wait_scale(github, err))
-        return false;
+        !read_token(github, from_host, err) || !read_wait_scale(github, err)) {
+        fw_github_clear(&github->store);
+        free(github->store.name);
+        free(github);
+        return NULL;
+    }
     github->store.token_variable = github->token ? github->token_variable : NULL;
     github->store.git_url = git_url(github);
     github->store.pages_url = pages_url(github);
-    return true;
+    return &github->store;
 }
 
-void fw_github_clear(fw_github *github)
+void fw_github_clear(fw_store *store)
 {
+    fw_github *github = (fw_github *)store;
     free(github->api_url);
     free(github->uploads_url);
     free(github->repository_url);

@@ -23,10 +23,9 @@ typedef struct {
     _Atomic double last_write; /* On the clock of fw_now(). */
 } fw_github;
 
-/* Fills the zeroed `github`, as fw_store_open() says. */
-FW_MUST_USE bool fw_github_configure(fw_github *github, const fw_store_options *options,
-                                     fw_error *err);
-/* Frees what lies beyond its fw_store. */
-void fw_github_clear(fw_github *github);
+/* Like fw_store_open(). The store is an fw_github. */
+FW_MUST_USE fw_store *fw_github_open(const fw_store_options *options, fw_error *err);
+/* Frees what lies beyond the fw_store. */
+void fw_github_clear(fw_store *store);
 
 #endif

@@ -1,6 +1,5 @@
 #include "payload.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +9,7 @@
 #include "fawheel/base/units.h"
 
 #define SIZE_LIMIT (2 * FW_GIB)
-#define KEPT_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_+@."
+#define KEPT_CHARACTERS FW_ALPHANUMERIC "-_+@."
 
 static bool check_name(const char *name, fw_error *err)
 {
@@ -54,12 +53,8 @@ bool fw_payload_check(const char *path, fw_error *err)
 bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel, fw_error *err)
 {
     payload->name = fw_base_name(path);
-    if (open_checked(path, &payload->fd, &payload->size, err) &&
-        fw_sha256_fd(payload->fd, &payload->sha256, cancel, err))
-        return true;
-    fw_close_fd(&payload->fd);
-    payload->fd = -1;
-    return false;
+    return open_checked(path, &payload->fd, &payload->size, err) &&
+           fw_sha256_fd(payload->fd, &payload->sha256, cancel, err);
 }
 
 typedef struct {
@@ -87,7 +82,7 @@ bool fw_payload_resembles(const fw_payload *payload, fw_github *github, const fw
 {
     comparison compared = {.fd = payload->fd, .most_differing = most_differing};
     *alike = asset->size <= payload->size &&
-             fw_asset_download(github, asset, compare_download, &compared, err);
+             fw_asset_download(&github->store, asset, compare_download, &compared, err);
     if (compared.differing > most_differing)
         fw_error_clear(err);
     return !err->kind;

@@ -15,7 +15,7 @@ typedef struct {
     void *context;
 } fw_payload;
 
-/* Checks, opens and hashes the file. The caller closes `fd`, which is negative on failure. */
+/* Checks, opens and hashes the file. The caller closes `fd`, after a failure too. */
 FW_MUST_USE bool fw_payload_open(fw_payload *payload, const char *path, const fw_cancel *cancel,
                                  fw_error *err);
 

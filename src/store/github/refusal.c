@@ -14,9 +14,7 @@ enum {
 
 bool fw_reply_has_code(const fw_reply *reply, const char *code)
 {
-    size_t index;
-    const json_t *error;
-    json_array_foreach (json_object_get(reply->json, "errors"), index, error)
+    FW_EACH_ITEM (error, json_object_get(reply->json, "errors"))
         if (fw_equal(fw_json_string(error, "code"), code))
             return true;
     return false;
@@ -42,9 +40,7 @@ static char *quote(const fw_github *github, const fw_reply *reply)
     const char *message = fw_json_string(reply->json, "message");
     if (message)
         fw_text_printf(&text, ", %s", message);
-    size_t index;
-    const json_t *error;
-    json_array_foreach (json_object_get(reply->json, "errors"), index, error)
+    FW_EACH_ITEM (error, json_object_get(reply->json, "errors"))
         add_detail(&text, error);
 
     char *line = github->token ? fw_replace(text.data, github->token, "***") : fw_text_take(&text);

@@ -82,8 +82,9 @@ bool fw_releases_parse(const json_t *array, fw_releases *releases, fw_error *err
     return true;
 }
 
-bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err)
+bool fw_releases_fetch(fw_store *store, fw_releases *releases, fw_error *err)
 {
+    fw_github *github = (fw_github *)store;
     FW_AUTO_FREE char *url = fw_format("%s/releases?" RELEASE_PAGE, github->repository_url);
     FW_AUTO_REPLY fw_reply reply = {0};
     FW_AUTO_JSON json_t *array = fw_github_list(github, url, &reply, err);
@@ -97,9 +98,10 @@ bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err)
                          github->token_variable);
 }
 
-bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_sink *write,
-                       void *context, fw_error *err)
+bool fw_asset_download(fw_store *store, const fw_asset *asset, fw_asset_sink *write, void *context,
+                       fw_error *err)
 {
+    fw_github *github = (fw_github *)store;
     /* Only the API's URL works for drafts and private repositories on GitHub. Gitea has none, and
      * takes the token on the other. Without a token, the other spares the hourly 60 requests. */
     fw_github_request call = {
@@ -110,23 +112,4 @@ bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_sink *
     FW_AUTO_REPLY fw_reply reply = {0};
     return fw_github_call(github, &call, &reply, err) ||
            fw_error_wrap(err, "downloading %s", asset->name);
-}
-
-static bool hash_download(void *context, int64_t offset, const void *bytes, size_t length,
-                          fw_error *err)
-{
-    (void)err;
-    if (offset == 0)
-        sha256_init(context);
-    sha256_update(context, length, bytes);
-    return true;
-}
-
-bool fw_asset_hash(fw_github *github, const fw_asset *asset, fw_digest *digest, fw_error *err)
-{
-    struct sha256_ctx context;
-    sha256_init(&context);
-    bool came = fw_asset_download(github, asset, hash_download, &context, err);
-    *digest = fw_sha256_finish(&context);
-    return came;
 }

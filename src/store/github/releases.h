@@ -5,12 +5,9 @@
 #include "api.h"
 
 /* Like fw_store_list(), at one request for 50 releases. */
-FW_MUST_USE bool fw_releases_fetch(fw_github *github, fw_releases *releases, fw_error *err);
-FW_MUST_USE bool fw_asset_download(fw_github *github, const fw_asset *asset, fw_asset_sink *write,
+FW_MUST_USE bool fw_releases_fetch(fw_store *store, fw_releases *releases, fw_error *err);
+FW_MUST_USE bool fw_asset_download(fw_store *store, const fw_asset *asset, fw_asset_sink *write,
                                    void *context, fw_error *err);
-/* Downloads the asset only to hash it. */
-FW_MUST_USE bool fw_asset_hash(fw_github *github, const fw_asset *asset, fw_digest *digest,
-                               fw_error *err);
 
 /* Single objects of the API. Each appends to its list, or fails if a needed member is absent. */
 FW_MUST_USE bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err);

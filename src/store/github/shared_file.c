@@ -15,11 +15,6 @@
 
 typedef FW_ARRAY(fw_asset) borrowed_assets;
 
-static void release_borrowed(borrowed_assets *assets)
-{
-    free(assets->items);
-}
-
 void fw_shared_copies_clear(fw_shared_copies *copies)
 {
     FW_EACH (copy, *copies)
@@ -74,7 +69,7 @@ static char *stem_of(const char *name, const char *bytes, size_t length)
 static json_t *download(fw_github *github, const char *name, const fw_asset *asset, fw_error *err)
 {
     FW_AUTO_TEXT fw_text bytes = {0};
-    if (!fw_asset_download(github, asset, collect, &bytes, err))
+    if (!fw_asset_download(&github->store, asset, collect, &bytes, err))
         return NULL;
     FW_AUTO_FREE char *stem = stem_of(name, fw_text_string(&bytes), bytes.length);
     if (strlen(asset->name) > strlen(stem) && !fw_starts_with(asset->name, stem))
@@ -99,21 +94,14 @@ static bool read_copy(fw_github *github, const char *name, const fw_asset *asset
     return true;
 }
 
-static bool read_copies(fw_github *github, const fw_release *release, const char *name,
-                        json_t *texts, fw_shared_copies *copies, fw_error *err)
+bool fw_shared_file_fetch(fw_github *github, const fw_release *release, const char *name,
+                          json_t *texts, fw_shared_copies *copies, fw_error *err)
 {
-    FW_AUTO(release_borrowed) borrowed_assets assets = list_copies(release, name);
+    FW_AUTO_ARRAY borrowed_assets assets = list_copies(release, name);
     FW_EACH (asset, assets)
         if (!read_copy(github, name, asset, texts, copies, err))
             return false;
     return true;
-}
-
-bool fw_shared_file_fetch(fw_github *github, const fw_release *release, const char *name,
-                          fw_shared_copies *copies, fw_error *err)
-{
-    FW_AUTO_JSON json_t *texts = json_object();
-    return read_copies(github, release, name, texts, copies, err);
 }
 
 static bool upload_copy(fw_target *target, const char *own_name, const char *text, int64_t *id,
@@ -134,7 +122,7 @@ static bool upload_copy(fw_target *target, const char *own_name, const char *tex
 
 static char *describe_copies(const fw_target *target, const char *name)
 {
-    FW_AUTO(release_borrowed) borrowed_assets copies = list_copies(&target->release, name);
+    FW_AUTO_ARRAY borrowed_assets copies = list_copies(&target->release, name);
     FW_AUTO_TEXT fw_text text = {0};
     FW_EACH (copy, copies)
         fw_text_printf(&text, "%" PRId64 " %s\n", copy->serial, copy->name);
@@ -176,7 +164,7 @@ bool fw_shared_file_read(fw_target *target, const char *name, fw_shared_copies *
 {
     if (!delete_incomplete(target, name, err))
         return false;
-    if (read_copies(target->github, &target->release, name, target->texts, copies, err))
+    if (fw_shared_file_fetch(target->github, &target->release, name, target->texts, copies, err))
         return true;
     target->may_recover = copies_have_changed(target, name);
     return false;

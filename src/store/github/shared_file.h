@@ -23,10 +23,11 @@ void fw_shared_copies_clear(fw_shared_copies *copies);
 
 bool fw_shared_file_is_copy(const char *name, const fw_asset *asset);
 
-/* Appends each whole copy in the release. */
+/* Appends each whole copy in the release. `texts` keeps by asset id what has been downloaded. */
 FW_MUST_USE bool fw_shared_file_fetch(fw_github *github, const fw_release *release,
-                                      const char *name, fw_shared_copies *copies, fw_error *err);
-/* The same for a writer, which downloads no copy twice, and deletes the half-made ones. */
+                                      const char *name, json_t *texts, fw_shared_copies *copies,
+                                      fw_error *err);
+/* The same for a writer, which also deletes the half-made ones. */
 FW_MUST_USE bool fw_shared_file_read(fw_target *target, const char *name, fw_shared_copies *copies,
                                      fw_error *err);
 

@@ -37,11 +37,12 @@ static bool is_gone_for_reader(fw_shared_view *view, const char *name)
     return true;
 }
 
-bool fw_shared_view_fetch(fw_github *github, const fw_release *release, const char *name,
+bool fw_shared_view_fetch(fw_store *store, const fw_release *release, const char *name,
                           fw_shared_view *view, fw_error *err)
 {
     FW_AUTO_COPIES fw_shared_copies copies = {0};
-    if (!fw_shared_file_fetch(github, release, name, &copies, err))
+    FW_AUTO_JSON json_t *texts = json_object();
+    if (!fw_shared_file_fetch((fw_github *)store, release, name, texts, &copies, err))
         return false;
     *view = (fw_shared_view){.wheels = list_wheels(&release->assets, NULL),
                              .is_gone = is_gone_for_reader};
@@ -53,7 +54,7 @@ typedef struct {
     fw_shared_view view;
     fw_target *target;
     bool asked;
-    json_t *listed; /* The wheels in the paged list; NULL if it could not be read. */
+    json_t **listed; /* The wheels in the paged list; NULL if it could not be read. */
 } writer_view;
 
 /* GitHub does not promise that a release comes with all its assets, so the paged list has to lack
@@ -67,20 +68,16 @@ static bool is_gone_for_writer(fw_shared_view *view, const char *name)
         FW_AUTO_ERROR fw_error ignored = {0};
         self->asked = true;
         if (fw_target_list(self->target, &assets, &reply, &ignored))
-            self->listed = list_wheels(&assets, NULL);
+            *self->listed = list_wheels(&assets, NULL);
     }
-    return self->listed && !json_object_get(self->listed, name);
-}
-
-static void writer_view_clear(writer_view *self)
-{
-    json_decref(self->listed);
+    return *self->listed && !json_object_get(*self->listed, name);
 }
 
 bool fw_shared_view_merge(fw_target *target, const fw_update *update, const json_t *parts,
                           bool again, bool *changed, fw_error *err)
 {
-    FW_AUTO(writer_view_clear) writer_view self = {.target = target};
+    FW_AUTO_JSON json_t *listed = NULL;
+    writer_view self = {.target = target, .listed = &listed};
     FW_EACH (name, target->shared_names) {
         FW_AUTO_COPIES fw_shared_copies copies = {0};
         if (!fw_shared_file_read(target, *name, &copies, err))

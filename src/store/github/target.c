@@ -55,7 +55,7 @@ bool fw_target_has_digest(fw_target *target, const fw_asset *asset, const char *
     fw_id_key key = fw_id_key_of(asset->serial);
     fw_digest digest = asset->sha256;
     if (!digest.hex[0] && !fw_json_string(target->digests, key.text) &&
-        !fw_asset_hash(target->github, asset, &digest, err))
+        !fw_store_get(&target->github->store, asset, -1, NULL, &digest, err))
         return false;
     if (digest.hex[0])
         json_object_set_new(target->digests, key.text, json_string(digest.hex));
@@ -102,7 +102,7 @@ static const fw_release *latest_of(const fw_releases *releases)
 static bool find_release(fw_target *target, fw_error *err)
 {
     FW_AUTO_RELEASES fw_releases releases = {0};
-    if (!fw_releases_fetch(target->github, &releases, err))
+    if (!fw_releases_fetch(&target->github->store, &releases, err))
         return false;
     const fw_release *latest = latest_of(&releases);
     target->any_published = latest != NULL;

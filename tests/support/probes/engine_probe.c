@@ -10,6 +10,7 @@
 #include "executor/docker/container.h"
 #include "executor/docker/image.h"
 #include "executor/docker/volume.h"
+#include "executor/registry/docker_config.h"
 #include "fawheel/base/files.h"
 
 static fw_engine *engine;
@@ -45,12 +46,10 @@ static void on_line(void *context, fw_stream stream, const char *line, size_t le
     emit(json_pack("{s:s%}", stream == FW_STREAM_OUT ? "out" : "err", line, length));
 }
 
-static void on_progress(void *context, const fw_pull_progress *progress)
+static void on_progress(void *context, int64_t done, int64_t total)
 {
     (void)context;
-    emit(json_pack("{s:[IIii]}", "progress", (json_int_t)progress->bytes_done,
-                   (json_int_t)progress->bytes_total, progress->layers_done,
-                   progress->layers_total));
+    emit(json_pack("{s:[II]}", "progress", (json_int_t)done, (json_int_t)total));
 }
 
 static json_t *nothing_if(bool succeeded)
@@ -67,8 +66,8 @@ static json_t *call_connect(fw_error *err)
     if (json_object_get(request, "patience"))
         engine->patience_seconds = fw_json_number(request, "patience");
     FW_AUTO_STRINGS fw_strings proxies = {0};
-    fw_engine_proxy_variables(engine, &proxies);
-    const fw_engine_info *info = fw_engine_describe(engine);
+    fw_docker_config_proxies(engine->config, engine->info.address, &proxies);
+    const fw_engine_info *info = &engine->info;
     return json_pack("{ss ss ss ss ss si sI sb sb sb sb so}", "address", info->address, "version",
                      info->version, "api", info->api_version, "platform", info->platform,
                      "data_root", info->data_root, "cpus", info->cpus, "memory",
@@ -106,33 +105,28 @@ static json_t *call_build(fw_error *err)
 
 static json_t *call_ensure_volume(fw_error *err)
 {
-    FW_AUTO_STRINGS fw_strings labels = strings("labels");
-    return nothing_if(fw_volume_ensure(engine, text("name"), &labels, &cancel, err));
+    return nothing_if(fw_volume_ensure(engine, text("name"), text("image"), &cancel, err));
 }
 
 static json_t *call_volume(fw_error *err)
 {
-    FW_AUTO(fw_volume_clear) fw_volume volume = {0};
-    if (!fw_volume_inspect(engine, text("name"), &volume, &cancel, err))
+    bool exists = false;
+    FW_AUTO_FREE char *image = NULL;
+    if (!fw_volume_find(engine, text("name"), &exists, &image, &cancel, err))
         return NULL;
-    return volume.exists ? fw_json_strings(&volume.labels) : json_null();
+    return json_pack("[bs?]", exists, image);
 }
 
 static json_t *call_create(fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings command = strings("command");
-    FW_AUTO_STRINGS fw_strings env = strings("env");
-    FW_AUTO_STRINGS fw_strings labels = strings("labels");
-    fw_mount mount = {text("volume"), text("mount"), fw_json_flag(request, "read_only")};
+    fw_mount mount = {text("volume"), text("mount")};
     fw_container_spec spec = {
         .image = text("image"),
         .platform = text("platform"),
         .name = text("name"),
         .command = command,
-        .env = env,
-        .labels = labels,
         .user = text("user"),
-        .working_folder = text("folder"),
         .mounts = &mount,
         .mount_count = mount.target ? 1 : 0,
         .memory = fw_json_integer(request, "memory"),
@@ -172,15 +166,9 @@ static json_t *call_follow(fw_error *err)
     return json_pack("{si sb}", "code", exit.code, "oom", exit.oom_killed);
 }
 
-static json_t *call_stop(fw_error *err)
-{
-    int grace = (int)fw_json_integer(request, "grace");
-    return nothing_if(fw_container_stop(engine, text("id"), grace, err));
-}
-
 static json_t *call_remove(fw_error *err)
 {
-    return nothing_if(fw_container_remove(engine, text("id"), err));
+    return nothing_if(fw_container_remove(engine, text("id"), NULL, err));
 }
 
 static json_t *call_remove_orphans(fw_error *err)
@@ -207,7 +195,6 @@ static json_t *dispatch(fw_error *err)
         {"copy_out", call_copy_out},
         {"start", call_start},
         {"follow", call_follow},
-        {"stop", call_stop},
         {"remove", call_remove},
         {"remove_orphans", call_remove_orphans},
     };

@@ -50,8 +50,8 @@ int main(int argc, char **argv)
     if (argc < 6)
         return 2;
     FW_AUTO_ERROR fw_error err = {0};
-    FW_AUTO_PROGRESS fw_progress *progress =
-        fw_progress_new(STDERR_FILENO, FW_PROGRESS_PLAIN, FW_COLOR_NEVER);
+    FW_AUTO(fw_progress_free)
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, FW_PROGRESS_PLAIN, FW_COLOR_NEVER);
     FW_AUTO(fw_executor_close)
     fw_executor *executor = fw_executor_new(argv[1], (fw_executor_defaults){0}, &err);
     FW_AUTO(fw_image_clear) fw_image image = {0};

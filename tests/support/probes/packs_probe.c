@@ -25,8 +25,8 @@ int main(int argc, char **argv)
     if (argc < 5)
         return 2;
     FW_AUTO_ERROR fw_error err = {0};
-    FW_AUTO_PROGRESS fw_progress *progress =
-        fw_progress_new(STDERR_FILENO, FW_PROGRESS_PLAIN, FW_COLOR_NEVER);
+    FW_AUTO(fw_progress_free)
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, FW_PROGRESS_PLAIN, FW_COLOR_NEVER);
     FW_AUTO(fw_store_close)
     fw_store *store = fw_store_open(&(fw_store_options){.address = argv[1]}, &err);
     const fw_packs_options options = {.store = store, .release = argv[2], .progress = progress};

@@ -48,7 +48,8 @@ int main(int argc, char **argv)
 {
     (void)argv;
     fw_progress_mode mode = argc > 1 ? FW_PROGRESS_NONE : FW_PROGRESS_AUTO;
-    FW_AUTO_PROGRESS fw_progress *progress = fw_progress_new(STDERR_FILENO, mode, FW_COLOR_AUTO);
+    FW_AUTO(fw_progress_free)
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, mode, FW_COLOR_AUTO);
     row_list rows = {0};
     for (char line[4096]; fgets(line, sizeof line, stdin);) {
         FW_AUTO_STRINGS fw_strings words = {0};

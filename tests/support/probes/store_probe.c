@@ -109,8 +109,8 @@ static json_t *list(const fw_release *release)
 
 static json_t *get(fw_store *store, const fw_asset *asset, fw_error *err)
 {
-    FW_AUTO_PROGRESS fw_progress *progress =
-        fw_progress_new(STDERR_FILENO, FW_PROGRESS_NONE, FW_COLOR_NEVER);
+    FW_AUTO(fw_progress_free)
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, FW_PROGRESS_NONE, FW_COLOR_NEVER);
     FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
     fw_digest told;
     fw_digest written;

@@ -22,23 +22,18 @@ def test_a_job_from_end_to_end(client, create, tmp_path):
     (tmp_path / "in.tar").write_bytes(tar_of({"job/in put": payload}))
     container = create(
         'mkdir -p /out/deep; cp "/job/in put" /out/deep/copy; chown -R 1234 /out; chmod 4777 '
-        '/out/deep/copy; echo "$PWD $WORD ${LC_ALL-unset}"; echo warning >&2; printf last; exit 7',
+        '/out/deep/copy; echo "${LC_ALL-unset}"; echo warning >&2; printf last; exit 7',
         name="fa2.8.3+cu128 job",
-        env=["WORD=a=b c"],
-        folder="/job",
         init=True,
     )
     client("copy_in", id=container, path="/", tar=str(tmp_path / "in.tar"))
     assert run(client, container) == {"code": 7, "oom": False}
-    assert (client.lines(), client.lines("err")) == (["/job a=b c unset", "last"], ["warning"])
+    assert (client.lines(), client.lines("err")) == (["unset", "last"], ["warning"])
 
-    for index, path in enumerate(["/out", "/out/", "/out/.", "/out/deep/copy"]):
-        folder = tmp_path / str(index)
-        folder.mkdir()
-        client("copy_out", id=container, path=path, to=str(folder))
-        copy = folder / ("copy" if path.endswith("copy") else "deep/copy")
-        assert copy.read_bytes() == payload
-        assert (copy.stat().st_uid, copy.stat().st_mode & 0o7022) == (os.getuid(), 0)
+    client("copy_out", id=container, path="/out", to=str(tmp_path))
+    copy = tmp_path / "deep/copy"
+    assert copy.read_bytes() == payload
+    assert (copy.stat().st_uid, copy.stat().st_mode & 0o7022) == (os.getuid(), 0)
     assert "/absent" in client.fails("copy_out", id=container, path="/absent", to=str(tmp_path))[1]
 
 
@@ -51,15 +46,13 @@ def test_long_lines_stay_whole(client, create):
 
 def test_the_spec_takes_effect(client, create, engine):
     spec = {"memory": 64 * MIB, "cpus": 0.5, "low_priority": True, "stack": 64 * MIB}
-    container = create("ulimit -s; id -u", user="1234", labels=["kind=a=b"], **spec)
+    container = create("ulimit -s; id -u", user="1234", **spec)
     run(client, container)
     assert client.lines() == ["65536", "1234"]
-    seen = engine.inspect(container)
-    host = seen["HostConfig"]
+    host = engine.inspect(container)["HostConfig"]
     assert (host["Memory"], host["MemorySwap"]) == (64 * MIB, 64 * MIB)
     assert (host["NanoCpus"], host["CpuShares"]) == (500_000_000, 64)
     assert (host["Privileged"], host["NetworkMode"]) == (False, "none")
-    assert seen["Config"]["Labels"]["kind"] == "a=b"
     assert run(client, create("true", cpus=100000))["code"] == 0
 
 
@@ -69,8 +62,8 @@ def test_notices_a_child_killed_for_memory(client, create):
     assert run(client, container) == {"code": 1, "oom": True}
 
 
-def test_cancel_then_stop_then_remove(client, create, engine):
-    container = create(f"trap 'exit 5' TERM; {FOR_EVER}", mount="/scratch")
+def test_cancel_then_remove(client, create, engine):
+    container = create(FOR_EVER, mount="/scratch")
     (anonymous,) = (mount["Name"] for mount in engine.inspect(container)["Mounts"])
     client("start", id=container)
     client.send("follow", id=container)
@@ -80,19 +73,15 @@ def test_cancel_then_stop_then_remove(client, create, engine):
     assert engine.inspect(container)["State"]["Running"]
 
     for _ in range(2):
-        client("stop", id=container, grace=30)
-    assert engine.inspect(container)["State"]["ExitCode"] == 5
-    for _ in range(2):
         client("remove", id=container)
-        client("stop", id=container)
     assert (engine.inspect(container), engine.inspect(anonymous, "volume")) == (None, None)
 
 
-def test_a_kill_is_not_called_out_of_memory(client, create):
+def test_a_kill_is_not_called_out_of_memory(client, create, engine):
     container = create(FOR_EVER)
     assert "never started" in client.fails("follow", id=container)[1]
     client("start", id=container)
-    client("stop", id=container, grace=0)
+    engine.docker("kill", container)
     assert client("follow", id=container) == {"code": 137, "oom": False}
 
 
@@ -104,23 +93,16 @@ def test_removes_a_running_container(client, create):
 
 
 def test_a_named_volume_outlives_containers(client, create, volume):
-    assert client("volume", name=volume) is None
-    for label in ("format=1", "format=2"):
-        client("ensure_volume", name=volume, labels=[label])
-    assert client("volume", name=volume) == ["format=1"]
+    assert client("volume", name=volume) == [False, None]
+    for image in ("first", "second"):
+        client("ensure_volume", name=volume, image=image)
+    assert client("volume", name=volume) == [True, "first"]
 
     writer = create("echo kept >/cache/file", volume=volume, mount="/cache")
     run(client, writer)
     client("remove", id=writer)
-    reader = create(
-        "cat /cache/file; rm /cache/file", volume=volume, mount="/cache", read_only=True
-    )
-    assert (run(client, reader)["code"], client.lines()) == (1, ["kept"])
-
-
-@pytest.mark.parametrize("name", ["", "a", "../info", "a b", "-a"])
-def test_refuses_a_bad_volume_name(new_client, fake, name):
-    assert new_client(fake).fails("volume", name=name)[0] == "usage"
+    reader = create("cat /cache/file", volume=volume, mount="/cache")
+    assert (run(client, reader)["code"], client.lines()) == (0, ["kept"])
 
 
 def test_refuses_an_absent_image_and_another_platform(client, engine):

@@ -159,7 +159,7 @@ static int tear_down(void **state)
         fw_strings_clear(&b->fakes[i].commands);
     free(b->options.executors.items);
     json_decref(b->options.pins);
-    fw_progress_free(b->options.progress);
+    fw_progress_free(&b->options.progress);
     fw_tree_remove(b->folder);
     free(b);
     return 0;

@@ -149,7 +149,7 @@ TEST(threads_lose_and_tear_no_line)
         assert_int_equal(pthread_create(&threads[i], NULL, run_rows, progress), 0);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    fw_progress_free(progress);
+    fw_progress_free(&progress);
 
     int finished = 0;
     rewind(output);
