@@ -41,8 +41,8 @@ bool fw_engines_connect(const fw_call *call, fw_resources cap, fw_executors *exe
             *FW_APPEND(*executors) = FW_STEAL(*executor);
             continue;
         }
-        bool is_last_hope = !executors->count && executor + 1 == named.items + named.count;
-        if (err->kind != FW_ERROR_UNREACHABLE || is_last_hope)
+        bool is_only_one_left = !executors->count && executor + 1 == named.items + named.count;
+        if (err->kind != FW_ERROR_UNREACHABLE || is_only_one_left)
             return false;
         fw_cli_warn(call, "%s is left out: %s", (*executor)->name, err->message);
         fw_error_clear(err);

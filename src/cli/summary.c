@@ -277,7 +277,7 @@ bool fw_summary_verdict(const fw_plan *plan, const fw_outcomes *outcomes, bool d
     }
     size_t total = outcomes->count + plan->refused.count;
     if (!lacking)
-        return !outcomes->closing.kind || fw_error_copy(err, &outcomes->closing);
+        return !outcomes->release_error.kind || fw_error_copy(err, &outcomes->release_error);
     fw_fail(err, kind, "%zu of %zu job%s did not succeed", lacking, total, fw_plural(total));
     if (outcomes->out_of_time) {
         fw_error_wrap(err, "the time budget ran out");

@@ -328,17 +328,17 @@ bool fw_http_read_all(fw_http_response *response, size_t limit, fw_text *body, f
 
 void fw_http_close(fw_http_response **response)
 {
-    fw_http_response *closing = FW_STEAL(*response);
-    if (!closing)
+    fw_http_response *ended = FW_STEAL(*response);
+    if (!ended)
         return;
-    curl_multi_remove_handle(closing->multi, closing->easy);
-    curl_easy_cleanup(closing->easy);
-    curl_multi_cleanup(closing->multi);
-    fw_relay_end(&closing->relay);
-    curl_slist_free_all(closing->request_headers);
-    fw_strings_clear(&closing->headers);
-    fw_text_clear(&closing->received);
-    fw_error_clear(&closing->body_error);
-    free(closing->url);
-    free(closing);
+    curl_multi_remove_handle(ended->multi, ended->easy);
+    curl_easy_cleanup(ended->easy);
+    curl_multi_cleanup(ended->multi);
+    fw_relay_end(&ended->relay);
+    curl_slist_free_all(ended->request_headers);
+    fw_strings_clear(&ended->headers);
+    fw_text_clear(&ended->received);
+    fw_error_clear(&ended->body_error);
+    free(ended->url);
+    free(ended);
 }

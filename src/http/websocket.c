@@ -232,10 +232,10 @@ int fw_websocket_receive(fw_websocket *socket, fw_text *message, fw_error *err)
 
 void fw_websocket_close(fw_websocket **socket)
 {
-    fw_websocket *closing = FW_STEAL(*socket);
-    if (!closing)
+    fw_websocket *ended = FW_STEAL(*socket);
+    if (!ended)
         return;
-    curl_easy_cleanup(closing->easy);
-    fw_text_clear(&closing->received);
-    free(closing);
+    curl_easy_cleanup(ended->easy);
+    fw_text_clear(&ended->received);
+    free(ended);
 }

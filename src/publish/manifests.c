@@ -47,10 +47,10 @@ typedef enum {
     STORED,   /* Counts where the wheel's bytes are unknown too; there the last wins. */
     REPEATED, /* Yields to one for the same bytes. */
     NEWS,
-} standing;
+} record_origin;
 
 /* Files each record under those of its wheels that the release has, or may have. */
-static void file_records(const json_t *records, standing rank, fw_shared_view *view,
+static void file_records(const json_t *records, record_origin origin, fw_shared_view *view,
                          json_t *by_wheel)
 {
     FW_EACH_ITEM (record, records) {
@@ -60,8 +60,8 @@ static void file_records(const json_t *records, standing rank, fw_shared_view *v
             const json_t *digest = json_object_get(view->wheels, name);
             bool proven = fw_equal(json_string_value(digest), wheel.sha256);
             bool unknown = digest ? json_is_null(digest) : *name && !view->is_gone(view, name);
-            if (proven ? rank != REPEATED || !json_object_get(by_wheel, name)
-                       : unknown && (rank == STORED || !digest))
+            if (proven ? origin != REPEATED || !json_object_get(by_wheel, name)
+                       : unknown && (origin == STORED || !digest))
                 json_object_set(by_wheel, name, record);
         }
     }

@@ -29,7 +29,7 @@ void fw_outcomes_clear(fw_outcomes *outcomes)
         clear(outcome);
     free(outcomes->items);
     free(outcomes->shards.items);
-    fw_error_clear(&outcomes->closing);
+    fw_error_clear(&outcomes->release_error);
     *outcomes = (fw_outcomes){0};
 }
 

@@ -124,7 +124,7 @@ static void save_packs(fw_outcomes *outcomes, const fw_task_context *context)
     if (fw_packs_publish(context->packs, &problem))
         return;
     if (context->options->driver.shard.total)
-        fw_error_copy(&outcomes->closing, &problem);
+        fw_error_copy(&outcomes->release_error, &problem);
     else
         fw_progress_warn(context->options->progress, "%s", problem.message);
 }
@@ -163,8 +163,8 @@ static void finish_release(fw_publisher *publisher, fw_outcomes *outcomes,
     FW_EACH (outcome, *outcomes)
         failed |= outcome->error.kind != FW_ERROR_NONE;
     /* Beside failed jobs, this error would not be the one that ends the command. */
-    if (!fw_publisher_finish(publisher, &outcomes->closing) && failed)
-        fw_progress_error(options->progress, &outcomes->closing);
+    if (!fw_publisher_finish(publisher, &outcomes->release_error) && failed)
+        fw_progress_error(options->progress, &outcomes->release_error);
 }
 
 bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *outcomes,

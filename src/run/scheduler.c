@@ -52,14 +52,14 @@ void fw_scheduler_add(fw_scheduler *scheduler, const fw_job *job, uint64_t execu
 {
     size_t own = scheduler->entries.count;
     fw_scheduler_entry entry = {
-        .job = job, .executors = executors, .shards = shards, .group = own, .kin = own};
-    for (size_t i = 0; i < own && entry.kin == own; i++) {
+        .job = job, .executors = executors, .shards = shards, .group = own, .torch_group = own};
+    for (size_t i = 0; i < own && entry.torch_group == own; i++) {
         const fw_scheduler_entry *other = &scheduler->entries.items[i];
-        if (other->kin != i || !fw_equal(other->job->kernel_group, job->kernel_group))
+        if (other->torch_group != i || !fw_equal(other->job->kernel_group, job->kernel_group))
             continue;
         entry.group = other->group;
         if (fw_equal(other->job->torch, job->torch))
-            entry.kin = i;
+            entry.torch_group = i;
     }
     *FW_APPEND(scheduler->entries) = entry;
 }
@@ -72,103 +72,104 @@ bool fw_scheduler_has_machine(const fw_scheduler *scheduler, const fw_scheduler_
     return false;
 }
 
-/* How far a group, or a kin, has come. */
+/* How far a group, or its part with one torch, has come. */
 typedef struct {
-    fw_turn turn;
+    fw_entry_state state;
     bool awaits_shards;
-    const fw_scheduler_entry *pioneer; /* A running wheel job, while nothing is done. */
-} standing;
+    const fw_scheduler_entry *leader; /* A running wheel job, while nothing is done. */
+} group_state;
 
 /* Both arrays go by the index of an entry. */
 typedef struct {
     const fw_scheduler *scheduler;
-    standing *groups;
-    standing *kins;
-} survey;
+    group_state *groups;
+    group_state *torch_groups;
+} overview;
 
-static void count_in(standing *state, const fw_scheduler_entry *entry)
+static void count_in(group_state *group, const fw_scheduler_entry *entry)
 {
-    state->turn = entry->turn > state->turn ? entry->turn : state->turn;
-    state->awaits_shards |= entry->shards && entry->turn != FW_TURN_DONE;
-    if (state->turn == FW_TURN_DONE)
-        state->pioneer = NULL;
-    else if (!state->pioneer && entry->turn == FW_TURN_RUNNING && !entry->shards &&
+    group->state = entry->state > group->state ? entry->state : group->state;
+    group->awaits_shards |= entry->shards && entry->state != FW_ENTRY_DONE;
+    if (group->state == FW_ENTRY_DONE)
+        group->leader = NULL;
+    else if (!group->leader && entry->state == FW_ENTRY_RUNNING && !entry->shards &&
              entry->job->module)
-        state->pioneer = entry;
+        group->leader = entry;
 }
 
-static bool is_pioneer_elsewhere(const standing *state, size_t machine)
+static bool has_leader_elsewhere(const group_state *group, size_t machine)
 {
-    return state->pioneer && state->pioneer->machine != machine;
+    return group->leader && group->leader->machine != machine;
 }
 
-/* A pioneer compiles what the others need: a group's kernels, or a torch's comparison. They may
+/* A leader compiles what the others need: a group's kernels, or a torch's comparison. They may
  * join it only where they share its cache. */
-static bool may_start(const survey *self, const fw_scheduler_entry *entry, size_t machine)
+static bool may_start(const overview *self, const fw_scheduler_entry *entry, size_t machine)
 {
-    const standing *group = &self->groups[entry->group];
-    return entry->turn == FW_TURN_QUEUED &&
+    const group_state *group = &self->groups[entry->group];
+    return entry->state == FW_ENTRY_QUEUED &&
            serves(&self->scheduler->machines.items[machine], entry->executors) &&
-           (entry->shards || !group->awaits_shards) && !is_pioneer_elsewhere(group, machine) &&
-           !is_pioneer_elsewhere(&self->kins[entry->kin], machine);
+           (entry->shards || !group->awaits_shards) && !has_leader_elsewhere(group, machine) &&
+           !has_leader_elsewhere(&self->torch_groups[entry->torch_group], machine);
 }
 
 /* How many cores a running entry could keep busy: a binding, and the kernels that it compiles. */
-static int work_of(const survey *self, const fw_scheduler_entry *entry)
+static int work_of(const overview *self, const fw_scheduler_entry *entry)
 {
     int units = entry->job->units ? entry->job->units : USUAL_UNITS;
     int cpus = self->scheduler->machines.items[entry->machine].cpus;
     int share = entry->shards ? (units + entry->shards - 1) / entry->shards : 0;
     if (share) /* No more than the cores, so that a second shard fills in behind its last units. */
         return share < cpus ? share : cpus;
-    return 1 + (self->groups[entry->group].pioneer == entry ? units : 0);
+    return 1 + (self->groups[entry->group].leader == entry ? units : 0);
 }
 
 /* Torches that compile side by side would each have to be compared with every other. So a cold
  * group is joined by jobs with the torch that began it, if there are any. */
-static fw_scheduler_entry *prefer_same_torch(const survey *self, fw_scheduler_entry *choice,
+static fw_scheduler_entry *prefer_same_torch(const overview *self, fw_scheduler_entry *choice,
                                              size_t machine)
 {
-    const fw_scheduler_entry *pioneer = self->groups[choice->group].pioneer;
+    const fw_scheduler_entry *leader = self->groups[choice->group].leader;
     FW_EACH (entry, self->scheduler->entries)
-        if (pioneer && entry->kin == pioneer->kin && may_start(self, entry, machine))
+        if (leader && entry->torch_group == leader->torch_group && may_start(self, entry, machine))
             return entry;
     return choice;
 }
 
-static fw_scheduler_entry *choose(const survey *self, size_t machine, int64_t work)
+static fw_scheduler_entry *choose(const overview *self, size_t machine, int64_t work)
 {
-    fw_scheduler_entry *first[FW_TURN_DONE + 1] = {0};
+    fw_scheduler_entry *first[FW_ENTRY_DONE + 1] = {0};
     FW_EACH (entry, self->scheduler->entries) {
         /* Every shard is cold work, however far its group has come. */
-        fw_turn turn = entry->shards ? FW_TURN_QUEUED : self->groups[entry->group].turn;
-        if (!first[turn] && may_start(self, entry, machine))
-            first[turn] = entry;
+        fw_entry_state state = entry->shards ? FW_ENTRY_QUEUED : self->groups[entry->group].state;
+        if (!first[state] && may_start(self, entry, machine))
+            first[state] = entry;
     }
-    fw_scheduler_entry *cold = first[FW_TURN_QUEUED];
-    fw_scheduler_entry *begun = first[FW_TURN_DONE];
-    if (!begun && first[FW_TURN_RUNNING])
-        begun = prefer_same_torch(self, first[FW_TURN_RUNNING], machine);
+    fw_scheduler_entry *cold = first[FW_ENTRY_QUEUED];
+    fw_scheduler_entry *begun = first[FW_ENTRY_DONE];
+    if (!begun && first[FW_ENTRY_RUNNING])
+        begun = prefer_same_torch(self, first[FW_ENTRY_RUNNING], machine);
     /* Twice the cores, because the last units of a group leave most of them idle. */
-    bool hungry = work < 2 * (int64_t)self->scheduler->machines.items[machine].cpus;
+    bool lacks_work = work < 2 * (int64_t)self->scheduler->machines.items[machine].cpus;
     /* A shard that waits here could run at once on the next machine to come free. */
-    if (cold && cold->shards && !hungry)
+    if (cold && cold->shards && !lacks_work)
         return begun;
-    return cold && (hungry || !begun) ? cold : begun;
+    return cold && (lacks_work || !begun) ? cold : begun;
 }
 
 fw_scheduler_entry *fw_scheduler_start(fw_scheduler *scheduler)
 {
-    FW_AUTO_FREE standing *groups = fw_alloc(scheduler->entries.count * sizeof *groups);
-    FW_AUTO_FREE standing *kins = fw_alloc(scheduler->entries.count * sizeof *kins);
+    FW_AUTO_FREE group_state *groups = fw_alloc(scheduler->entries.count * sizeof *groups);
+    FW_AUTO_FREE group_state *torch_groups =
+        fw_alloc(scheduler->entries.count * sizeof *torch_groups);
     FW_EACH (entry, scheduler->entries) {
         count_in(&groups[entry->group], entry);
-        count_in(&kins[entry->kin], entry);
+        count_in(&torch_groups[entry->torch_group], entry);
     }
-    const survey self = {scheduler, groups, kins};
+    const overview self = {scheduler, groups, torch_groups};
     FW_AUTO_FREE int64_t *work = fw_alloc(scheduler->machines.count * sizeof *work);
     FW_EACH (entry, scheduler->entries)
-        if (entry->turn == FW_TURN_RUNNING)
+        if (entry->state == FW_ENTRY_RUNNING)
             work[entry->machine] += work_of(&self, entry);
 
     fw_scheduler_entry *choice = NULL;
@@ -187,16 +188,16 @@ fw_scheduler_entry *fw_scheduler_start(fw_scheduler *scheduler)
         }
     }
     if (choice) {
-        choice->turn = FW_TURN_RUNNING;
+        choice->state = FW_ENTRY_RUNNING;
         choice->machine = place;
         scheduler->machines.items[place].running++;
     }
     return choice;
 }
 
-void fw_scheduler_end(fw_scheduler *scheduler, fw_scheduler_entry *entry, fw_turn turn)
+void fw_scheduler_end(fw_scheduler *scheduler, fw_scheduler_entry *entry, fw_entry_state state)
 {
-    if (entry->turn == FW_TURN_RUNNING)
+    if (entry->state == FW_ENTRY_RUNNING)
         scheduler->machines.items[entry->machine].running--;
-    entry->turn = turn;
+    entry->state = state;
 }

@@ -7,10 +7,10 @@
 #include "fawheel/plan/job.h"
 
 typedef enum {
-    FW_TURN_QUEUED,
-    FW_TURN_RUNNING,
-    FW_TURN_DONE,
-} fw_turn;
+    FW_ENTRY_QUEUED,
+    FW_ENTRY_RUNNING,
+    FW_ENTRY_DONE,
+} fw_entry_state;
 
 /* An engine, or the place of one pod. The containers on it share a cache. */
 typedef struct {
@@ -25,10 +25,10 @@ typedef struct {
     const fw_job *job;
     uint64_t executors; /* A bit for each one that can run it. */
     int shards;         /* Of how many it is one; 0 for a wheel. */
-    fw_turn turn;
-    size_t machine; /* Once it has started. */
-    size_t group;   /* The first entry of its kernel group, */
-    size_t kin;     /* and the first of those that has its torch. */
+    fw_entry_state state;
+    size_t machine;     /* Once it has started. */
+    size_t group;       /* The first entry of its kernel group, */
+    size_t torch_group; /* and the first of those that has its torch. */
 } fw_scheduler_entry;
 
 /* All zeroes is empty. */
@@ -46,14 +46,14 @@ size_t fw_scheduler_width(fw_resources budget);
 /* Into how many shards a cold group falls on these executors; 0 if it is better left whole. */
 int fw_scheduler_shards(const fw_scheduler *scheduler, uint64_t executors, int units);
 
-/* A group's wheels start once its shards are done. `job` must outlive the queue. */
+/* A group's wheels start once its shards are done. `job` must outlive the scheduler. */
 void fw_scheduler_add(fw_scheduler *scheduler, const fw_job *job, uint64_t executors, int shards);
 
 /* Starts an entry and returns it; NULL if none can start now. A kernel group that has begun is
  * finished first, so that wheels come early; but not while that would leave cores without work. */
 fw_scheduler_entry *fw_scheduler_start(fw_scheduler *scheduler);
-/* `turn` is FW_TURN_DONE, or FW_TURN_QUEUED for another try. */
-void fw_scheduler_end(fw_scheduler *scheduler, fw_scheduler_entry *entry, fw_turn turn);
+/* `state` is FW_ENTRY_DONE, or FW_ENTRY_QUEUED for another try. */
+void fw_scheduler_end(fw_scheduler *scheduler, fw_scheduler_entry *entry, fw_entry_state state);
 
 /* Whether a machine is left that could run the entry. */
 bool fw_scheduler_has_machine(const fw_scheduler *scheduler, const fw_scheduler_entry *entry);

@@ -1,11 +1,11 @@
-/* Laying out a run's work: the machines, and a shard or a wheel for each entry of the queue. */
+/* Laying out a run's work: the machines, and a shard or a wheel for each entry of the scheduler. */
 #ifndef FAWHEEL_RUN_TASK_LIST_H
 #define FAWHEEL_RUN_TASK_LIST_H
 
 #include "context.h"
 #include "scheduler.h"
 
-/* All zeroes is empty. The queue has an entry for each task. */
+/* All zeroes is empty. The scheduler has an entry for each task. */
 typedef struct {
     fw_tasks tasks;
     fw_scheduler scheduler;

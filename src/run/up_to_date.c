@@ -64,8 +64,8 @@ static json_t *find_present(const fw_job *job, fw_fetched *fetched, const fw_run
     return NULL;
 }
 
-static void settle(fw_outcome *outcome, const json_t *published, fw_fetched *fetched,
-                   const fw_run_options *options)
+static void classify(fw_outcome *outcome, const json_t *published, fw_fetched *fetched,
+                     const fw_run_options *options)
 {
     const json_t *found = json_object_get(published, outcome->job->id);
     const char *tag = fw_json_string(found, "release");
@@ -94,7 +94,7 @@ bool fw_find_up_to_date(const fw_plan *plan, fw_outcomes *outcomes, fw_fetched *
     FW_EACH (outcome, *outcomes) {
         if (!fw_cancel_check(options->cancel, err))
             return false;
-        settle(outcome, published, fetched, options);
+        classify(outcome, published, fetched, options);
     }
     return true;
 }

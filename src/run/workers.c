@@ -65,16 +65,16 @@ static void retire(workers *self, const fw_scheduler_entry *entry)
 static void fail_those_without_machine(workers *self)
 {
     FW_EACH (entry, self->scheduler->entries) {
-        if (entry->turn != FW_TURN_QUEUED || fw_scheduler_has_machine(self->scheduler, entry))
+        if (entry->state != FW_ENTRY_QUEUED || fw_scheduler_has_machine(self->scheduler, entry))
             continue;
         fw_outcome *outcome = task_of(self, entry)->outcome;
         fw_error_copy(&outcome->error, &self->losses[__builtin_ctzll(entry->executors)]);
         outcome->state = FW_JOB_FAILED;
-        fw_scheduler_end(self->scheduler, entry, FW_TURN_DONE);
+        fw_scheduler_end(self->scheduler, entry, FW_ENTRY_DONE);
     }
 }
 
-static void settle(workers *self, fw_scheduler_entry *entry, fw_failure_kind failure)
+static void end_task(workers *self, fw_scheduler_entry *entry, fw_failure_kind failure)
 {
     fw_task *task = task_of(self, entry);
     if (failure == FW_FAILURE_LOST)
@@ -93,7 +93,7 @@ static void settle(workers *self, fw_scheduler_entry *entry, fw_failure_kind fai
     } else if (task->outcome->error.kind && self->context->options->fail_fast) {
         fw_cancel_request(self->context->stop);
     }
-    fw_scheduler_end(self->scheduler, entry, again ? FW_TURN_QUEUED : FW_TURN_DONE);
+    fw_scheduler_end(self->scheduler, entry, again ? FW_ENTRY_QUEUED : FW_ENTRY_DONE);
     if (failure == FW_FAILURE_LOST)
         fail_those_without_machine(self);
 }
@@ -107,7 +107,7 @@ static fw_scheduler_entry *next_entry(workers *self)
         pthread_cond_wait(&self->changed, &self->mutex);
     size_t queued = 0;
     FW_EACH (other, self->scheduler->entries)
-        queued += other->turn == FW_TURN_QUEUED;
+        queued += other->state == FW_ENTRY_QUEUED;
     fw_progress_queued(self->context->options->progress, queued);
     return entry;
 }
@@ -125,7 +125,7 @@ static void *work(void *argument)
         fw_failure_kind failure = fw_task_run(task_of(self, entry), state, self->context);
         pthread_mutex_lock(&self->mutex);
         self->running--;
-        settle(self, entry, failure);
+        end_task(self, entry, failure);
         pthread_cond_broadcast(&self->changed);
     }
     pthread_mutex_unlock(&self->mutex);

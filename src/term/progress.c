@@ -34,7 +34,7 @@ struct fw_progress {
 
     pthread_mutex_t lock; /* Guards what follows, the rows and the descriptor. */
     pthread_cond_t closed;
-    bool closing;
+    bool is_closed;
     fw_terminal terminal;
     fw_progress_view view;
     fw_text frame; /* The live area as it stands on the screen. */
@@ -55,7 +55,7 @@ static void redraw(fw_progress *self, const char *lasting)
     bool resized = before.columns != self->terminal.columns || before.rows != self->terminal.rows;
     FW_AUTO_TEXT fw_text previous = self->frame;
     self->frame = (fw_text){0};
-    if (!self->closing)
+    if (!self->is_closed)
         fw_view_live(&self->view, &self->terminal, fw_now(), &self->frame);
     const char *frame = fw_text_string(&self->frame);
     if (!*lasting && !resized && fw_equal(frame, fw_text_string(&previous)))
@@ -106,7 +106,7 @@ static void *tick(void *context)
 {
     fw_progress *self = context;
     pthread_mutex_lock(&self->lock);
-    while (!self->closing) {
+    while (!self->is_closed) {
         if (self->mode == FW_PROGRESS_TTY)
             redraw(self, "");
         FW_EACH (row, self->view.rows)
@@ -159,7 +159,7 @@ void fw_progress_free(fw_progress **display)
     if (!progress)
         return;
     pthread_mutex_lock(&progress->lock);
-    progress->closing = true;
+    progress->is_closed = true;
     if (progress->mode == FW_PROGRESS_TTY)
         redraw(progress, "");
     pthread_cond_signal(&progress->closed);

@@ -110,7 +110,7 @@ static char *count_label(const fw_row_counts *counts)
     return fw_format("%s/%s", fw_size_label(counts->done).text, fw_size_label(counts->total).text);
 }
 
-/* Empty once the forecast has run out, when nothing true can be said. */
+/* Empty once the estimate has run out, when nothing true can be said. */
 static char *time_left_label(const fw_row_counts *counts, double now)
 {
     if (counts->ends - now < 1 || counts->done >= counts->total)

@@ -18,7 +18,7 @@ typedef struct {
     int64_t done;
     int64_t total; /* 0 if unknown. */
     int cached;
-    double ends; /* The forecast; 0 if there is none. */
+    double ends; /* The estimate; 0 if there is none. */
     int uncached;
 } fw_row_counts;
 

@@ -1,5 +1,5 @@
-/* A pack as a file named KERNEL_GROUP.ENTRIES.DIGEST.fawpack: by the plan's kernel group, the number
- * of its kernels, and the first half of its SHA-256. docs/cache.md gives what is inside. */
+/* A pack as a file named KERNEL_GROUP.ENTRIES.DIGEST.fawpack: by the plan's kernel group, the
+ * number of its kernels, and the first half of its SHA-256. docs/cache.md gives what is inside. */
 #ifndef FAWHEEL_CACHE_PACK_FILE_H
 #define FAWHEEL_CACHE_PACK_FILE_H
 
@@ -8,7 +8,7 @@
 
 #define FW_PACK_SUFFIX ".fawpack"
 
-/* Whether `name` is that of a pack of this forecast. Gives the number of its kernels, or 0. */
+/* Whether `name` is that of a pack of this kernel group. Gives the number of its kernels, or 0. */
 int fw_pack_name_count(const char *name, const char *kernel_group);
 
 /* If `name` is that of a pack of any group in the array `groups`, its name in the first of them,

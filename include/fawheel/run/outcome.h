@@ -37,7 +37,7 @@ typedef struct {
     size_t count;
     FW_ARRAY(fw_outcome) shards; /* Each has the first job of its group. */
     bool out_of_time;
-    fw_error closing; /* Why the release's checksums, records or packs are out of date. */
+    fw_error release_error; /* Why the release's checksums, records or packs are out of date. */
 } fw_outcomes;
 
 #define FW_AUTO_OUTCOMES FW_AUTO(fw_outcomes_clear)

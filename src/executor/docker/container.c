@@ -12,13 +12,13 @@
 #include "image.h"
 
 /* NULL leaves the choice to the engine. */
-static char *unique_name(const char *wish)
+static char *unique_name(const char *stem)
 {
     uint32_t suffix = 0;
-    if (!wish || getrandom(&suffix, sizeof suffix, 0) != sizeof suffix)
+    if (!stem || getrandom(&suffix, sizeof suffix, 0) != sizeof suffix)
         return NULL;
-    const char *prefix = fw_starts_with(wish, "fawheel") ? "" : "fawheel-";
-    char *name = fw_format("%s%.100s-%08x", prefix, wish, suffix);
+    const char *prefix = fw_starts_with(stem, "fawheel") ? "" : "fawheel-";
+    char *name = fw_format("%s%.100s-%08x", prefix, stem, suffix);
     for (char *letter = name; *letter; letter++)
         if (!isalnum((unsigned char)*letter) && !strchr("_.", *letter))
             *letter = '-';

@@ -13,7 +13,7 @@
 #include "fawheel/http/url.h"
 
 /* 0 if the socket accepts a connection, else the errno. */
-static int knock(const char *path)
+static int connect_error(const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path)
@@ -29,7 +29,7 @@ const char *fw_socket_choose(const fw_strings *paths)
 {
     const char *existing = NULL;
     FW_EACH (path, *paths) {
-        if (knock(*path) == 0)
+        if (connect_error(*path) == 0)
             return *path;
         if (!existing && access(*path, F_OK) == 0)
             existing = *path;
@@ -236,7 +236,7 @@ fw_http_transport fw_endpoint_transport(const fw_endpoint *endpoint)
 
 bool fw_endpoint_explain(const fw_endpoint *endpoint, fw_error *err)
 {
-    int problem = endpoint->socket ? knock(endpoint->socket) : 0;
+    int problem = endpoint->socket ? connect_error(endpoint->socket) : 0;
     if (problem)
         fw_fail(err, FW_ERROR_UNREACHABLE, "%s", strerror(problem));
     err->kind = FW_ERROR_UNREACHABLE;

@@ -15,7 +15,7 @@ enum {
     PREFERRED_API = 44
 };
 enum {
-    GREETING_SECONDS = 30,
+    PING_SECONDS = 30,
     PATIENCE_SECONDS = 120
 };
 
@@ -45,7 +45,7 @@ static int api_number(const char *version)
 /* The newest API version that the engine serves, or 0 with `err` filled. */
 static int ping(const fw_engine *engine, const fw_cancel *cancel, fw_error *err)
 {
-    fw_api_request call = {.path = "/_ping", .idle_seconds = GREETING_SECONDS, .cancel = cancel};
+    fw_api_request call = {.path = "/_ping", .idle_seconds = PING_SECONDS, .cancel = cancel};
     FW_AUTO_API_REPLY fw_api_reply reply = {0};
     if (!fw_api_open(engine, &call, &reply, err))
         return 0;
@@ -123,7 +123,7 @@ static bool read_info(fw_engine *engine, const fw_cancel *cancel, fw_error *err)
            fw_fail(err, FW_ERROR_UNREACHABLE, "the engine reports no CPUs or no memory");
 }
 
-static bool greet(fw_engine *engine, const fw_cancel *cancel, fw_error *err)
+static bool negotiate(fw_engine *engine, const fw_cancel *cancel, fw_error *err)
 {
     int newest = ping(engine, cancel, err);
     if (newest && newest < OLDEST_API) {
@@ -146,7 +146,7 @@ fw_engine *fw_engine_connect(const char *name, const fw_cancel *cancel, fw_error
         !fw_endpoint_resolve(name, folder, engine->config, &engine->endpoint, err))
         return NULL;
     engine->info.address = engine->endpoint.address;
-    return greet(engine, cancel, err) ? FW_STEAL(engine) : NULL;
+    return negotiate(engine, cancel, err) ? FW_STEAL(engine) : NULL;
 }
 
 void fw_engine_free(fw_engine **engine)

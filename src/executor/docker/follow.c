@@ -19,8 +19,8 @@ typedef struct {
     fw_frames *frames;
     fw_exit exit;
     bool exited;
-    bool hopeless; /* Trying again cannot mend the last failure. */
-    bool advanced; /* The last round got new output, or held a steady stream. */
+    bool permanent; /* Trying again cannot mend the last failure. */
+    bool advanced;  /* The last round got new output, or held a steady stream. */
 } follower;
 
 static bool inspect(follower *self, fw_error *err)
@@ -36,8 +36,8 @@ static bool inspect(follower *self, fw_error *err)
 
     const json_t *state = json_object_get(container, "State");
     const char *status = fw_json_string(state, "Status");
-    self->hopeless = !status || fw_equal(status, "removing") || fw_equal(status, "created");
-    if (self->hopeless)
+    self->permanent = !status || fw_equal(status, "removing") || fw_equal(status, "created");
+    if (self->permanent)
         return fw_fail(err, FW_ERROR_FAILED, "the container %s",
                        fw_equal(status, "created") ? "was never started" : "has been removed");
     self->exited =
@@ -58,7 +58,7 @@ static bool read_log(follower *self, fw_error *err)
                            .cancel = self->cancel};
     FW_AUTO_API_REPLY fw_api_reply reply = {0};
     if (!fw_api_open(self->engine, &call, &reply, err)) {
-        self->hopeless = (reply.status >= 400 && reply.status < 500) || reply.status == 501;
+        self->permanent = (reply.status >= 400 && reply.status < 500) || reply.status == 501;
         return false;
     }
     fw_frames_rewind(self->frames);
@@ -107,7 +107,7 @@ bool fw_container_follow(fw_engine *engine, const char *id, fw_line_function *on
         }
         if (ended_well || self.advanced)
             last_success = fw_now();
-        if (self.hopeless || trouble.kind == FW_ERROR_CANCELLED)
+        if (self.permanent || trouble.kind == FW_ERROR_CANCELLED)
             return fw_error_copy(err, &trouble);
         if (fw_now() - last_success > engine->patience_seconds) {
             fw_error_copy(err, &trouble);

@@ -38,16 +38,17 @@ static bool explain(int status, const char *message, fw_error *err)
 
 static json_t *exchange(fw_cluster *cluster, const fw_kube_call *call, int *status, fw_error *err)
 {
-    FW_AUTO_KUBE_PASS fw_kube_pass pass = {0};
-    if (!fw_kube_pass_make(&cluster->login, *status == 401, &pass, call->cancel, err))
+    FW_AUTO(fw_kube_credentials_clear) fw_kube_credentials credentials = {0};
+    if (!fw_kube_credentials_make(&cluster->login, *status == 401, &credentials, call->cancel, err))
         return NULL;
     FW_AUTO_FREE char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
-    const char *const headers[] = {"Content-Type: application/json", pass.authorization, NULL};
+    const char *const headers[] = {"Content-Type: application/json", credentials.authorization,
+                                   NULL};
     const fw_http_request request = {
         .method = call->method,
         .url = call->url,
         .headers = headers,
-        .transport = pass.transport,
+        .transport = credentials.transport,
         .body = body,
         .body_size = body ? (int64_t)strlen(body) : 0,
         .idle_seconds = CALL_SECONDS,
@@ -132,14 +133,14 @@ static bool read_to_status(fw_websocket *socket, const fw_kube_command *command,
 bool fw_kube_exec(fw_cluster *cluster, const fw_kube_command *command, fw_error *err)
 {
     FW_AUTO_FREE char *url = exec_url(cluster, command);
-    FW_AUTO_KUBE_PASS fw_kube_pass pass = {0};
-    if (!fw_kube_pass_make(&cluster->login, false, &pass, command->cancel, err))
+    FW_AUTO(fw_kube_credentials_clear) fw_kube_credentials credentials = {0};
+    if (!fw_kube_credentials_make(&cluster->login, false, &credentials, command->cancel, err))
         return false;
-    const char *const headers[] = {"Sec-WebSocket-Protocol: v4.channel.k8s.io", pass.authorization,
-                                   NULL};
+    const char *const headers[] = {"Sec-WebSocket-Protocol: v4.channel.k8s.io",
+                                   credentials.authorization, NULL};
     const fw_http_request request = {.url = url,
                                      .headers = headers,
-                                     .transport = pass.transport,
+                                     .transport = credentials.transport,
                                      .idle_seconds = EXEC_SECONDS,
                                      .cancel = command->cancel};
     int status = 0;

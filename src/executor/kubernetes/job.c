@@ -23,12 +23,12 @@ static const char build_script[] = PRELUDE
     "  { tee log; mv code.new code; } &\n"
     "until [ -e code ]; do pause 0.3; if [ -e stop ]; then rm stop; kill `cat pid`; fi; done";
 
-static char *unique_name(const char *wish)
+static char *unique_name(const char *stem)
 {
     uint32_t suffix = 0;
     if (getrandom(&suffix, sizeof suffix, 0) != sizeof suffix)
         abort();
-    char *name = fw_format("fawheel-%.40s-%08" PRIx32, wish, suffix);
+    char *name = fw_format("fawheel-%.40s-%08" PRIx32, stem, suffix);
     for (char *c = name; *c; c++)
         *c = isalnum((unsigned char)*c) ? (char)tolower((unsigned char)*c) : '-';
     return name;

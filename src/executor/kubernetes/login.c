@@ -160,35 +160,38 @@ static json_t *run_plugin(const fw_kube_login *login, const fw_cancel *cancel, f
 }
 
 /* A path from which libcurl can read the text; NULL gives NULL. */
-static const char *as_file(fw_kube_pass *pass, const char *text)
+static const char *as_file(fw_kube_credentials *credentials, const char *text)
 {
     if (!text)
         return NULL;
     int fd = memfd_create("credential", MFD_CLOEXEC);
-    *FW_APPEND(pass->files) = fd;
+    *FW_APPEND(credentials->files) = fd;
     bool written = fw_write_all(fd, text, strlen(text));
-    fw_strings_take(&pass->paths, fw_format("/proc/self/fd/%d", written ? fd : -1));
-    return pass->paths.items[pass->paths.count - 1];
+    fw_strings_take(&credentials->paths, fw_format("/proc/self/fd/%d", written ? fd : -1));
+    return credentials->paths.items[credentials->paths.count - 1];
 }
 
-static const char *credential_file(fw_kube_pass *pass, const json_t *section, const char *name)
+static const char *credential_file(fw_kube_credentials *credentials, const json_t *section,
+                                   const char *name)
 {
     FW_AUTO_FREE char *member = fw_format("%s-data", name);
     FW_AUTO_FREE char *text = fw_base64_decode(fw_json_string(section, member));
-    return text ? as_file(pass, text) : fw_json_string(section, name);
+    return text ? as_file(credentials, text) : fw_json_string(section, name);
 }
 
-static bool fill_pass(const fw_kube_login *login, fw_kube_pass *pass, fw_error *err)
+static bool fill_credentials(const fw_kube_login *login, fw_kube_credentials *credentials,
+                             fw_error *err)
 {
-    fw_http_transport *transport = &pass->transport;
+    fw_http_transport *transport = &credentials->transport;
     transport->skip_verification = fw_json_flag(login->cluster, "insecure-skip-tls-verify");
-    transport->ca_file = credential_file(pass, login->cluster, "certificate-authority");
+    transport->ca_file = credential_file(credentials, login->cluster, "certificate-authority");
     transport->certificate_file =
-        as_file(pass, fw_json_string(login->issued, "clientCertificateData"));
-    transport->key_file = as_file(pass, fw_json_string(login->issued, "clientKeyData"));
+        as_file(credentials, fw_json_string(login->issued, "clientCertificateData"));
+    transport->key_file = as_file(credentials, fw_json_string(login->issued, "clientKeyData"));
     if (!transport->certificate_file) {
-        transport->certificate_file = credential_file(pass, login->user, "client-certificate");
-        transport->key_file = credential_file(pass, login->user, "client-key");
+        transport->certificate_file =
+            credential_file(credentials, login->user, "client-certificate");
+        transport->key_file = credential_file(credentials, login->user, "client-key");
     }
     /* Read each time, since a service account's token rotates. */
     const char *path = fw_json_string(login->user, "tokenFile");
@@ -196,13 +199,13 @@ static bool fill_pass(const fw_kube_login *login, fw_kube_pass *pass, fw_error *
     const char *token = fw_json_string(login->issued ? login->issued : login->user, "token");
     token = stored ? stored : token;
     if (token)
-        pass->authorization =
+        credentials->authorization =
             fw_format("Authorization: Bearer %.*s", (int)strcspn(token, "\r\n"), token);
     return !path || stored;
 }
 
-bool fw_kube_pass_make(fw_kube_login *login, bool renew, fw_kube_pass *pass,
-                       const fw_cancel *cancel, fw_error *err)
+bool fw_kube_credentials_make(fw_kube_login *login, bool renew, fw_kube_credentials *credentials,
+                              const fw_cancel *cancel, fw_error *err)
 {
     pthread_mutex_lock(&login->lock);
     bool has_plugin = json_is_object(json_object_get(login->user, "exec"));
@@ -210,17 +213,17 @@ bool fw_kube_pass_make(fw_kube_login *login, bool renew, fw_kube_pass *pass,
         json_decref(login->issued);
         login->issued = run_plugin(login, cancel, err);
     }
-    bool made = (!has_plugin || login->issued) && fill_pass(login, pass, err);
+    bool made = (!has_plugin || login->issued) && fill_credentials(login, credentials, err);
     pthread_mutex_unlock(&login->lock);
     return made;
 }
 
-void fw_kube_pass_clear(fw_kube_pass *pass)
+void fw_kube_credentials_clear(fw_kube_credentials *credentials)
 {
-    FW_EACH (fd, pass->files)
+    FW_EACH (fd, credentials->files)
         fw_close_fd(fd);
-    free(pass->files.items);
-    free(pass->authorization);
-    fw_strings_clear(&pass->paths);
-    *pass = (fw_kube_pass){0};
+    free(credentials->files.items);
+    free(credentials->authorization);
+    fw_strings_clear(&credentials->paths);
+    *credentials = (fw_kube_credentials){0};
 }

@@ -29,13 +29,12 @@ typedef struct {
     char *authorization; /* A header line; may be NULL. */
     FW_ARRAY(int) files;
     fw_strings paths;
-} fw_kube_pass;
-
-#define FW_AUTO_KUBE_PASS FW_AUTO(fw_kube_pass_clear)
+} fw_kube_credentials;
 
 /* `renew` asks the plugin again, as after a 401. */
-FW_MUST_USE bool fw_kube_pass_make(fw_kube_login *login, bool renew, fw_kube_pass *pass,
-                                   const fw_cancel *cancel, fw_error *err);
-void fw_kube_pass_clear(fw_kube_pass *pass);
+FW_MUST_USE bool fw_kube_credentials_make(fw_kube_login *login, bool renew,
+                                          fw_kube_credentials *credentials, const fw_cancel *cancel,
+                                          fw_error *err);
+void fw_kube_credentials_clear(fw_kube_credentials *credentials);
 
 #endif

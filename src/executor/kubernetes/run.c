@@ -45,7 +45,7 @@ typedef struct {
     bool api_answers; /* The last look at the pod worked. */
     bool must_stop;
     bool build_ended; /* Its container has. */
-    bool hopeless;    /* Repeating the step cannot help. */
+    bool permanent;   /* Repeating the step cannot help. */
     uint64_t log_length;
     fw_lines lines;
 } pod_run;
@@ -77,7 +77,7 @@ static const char *or_else(const char *text, const char *fallback)
 
 static bool give_up(pod_run *self, fw_failure_kind failure)
 {
-    self->hopeless = true;
+    self->permanent = true;
     self->result->failure = failure;
     return false;
 }
@@ -234,7 +234,8 @@ static bool follow(pod_run *self, fw_error *err)
         } else if (err->kind == FW_ERROR_CANCELLED) {
             if (!begin_salvage(self))
                 return false;
-        } else if (self->hopeless || (err->kind == FW_ERROR_FAILED && ++refusals > MOST_REFUSALS)) {
+        } else if (self->permanent ||
+                   (err->kind == FW_ERROR_FAILED && ++refusals > MOST_REFUSALS)) {
             return false;
         } else if (failing_since == 0) {
             failing_since = fw_now();

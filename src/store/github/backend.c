@@ -50,18 +50,18 @@ static fw_writer *open_writer(fw_store *store, const fw_writer_options *options,
     return NULL;
 }
 
-static void publication_clear(fw_publication *work)
+static void work_clear(fw_put_work *work)
 {
     FW_EACH (file, work->files)
         fw_close_fd(&file->payload.fd);
     free(work->files.items);
 }
 
-static bool open_files(fw_publication *work, fw_error *err)
+static bool open_files(fw_put_work *work, fw_error *err)
 {
     const fw_put *build = work->build;
     FW_EACH (given, build->files) {
-        fw_publication_file *file = FW_APPEND(work->files);
+        fw_put_item *file = FW_APPEND(work->files);
         file->outcome = FW_PUT_SKIPPED;
         file->payload = (fw_payload){.progress = build->progress, .context = build->context};
         if (!fw_payload_open(&file->payload, given->path, work->target->github->cancel, err))
@@ -74,11 +74,11 @@ static bool open_files(fw_publication *work, fw_error *err)
     return true;
 }
 
-static void describe(const fw_publication *work, json_t *digests)
+static void describe(const fw_put_work *work, json_t *digests)
 {
     const fw_target *target = work->target;
     for (size_t i = 0; i < work->files.count; i++) {
-        const fw_publication_file *file = &work->files.items[i];
+        const fw_put_item *file = &work->files.items[i];
         const fw_asset *asset = fw_target_find(target, file->payload.name);
         fw_put_file *given = &work->build->files.items[i];
         given->outcome = file->outcome;
@@ -95,12 +95,12 @@ static void describe(const fw_publication *work, json_t *digests)
 static bool put(fw_writer *writer, fw_put *files, fw_error *err)
 {
     github_writer *self = (github_writer *)writer;
-    FW_AUTO(publication_clear)
-    fw_publication work = {&self->target, self->clobber, self->dry_run, .build = files};
+    FW_AUTO(work_clear)
+    fw_put_work work = {&self->target, self->clobber, self->dry_run, .build = files};
     if (!open_files(&work, err))
         return false;
     pthread_mutex_lock(&self->lock);
-    bool done = fw_publication_run(&work, err);
+    bool done = fw_put_work_run(&work, err);
     if (done)
         describe(&work, self->puts.digests);
     FW_EACH (file, work.files)
@@ -138,7 +138,7 @@ static bool update(fw_writer *writer, const fw_update *how, fw_error *err)
 }
 
 /* Takes a step that looks at the release first, until no passing fault is in its way. */
-static bool insist(fw_target *target, bool (*step)(fw_target *, fw_error *), fw_error *err)
+static bool retry_step(fw_target *target, bool (*step)(fw_target *, fw_error *), fw_error *err)
 {
     for (fw_backoff backoff = {0};;) {
         target->may_recover = false;
@@ -157,7 +157,7 @@ static bool create_if_missing(fw_target *target, fw_error *err)
 static bool create(fw_writer *writer, fw_error *err)
 {
     github_writer *self = (github_writer *)writer;
-    return self->dry_run || insist(&self->target, create_if_missing, err);
+    return self->dry_run || retry_step(&self->target, create_if_missing, err);
 }
 
 static bool publish(fw_writer *writer, bool *changed, fw_error *err)
@@ -169,7 +169,7 @@ static bool publish(fw_writer *writer, bool *changed, fw_error *err)
         return fw_error_hint(err, "check the tag, or upload a wheel to it first");
     }
     *changed = self->target.release.draft && !self->dry_run;
-    return !*changed || insist(&self->target, fw_target_publish, err);
+    return !*changed || retry_step(&self->target, fw_target_publish, err);
 }
 
 const fw_store_ops fw_github_ops = {

@@ -105,7 +105,7 @@ bool fw_preflight_hint_immutable(fw_error *err)
 
 /* Creating such a release would use up the tag and leave it empty for good. Only an admin can
  * read the setting; for others the latest release shows it. */
-static bool check_not_born_immutable(fw_target *target, fw_error *err)
+static bool check_new_is_mutable(fw_target *target, fw_error *err)
 {
     FW_AUTO_REPLY fw_reply reply = {0};
     if (!ask(target->github, "/immutable-releases", &reply, err))
@@ -162,6 +162,6 @@ bool fw_preflight(fw_target *target, const fw_writer_options *options, fw_error 
     return check_tag(target->tag, err) && check_token(target->github, err) &&
            fw_target_refresh(target, err) && check_role(target->github, err) &&
            (options->dry_run || check_scope(target, err)) &&
-           (fw_target_exists(target) || options->draft || check_not_born_immutable(target, err)) &&
+           (fw_target_exists(target) || options->draft || check_new_is_mutable(target, err)) &&
            fw_preflight_room(target, count_new_files(target, options), err);
 }

@@ -4,7 +4,7 @@
 
 #include "target.h"
 
-/* All the checks of fw_publisher_open(). Leaves `target` refreshed. */
+/* All the checks of fw_writer_open(). Leaves `target` refreshed. */
 FW_MUST_USE bool fw_preflight(fw_target *target, const fw_writer_options *options, fw_error *err);
 /* Whether the release, as last seen, can take `count` more assets. */
 FW_MUST_USE bool fw_preflight_room(const fw_target *target, size_t count, fw_error *err);

@@ -37,7 +37,7 @@ static bool rename_to(fw_target *target, int64_t id, const char *name, const cha
     return fw_target_rename(target, id, full, err);
 }
 
-static const fw_publication_file *own_file(const fw_publication *work, const char *name)
+static const fw_put_item *own_file(const fw_put_work *work, const char *name)
 {
     FW_EACH (file, work->files)
         if (fw_equal(file->payload.name, name))
@@ -46,7 +46,7 @@ static const fw_publication_file *own_file(const fw_publication *work, const cha
 }
 
 /* The build's names, and the cell's others of which the release has anything. Twins come last. */
-static fw_strings cell_names(const fw_publication *work)
+static fw_strings cell_names(const fw_put_work *work)
 {
     fw_strings names = {0};
     FW_EACH (file, work->files)
@@ -71,7 +71,7 @@ static fw_strings cell_names(const fw_publication *work)
 }
 
 /* The asset under the name. A dry run has to imagine what mend() would have left. */
-static const fw_asset *current_asset(const fw_publication *work, const char *name)
+static const fw_asset *current_asset(const fw_put_work *work, const char *name)
 {
     const fw_asset *asset = fw_target_find(work->target, name);
     if (asset && !asset->incomplete)
@@ -95,7 +95,7 @@ static bool delete_staged(fw_target *target, const char *name, fw_error *err)
            (fw_target_reread(target, err) && delete_named(target, name, FW_STAGED_SUFFIX, err));
 }
 
-static bool delete_retired(const fw_publication *work, fw_error *err)
+static bool delete_retired(const fw_put_work *work, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings names = cell_names(work);
     for (size_t i = names.count; i--;)
@@ -104,7 +104,7 @@ static bool delete_retired(const fw_publication *work, fw_error *err)
     return true;
 }
 
-static const fw_asset *find_incomplete(const fw_publication *work)
+static const fw_asset *find_incomplete(const fw_put_work *work)
 {
     FW_EACH (file, work->files) {
         const fw_asset *assets[] = {find(work->target, file->payload.name, ""),
@@ -116,7 +116,7 @@ static const fw_asset *find_incomplete(const fw_publication *work)
     return NULL;
 }
 
-static bool has_leftovers(const fw_publication *work)
+static bool has_leftovers(const fw_put_work *work)
 {
     FW_AUTO_STRINGS fw_strings names = cell_names(work);
     FW_EACH (name, names)
@@ -127,7 +127,7 @@ static bool has_leftovers(const fw_publication *work)
 }
 
 /* Undoes a cut upload or half a swap. A complete staged copy stays, to be used. */
-static bool mend(const fw_publication *work, fw_error *err)
+static bool mend(const fw_put_work *work, fw_error *err)
 {
     fw_target *target = work->target;
     if (work->dry_run || target->release.immutable || !has_leftovers(work))
@@ -158,8 +158,8 @@ static bool has_bytes(fw_target *target, const fw_asset *asset, const fw_payload
 
 /* The file's start alone is a cut copy, whoever sent it. One with a few wrong bytes is known as
  * this run's only by when it appeared. Anything else is another build. */
-static bool is_bad_copy(const fw_publication *work, const fw_publication_file *file,
-                        const fw_asset *asset, bool *bad, fw_error *err)
+static bool is_bad_copy(const fw_put_work *work, const fw_put_item *file, const fw_asset *asset,
+                        bool *bad, fw_error *err)
 {
     *bad = false;
     bool suspect = file->unconfirmed || (!work->clobber && asset->size < file->payload.size);
@@ -168,7 +168,7 @@ static bool is_bad_copy(const fw_publication *work, const fw_publication_file *f
 }
 
 /* Sets `found`. A bad copy of the file is withdrawn. */
-static bool examine(const fw_publication *work, fw_publication_file *file, fw_error *err)
+static bool examine(const fw_put_work *work, fw_put_item *file, fw_error *err)
 {
     const fw_asset *asset = current_asset(work, file->payload.name);
     bool same = false;
@@ -182,7 +182,7 @@ static bool examine(const fw_publication *work, fw_publication_file *file, fw_er
     return true;
 }
 
-static const fw_publication_file *first_found(const fw_publication *work, fw_found found)
+static const fw_put_item *first_found(const fw_put_work *work, fw_found found)
 {
     FW_EACH (file, work->files)
         if (file->found == found)
@@ -191,7 +191,7 @@ static const fw_publication_file *first_found(const fw_publication *work, fw_fou
 }
 
 /* Whether a file of the cell that the build does not bring is known to be of another build. */
-static bool is_foreign(const fw_publication *work, const fw_asset *asset, const char *name,
+static bool is_foreign(const fw_put_work *work, const fw_asset *asset, const char *name,
                        bool *foreign, fw_error *err)
 {
     const json_t *digests = work->build->digests;
@@ -199,7 +199,7 @@ static bool is_foreign(const fw_publication *work, const fw_asset *asset, const 
     bool same = false;
     if (recorded && !fw_target_has_digest(work->target, asset, recorded, &same, err))
         return false;
-    const fw_publication_file *first = work->files.items;
+    const fw_put_item *first = work->files.items;
     if (recorded)
         *foreign = !same;
     else if (is_twin(first->payload.name))
@@ -210,7 +210,7 @@ static bool is_foreign(const fw_publication *work, const fw_asset *asset, const 
     return true;
 }
 
-static bool refuse(const fw_publication *work, const char *name, fw_error *err)
+static bool refuse(const fw_put_work *work, const char *name, fw_error *err)
 {
     if (own_file(work, name))
         fw_fail(err, FW_ERROR_FAILED, "the release %s has %s with other bytes", work->target->tag,
@@ -224,14 +224,14 @@ static bool refuse(const fw_publication *work, const char *name, fw_error *err)
 }
 
 /* Appends the names whose assets have to make way, twins last; or refuses. */
-static bool survey(const fw_publication *work, fw_strings *outgoing, fw_error *err)
+static bool find_outgoing(const fw_put_work *work, fw_strings *outgoing, fw_error *err)
 {
     FW_EACH (file, work->files)
         if (!examine(work, file, err))
             return false;
     FW_AUTO_STRINGS fw_strings names = cell_names(work);
     FW_EACH (name, names) {
-        const fw_publication_file *file = own_file(work, *name);
+        const fw_put_item *file = own_file(work, *name);
         const fw_asset *asset = current_asset(work, *name);
         bool goes = file && file->found == FW_FOUND_OTHER;
         if (!file && asset && !is_foreign(work, asset, *name, &goes, err))
@@ -245,7 +245,7 @@ static bool survey(const fw_publication *work, fw_strings *outgoing, fw_error *e
     return true;
 }
 
-static bool send_as(const fw_publication *work, const fw_payload *payload, const char *suffix,
+static bool send_as(const fw_put_work *work, const fw_payload *payload, const char *suffix,
                     int64_t *id, fw_error *err)
 {
     FW_AUTO_FREE char *name = fw_format("%s%s", payload->name, suffix);
@@ -259,7 +259,7 @@ static bool send_as(const fw_publication *work, const fw_payload *payload, const
 }
 
 /* Leaves a copy with the right bytes under the staged name of each file that is due, but `but`. */
-static bool stage(const fw_publication *work, const fw_publication_file *but, fw_error *err)
+static bool stage(const fw_put_work *work, const fw_put_item *but, fw_error *err)
 {
     FW_EACH (file, work->files) {
         if (file == but || file->found == FW_FOUND_SAME)
@@ -276,7 +276,7 @@ static bool stage(const fw_publication *work, const fw_publication_file *but, fw
     return true;
 }
 
-static void note_outcome(fw_publication_file *file)
+static void note_outcome(fw_put_item *file)
 {
     if (file->found == FW_FOUND_OTHER)
         file->outcome = FW_PUT_REPLACED;
@@ -284,7 +284,7 @@ static void note_outcome(fw_publication_file *file)
         file->outcome = FW_PUT_UPLOADED;
 }
 
-static bool install(const fw_publication *work, fw_error *err)
+static bool install(const fw_put_work *work, fw_error *err)
 {
     FW_EACH (file, work->files) {
         if (file->found == FW_FOUND_SAME)
@@ -297,9 +297,9 @@ static bool install(const fw_publication *work, fw_error *err)
 }
 
 /* The first file goes last and under its own name, so a run that ends sooner publishes nothing. */
-static bool add(const fw_publication *work, fw_error *err)
+static bool add(const fw_put_work *work, fw_error *err)
 {
-    fw_publication_file *first = (fw_publication_file *)first_found(work, FW_FOUND_NOTHING);
+    fw_put_item *first = (fw_put_item *)first_found(work, FW_FOUND_NOTHING);
     int64_t id = 0;
     if (!first || !stage(work, first, err))
         return !first;
@@ -313,7 +313,7 @@ static bool add(const fw_publication *work, fw_error *err)
     return sent && install(work, err);
 }
 
-static bool check_still_staged(const fw_publication *work, fw_error *err)
+static bool check_still_staged(const fw_put_work *work, fw_error *err)
 {
     FW_EACH (file, work->files) {
         const fw_asset *staged = find(work->target, file->payload.name, FW_STAGED_SUFFIX);
@@ -326,7 +326,7 @@ static bool check_still_staged(const fw_publication *work, fw_error *err)
     return true;
 }
 
-static void note_outgoing(const fw_publication *work, const fw_strings *outgoing)
+static void note_outgoing(const fw_put_work *work, const fw_strings *outgoing)
 {
     FW_EACH (file, work->files)
         note_outcome(file);
@@ -336,12 +336,12 @@ static void note_outgoing(const fw_publication *work, const fw_strings *outgoing
 }
 
 /* Uploads take long, so what has to make way is decided again after them. */
-static bool replace(const fw_publication *work, fw_error *err)
+static bool replace(const fw_put_work *work, fw_error *err)
 {
     fw_target *target = work->target;
     FW_AUTO_STRINGS fw_strings outgoing = {0};
     if (!delete_retired(work, err) || !stage(work, NULL, err) || !fw_target_reread(target, err) ||
-        !survey(work, &outgoing, err) || !check_still_staged(work, err))
+        !find_outgoing(work, &outgoing, err) || !check_still_staged(work, err))
         return false;
     note_outgoing(work, &outgoing);
     for (size_t i = outgoing.count; i--;)
@@ -351,10 +351,10 @@ static bool replace(const fw_publication *work, fw_error *err)
     return install(work, err);
 }
 
-static bool place(const fw_publication *work, fw_error *err)
+static bool place(const fw_put_work *work, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings outgoing = {0};
-    if (!survey(work, &outgoing, err))
+    if (!find_outgoing(work, &outgoing, err))
         return false;
     if (!work->dry_run)
         return outgoing.count ? replace(work, err) : add(work, err);
@@ -364,17 +364,17 @@ static bool place(const fw_publication *work, fw_error *err)
 
 /* A staged twin that the run does not bring stays if it may belong to the plain wheel, as it shows
  * that the cell is unfinished. */
-static bool is_spare(const fw_publication *work, const char *name)
+static bool is_spare(const fw_put_work *work, const char *name)
 {
-    const fw_publication_file *first = work->files.items;
+    const fw_put_item *first = work->files.items;
     const json_t *digests = work->build->digests;
     if (own_file(work, name) || is_twin(first->payload.name))
         return own_file(work, name);
     return first->outcome != FW_PUT_SKIPPED || (digests && !fw_json_string(digests, name));
 }
 
-/* Leaves the picture beyond doubt, since the result is read from it. */
-static bool tidy_up(const fw_publication *work, fw_error *err)
+/* Leaves the snapshot beyond doubt, since the result is read from it. */
+static bool tidy_up(const fw_put_work *work, fw_error *err)
 {
     fw_target *target = work->target;
     if (target->release.immutable)
@@ -386,7 +386,7 @@ static bool tidy_up(const fw_publication *work, fw_error *err)
     return delete_retired(work, err) && (target->listed_at > 0 || fw_target_reread(target, err));
 }
 
-static bool attempt(const fw_publication *work, fw_error *err)
+static bool attempt(const fw_put_work *work, fw_error *err)
 {
     fw_target *target = work->target;
     if (work->dry_run)
@@ -396,7 +396,7 @@ static bool attempt(const fw_publication *work, fw_error *err)
            place(work, err) && tidy_up(work, err);
 }
 
-static bool withdraw_bad_copies(const fw_publication *work, fw_error *err)
+static bool withdraw_bad_copies(const fw_put_work *work, fw_error *err)
 {
     FW_EACH (file, work->files)
         if (file->unconfirmed && !examine(work, file, err))
@@ -406,7 +406,7 @@ static bool withdraw_bad_copies(const fw_publication *work, fw_error *err)
 
 /* Mends at once, so that no name is missing or has a bad copy during a wait or after giving up.
  * Returns whether another attempt makes sense. */
-static bool recover(const fw_publication *work, fw_error *err)
+static bool recover(const fw_put_work *work, fw_error *err)
 {
     fw_target *target = work->target;
     FW_AUTO_ERROR fw_error problem = {0};
@@ -423,7 +423,7 @@ static bool recover(const fw_publication *work, fw_error *err)
 }
 
 /* Beside another build's plain wheel, they would pass for its unfinished twins. */
-static void withdraw_staged(const fw_publication *work)
+static void withdraw_staged(const fw_put_work *work)
 {
     FW_AUTO_ERROR fw_error ignored = {0};
     FW_EACH (file, work->files) {
@@ -433,7 +433,7 @@ static void withdraw_staged(const fw_publication *work)
     }
 }
 
-bool fw_publication_run(fw_publication *work, fw_error *err)
+bool fw_put_work_run(fw_put_work *work, fw_error *err)
 {
     fw_target *target = work->target;
     fw_backoff backoff = {0};
@@ -442,8 +442,8 @@ bool fw_publication_run(fw_publication *work, fw_error *err)
         fw_reply_clear(&target->reply);
         if (attempt(work, err))
             return true;
-        fw_reply setback = {.least_wait = target->reply.least_wait};
-        if (!recover(work, err) || !fw_backoff_wait(target->github, &backoff, &setback, err))
+        fw_reply last_wait = {.least_wait = target->reply.least_wait};
+        if (!recover(work, err) || !fw_backoff_wait(target->github, &backoff, &last_wait, err))
             break;
         target->listed_at = 0;
     }

@@ -36,7 +36,7 @@ FW_MUST_USE bool fw_shared_file_add(fw_target *target, const char *name, const c
                                     int64_t *id, fw_error *err);
 
 /* Puts `text` in the place of the `old` copies, and sets `changed` if that took any step. "" is no
- * file. The file is settled once this changes nothing on a fresh picture. */
+ * file. The file is settled once this changes nothing on a fresh snapshot. */
 FW_MUST_USE bool fw_shared_file_write(fw_target *target, const char *name,
                                       const fw_shared_copies *old, const char *text, bool *changed,
                                       fw_error *err);

@@ -82,7 +82,7 @@ bool fw_shared_view_merge(fw_target *target, const fw_update *update, const json
         FW_AUTO_COPIES fw_shared_copies copies = {0};
         if (!fw_shared_file_read(target, *name, &copies, err))
             return false;
-        /* The copies and the wheels must come from one picture, which any step may have renewed. */
+        /* Any step may renew the snapshot, and the copies and the wheels must come from one. */
         self.view =
             (fw_shared_view){.wheels = list_wheels(&target->release.assets, target->digests),
                              .is_gone = is_gone_for_writer};

@@ -224,7 +224,7 @@ bool fw_target_publish(fw_target *target, fw_error *err)
 }
 
 /* Each of several racing writers gets a draft of its own; all but the oldest are taken back. */
-static bool settle_on_one_draft(fw_target *target, const fw_releases *created, fw_error *err)
+static bool keep_oldest_draft(fw_target *target, const fw_releases *created, fw_error *err)
 {
     int64_t own = created->items[0].serial;
     if (!fw_target_reread(target, err))
@@ -255,7 +255,7 @@ bool fw_target_create(fw_target *target, fw_error *err)
     }
     if (!target->as_draft)
         adopt_release(target, &created);
-    else if (!settle_on_one_draft(target, &created, err))
+    else if (!keep_oldest_draft(target, &created, err))
         return false;
     return fw_target_exists(target) ||
            fw_fail(err, FW_ERROR_FAILED, "the server made a release of another tag than %s",
@@ -293,7 +293,7 @@ bool fw_target_remove(fw_target *target, int64_t id, fw_error *err)
     return gone;
 }
 
-/* Adds the asset in the last answer to the picture. */
+/* Adds the asset in the last answer to the snapshot. */
 static const fw_asset *note_asset(fw_target *target, fw_error *err)
 {
     fw_assets *assets = &target->release.assets;

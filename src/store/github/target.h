@@ -1,6 +1,6 @@
-/* The release of one tag: a local picture of it, and the single calls that change it.
+/* The release of one tag: a local snapshot of it, and the single calls that change it.
  *
- * For one thread at a time. Each change that succeeds is also made to the picture, which may move
+ * For one thread at a time. Each change that succeeds is also made to the snapshot, which may move
  * its assets: hold on to ids, not to pointers. */
 #ifndef FAWHEEL_STORE_GITHUB_TARGET_H
 #define FAWHEEL_STORE_GITHUB_TARGET_H
@@ -29,8 +29,8 @@ typedef struct {
     bool as_draft; /* How to create it. */
     bool as_prerelease;
     fw_release release;    /* All zeroes while there is none. */
-    double listed_at;      /* When its assets were last read; 0 if the picture is in doubt. */
-    bool knows_incomplete; /* The picture has those that could be in this writer's way. */
+    double listed_at;      /* When its assets were last read; 0 if the snapshot is in doubt. */
+    bool knows_incomplete; /* The snapshot has those that could be in this writer's way. */
     bool any_published;
     bool latest_immutable; /* Of the newest published release, whatever its tag. */
 
@@ -47,13 +47,13 @@ typedef struct {
 void fw_target_clear(fw_target *target);
 bool fw_target_exists(const fw_target *target);
 
-/* Reads the release and its assets, unless the picture is recent and beyond doubt. */
+/* Reads the release and its assets, unless the snapshot is recent and beyond doubt. */
 FW_MUST_USE bool fw_target_refresh(fw_target *target, fw_error *err);
-/* Reads them in any case. One answer has them all, so the picture is of one moment. */
+/* Reads them in any case. One answer has them all, so the snapshot is of one moment. */
 FW_MUST_USE bool fw_target_reread(fw_target *target, fw_error *err);
 /* Of assets that share a name, which Gitea allows, gives the oldest. NULL if there is none. */
 const fw_asset *fw_target_find(const fw_target *target, const char *name);
-/* NULL if the picture has none. */
+/* NULL if the snapshot has none. */
 const fw_asset *fw_target_find_id(const fw_target *target, int64_t id);
 /* Appends the assets as the paged list has them. While others write, it can skip some. */
 FW_MUST_USE bool fw_target_list(fw_target *target, fw_assets *assets, fw_reply *reply,

@@ -33,7 +33,7 @@ static char *pending_name(const fw_target *target)
     return fw_format("%s.pending", target->shared_names.items[0]);
 }
 
-/* How many whole pending files the picture has that are older than `id`. */
+/* How many whole pending files the snapshot has that are older than `id`. */
 static size_t pending_count(const fw_target *target, int64_t id)
 {
     FW_AUTO_FREE char *name = pending_name(target);
@@ -44,7 +44,7 @@ static size_t pending_count(const fw_target *target, int64_t id)
 }
 
 /* Changes with each copy that a writer adds or deletes. */
-static uint64_t sign_of_life(const fw_target *target)
+static uint64_t sum_of_copy_ids(const fw_target *target)
 {
     uint64_t sum = 0;
     FW_EACH (asset, target->release.assets)
@@ -59,14 +59,14 @@ static bool wait_for_older(fw_target *target, pending_turn *turn, fw_error *err)
     fw_github *github = target->github;
     double scale = fmax(github->wait_scale, 0.1); /* The writer needs real time. */
     double pause = FIRST_PAUSE;
-    double stirred_at = fw_now();
-    for (uint64_t last_sign = 0; fw_target_find_id(target, turn->id);) {
-        if (sign_of_life(target) != last_sign)
-            stirred_at = fw_now();
-        last_sign = sign_of_life(target);
+    double changed_at = fw_now();
+    for (uint64_t last_sum = 0; fw_target_find_id(target, turn->id);) {
+        if (sum_of_copy_ids(target) != last_sum)
+            changed_at = fw_now();
+        last_sum = sum_of_copy_ids(target);
         double ahead = fmin((double)pending_count(target, turn->id), MOST_PATIENCES);
         turn->writes =
-            target->release.immutable || fw_now() - stirred_at >= ahead * PATIENCE * scale;
+            target->release.immutable || fw_now() - changed_at >= ahead * PATIENCE * scale;
         if (turn->writes)
             return true;
         if (!turn->waited && github->on_wait)
@@ -77,13 +77,13 @@ static bool wait_for_older(fw_target *target, pending_turn *turn, fw_error *err)
             return false;
         pause = fmin(2 * pause, LONGEST_PAUSE);
     }
-    /* A file that no picture has shown may only be late. */
+    /* A file that no snapshot has shown may only be late. */
     turn->writes = !turn->waited || !fw_target_exists(target);
     return true;
 }
 
-/* On a fresh picture: uploads `text` unless that is done, and waits. Then either `turn->writes` is
- * set and the picture is fresh, or another run has written the text's content. A rerun with the
+/* On a fresh snapshot: uploads `text` unless that is done, and waits. Then either `turn->writes` is
+ * set and the snapshot is fresh, or another run has written the text's content. A rerun with the
  * same text takes the place of the run that it repeats. */
 static bool await_pending(fw_target *target, const char *text, pending_turn *turn, fw_error *err)
 {
@@ -187,13 +187,13 @@ static bool take_round(writer *self, bool *changed, fw_error *err)
         return update_notes(self, NULL, changed, err);
     if (!self->turn.writes)
         return true;
-    bool relieved = self->rounds >= FAIR_ROUNDS && pending_count(target, INT64_MAX) > 1;
-    if (!relieved && !write_for_all(self, changed, err))
+    bool hands_over = self->rounds >= FAIR_ROUNDS && pending_count(target, INT64_MAX) > 1;
+    if (!hands_over && !write_for_all(self, changed, err))
         return false;
     return *changed || !self->turn.id || fw_target_delete(target, self->turn.id, err);
 }
 
-static bool settle(writer *self, fw_error *err)
+static bool take_rounds(writer *self, fw_error *err)
 {
     fw_target *target = self->target;
     fw_backoff backoff = {0};
@@ -220,7 +220,7 @@ static bool settle(writer *self, fw_error *err)
 bool fw_target_update(fw_target *target, const fw_update *update, fw_puts_done puts, fw_error *err)
 {
     writer self = {.target = target, .update = update, .puts = puts};
-    if (settle(&self, err))
+    if (take_rounds(&self, err))
         return true;
     /* Others would wait for this run. */
     FW_AUTO_ERROR fw_error ignored = {0};

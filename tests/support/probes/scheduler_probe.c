@@ -35,7 +35,7 @@ static void advance(fw_scheduler *scheduler, const job_list *jobs, int ended)
     if (ended < 0)
         fill(scheduler, jobs);
     else if ((size_t)ended < scheduler->entries.count)
-        fw_scheduler_end(scheduler, &scheduler->entries.items[ended], FW_TURN_DONE);
+        fw_scheduler_end(scheduler, &scheduler->entries.items[ended], FW_ENTRY_DONE);
     for (const fw_scheduler_entry *entry; (entry = fw_scheduler_start(scheduler));) {
         size_t index = (size_t)(entry - scheduler->entries.items);
         printf("%zu %zu %td %zu %d\n", index, entry->machine, entry->job - jobs->items,

@@ -46,7 +46,7 @@ static ptrdiff_t start(fw_scheduler *scheduler)
 
 static void end(fw_scheduler *scheduler, size_t index)
 {
-    fw_scheduler_end(scheduler, &scheduler->entries.items[index], FW_TURN_DONE);
+    fw_scheduler_end(scheduler, &scheduler->entries.items[index], FW_ENTRY_DONE);
 }
 
 TEST(a_begun_group_goes_on_unless_cores_would_idle)
@@ -119,7 +119,7 @@ static void check_start(const fw_scheduler *scheduler, const fw_scheduler_entry 
     assert_in_range(machine->running, 1, machine->width);
     FW_EACH (other, scheduler->entries)
         if (!entry->shards && other->shards && other->group == entry->group)
-            assert_int_equal(other->turn, FW_TURN_DONE);
+            assert_int_equal(other->state, FW_ENTRY_DONE);
 }
 
 TEST(all_work_gets_done_on_fitting_machines_though_some_are_lost)
@@ -139,7 +139,7 @@ TEST(all_work_gets_done_on_fitting_machines_though_some_are_lost)
                 check_start(&scheduler, entry);
             FW_ARRAY(fw_scheduler_entry *) running = {0};
             FW_EACH (entry, scheduler.entries)
-                if (entry->turn == FW_TURN_RUNNING)
+                if (entry->state == FW_ENTRY_RUNNING)
                     *FW_APPEND(running) = entry;
             if (!running.count) {
                 fail_msg("round %d is stuck", round);
@@ -148,7 +148,7 @@ TEST(all_work_gets_done_on_fitting_machines_though_some_are_lost)
             fw_scheduler_entry *ended = running.items[random_below(&seed, running.count)];
             bool lost = ended->machine && !random_below(&seed, 8);
             scheduler.machines.items[ended->machine].lost |= lost;
-            fw_scheduler_end(&scheduler, ended, lost ? FW_TURN_QUEUED : FW_TURN_DONE);
+            fw_scheduler_end(&scheduler, ended, lost ? FW_ENTRY_QUEUED : FW_ENTRY_DONE);
             done += !lost;
             free(running.items);
         }
