@@ -103,3 +103,14 @@ def pythons_image(builder_image):
 @pytest.fixture
 def sample(fawheel, builder_image, engine_cache):
     return Sample(fawheel, builder_image, engine_cache)
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """The binary of 0.1.0, from this repository's history or from FAWHEEL_FIRST_RELEASE."""
+    if given := os.environ.get("FAWHEEL_FIRST_RELEASE"):
+        return given
+    folder = tmp_path_factory.mktemp("first-release")
+    script = 'git archive 03fc65e | tar -xC "$0"; cd "$0"; cmake -B build -G Ninja; ninja -C build'
+    subprocess.run(["sh", "-ec", script, folder], cwd=ROOT, check=True)
+    return folder / "build/fawheel"

@@ -181,7 +181,11 @@ static bool is_section(const fw_node *member)
                (member->kind != FW_NODE_TEXT && member->kind != FW_NODE_LIST);
     if (member->kind == FW_NODE_OBJECT && fw_same_name(member->key, "cuda"))
         return true;
-    return !names_rules(member) && fw_key_find(member->key) == FW_KEY_COUNT &&
+    /* These keys are younger than the format, so a section may have such a name. */
+    bool name_is_free = fw_key_find(member->key) == FW_KEY_COUNT ||
+                        fw_same_name(member->key, "project") ||
+                        fw_same_name(member->key, FW_PROJECT_VERSION);
+    return !names_rules(member) && name_is_free &&
            (member->kind == FW_NODE_OBJECT || is_off(member));
 }
 

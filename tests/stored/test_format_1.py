@@ -81,3 +81,11 @@ def test_a_pack_brings_its_kernels(tmp_path):
     cache = Cache(tmp_path / "cache")
     assert packs.import_all(cache, [path])[0]["error"] is None
     assert_holds_the_kernel(cache)
+
+
+def test_a_section_may_have_the_name_of_a_later_key(fawheel):
+    cell = {**json.loads(MATRIX)["linux"], "platform": "linux_x86_64"}
+    matrix = {"project": cell, "project-version": False}
+    (fawheel.cwd / "matrix.json").write_text(json.dumps(matrix))
+    (job,) = fawheel("plan", "--matrix=matrix.json", "--json", code=0).json()["jobs"]
+    assert job["section"] == "project"

@@ -12,7 +12,6 @@ from support.sample import (
     FORWARD_64,
     KERNELS,
     ONE_KERNEL,
-    SAMPLE,
     compiled,
     write_torch,
 )
@@ -138,17 +137,6 @@ def test_a_kernel_without_its_list_is_checked_once(sample):
     for checks in (1, 0):
         job = sample.job("--force", *ONE_KERNEL)
         assert (compiled(job), sample.log(job).count(f"checked {NAME}")) == ({}, checks)
-
-
-@pytest.fixture(scope="session")
-def first_release(tmp_path_factory):
-    """The binary of 0.1.0, from this repository's history or from FAWHEEL_FIRST_RELEASE."""
-    if given := os.environ.get("FAWHEEL_FIRST_RELEASE"):
-        return given
-    folder = tmp_path_factory.mktemp("first-release")
-    script = 'git archive 03fc65e | tar -xC "$0"; cd "$0"; cmake -B build -G Ninja; ninja -C build'
-    subprocess.run(["sh", "-ec", script, folder], cwd=SAMPLE.parents[1], check=True)
-    return folder / "build/fawheel"
 
 
 @pytest.mark.real
