@@ -1,6 +1,5 @@
 /* The release whose assets are packs. For one thread at a time. */
-#ifndef FAWHEEL_CACHE_STORE_SYNC_H
-#define FAWHEEL_CACHE_STORE_SYNC_H
+#pragma once
 
 #include "fawheel/store/store.h"
 
@@ -37,5 +36,3 @@ bool fw_store_sync_is_intact(fw_store_sync *self, const fw_asset *asset);
  * each kernel group an array of its name and its former ones. `packs` has the members of the packs
  * that are known, by name; others are left alone. A failure is a warning. */
 int fw_store_sync_prune(fw_store_sync *release, json_t *groups, const json_t *packs);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run tells GitHub Actions: folded logs, annotations and the step's summary. */
-#ifndef FAWHEEL_CLI_ACTIONS_H
-#define FAWHEEL_CLI_ACTIONS_H
+#pragma once
 
 #include "command.h"
 #include "fawheel/run/run.h"
@@ -9,5 +8,3 @@
 void fw_actions_report(const fw_plan *plan, const fw_outcomes *outcomes, const fw_call *call);
 /* Only the annotations for the plan's refused cells. */
 void fw_actions_refusals(const fw_plan *plan);
-
-#endif

@@ -1,7 +1,6 @@
 /* A parsed command line. Options are named without their dashes, and results are borrowed.
  * An option that the command does not have reads as not given. Errors are FW_ERROR_USAGE. */
-#ifndef FAWHEEL_CLI_ARGS_H
-#define FAWHEEL_CLI_ARGS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -46,5 +45,3 @@ FW_MUST_USE bool fw_args_duration(const fw_args *args, const char *name, int64_t
 FW_MUST_USE bool fw_args_require(const fw_args *args, const char *name, fw_error *err);
 /* --repo; else GITHUB_REPOSITORY once --tag is given; else NULL. --tag without either fails. */
 FW_MUST_USE bool fw_args_repository(const fw_args *args, const char **repository, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of `build` that `cache audit` uses too. */
-#ifndef FAWHEEL_CLI_BUILDING_H
-#define FAWHEEL_CLI_BUILDING_H
+#pragma once
 
 #include "args.h"
 #include "fawheel/run/run.h"
@@ -15,5 +14,3 @@ fw_build_report fw_build_summary;
 /* Plans and runs the matrix on the command line, which also supplies the rest of `options`. */
 FW_MUST_USE bool fw_build_run(const fw_call *call, fw_run_options options, fw_build_report *report,
                               fw_error *err);
-
-#endif

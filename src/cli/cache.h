@@ -1,6 +1,5 @@
 /* What the `cache` commands have in common. */
-#ifndef FAWHEEL_CLI_CACHE_H
-#define FAWHEEL_CLI_CACHE_H
+#pragma once
 
 #include "build.h"
 #include "fawheel/cache/maintenance.h"
@@ -10,5 +9,3 @@ FW_MUST_USE json_t *fw_cache_maintain(const fw_call *call, fw_maintenance mainte
                                       fw_error *err);
 /* Copies the numbers with these space-separated names; those that `result` lacks become 0. */
 void fw_cache_copy_counts(json_t *document, const json_t *result, const char *names);
-
-#endif

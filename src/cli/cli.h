@@ -1,6 +1,5 @@
 /* The program: the only place that prints errors and picks exit codes. */
-#ifndef FAWHEEL_CLI_CLI_H
-#define FAWHEEL_CLI_CLI_H
+#pragma once
 
 #include "command.h"
 
@@ -11,5 +10,3 @@ int fw_cli_main(const fw_command *const *commands, const char *const *words);
 /* Print "note: ..." and "warning: ..." to stderr. While a progress display is open, use that. */
 FW_PRINTF(2) void fw_cli_note(const fw_call *call, const char *format, ...);
 FW_PRINTF(2) void fw_cli_warn(const fw_call *call, const char *format, ...);
-
-#endif

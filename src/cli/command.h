@@ -2,8 +2,7 @@
  *
  * To add a command, define its fw_command in a file of its own, declare it below and list it in
  * src/cli/commands.c. */
-#ifndef FAWHEEL_CLI_COMMAND_H
-#define FAWHEEL_CLI_COMMAND_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/json.h"
@@ -89,5 +88,3 @@ extern const fw_command *const fw_commands[];
 const fw_option_group *fw_command_group(const fw_command *command, size_t index);
 /* NULL if the command has no such option. */
 const fw_option *fw_command_option(const fw_command *command, const char *name);
-
-#endif

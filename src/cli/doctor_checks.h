@@ -1,6 +1,5 @@
 /* Finding out whether a build could run and publish here, without changing anything. */
-#ifndef FAWHEEL_CLI_DOCTOR_CHECKS_H
-#define FAWHEEL_CLI_DOCTOR_CHECKS_H
+#pragma once
 
 #include "fawheel/executor/executor.h"
 
@@ -13,5 +12,3 @@ void fw_check_cache_folder(fw_findings *findings);
 /* Without a `repository`, sends nothing and only looks for a token. `tag` may be NULL. */
 void fw_check_token(const char *repository, const char *tag, fw_findings *findings,
                     const fw_cancel *cancel);
-
-#endif

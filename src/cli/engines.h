@@ -1,6 +1,5 @@
 /* The executors that fw_engine_options name. */
-#ifndef FAWHEEL_CLI_ENGINES_H
-#define FAWHEEL_CLI_ENGINES_H
+#pragma once
 
 #include "args.h"
 #include "fawheel/executor/executor.h"
@@ -11,5 +10,3 @@ FW_MUST_USE bool fw_engines_parse(const fw_call *call, fw_resources cap, fw_exec
 /* Also connects. Of several, one that cannot be reached is left out with a warning. */
 FW_MUST_USE bool fw_engines_connect(const fw_call *call, fw_resources cap, fw_executors *executors,
                                     fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The versions that a wheel is wanted for: from options, and else from the current Python. */
-#ifndef FAWHEEL_CLI_ENVIRONMENT_H
-#define FAWHEEL_CLI_ENVIRONMENT_H
+#pragma once
 
 #include "args.h"
 
@@ -23,5 +22,3 @@ extern const fw_option_group fw_environment_options;
 FW_MUST_USE bool fw_environment_read(const fw_call *call, fw_environment *environment,
                                      fw_error *err);
 void fw_environment_clear(fw_environment *environment);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a plan takes from the environment and from this machine's GPUs. */
-#ifndef FAWHEEL_CLI_HOST_OPTIONS_H
-#define FAWHEEL_CLI_HOST_OPTIONS_H
+#pragma once
 
 #include "fawheel/plan/plan.h"
 
@@ -8,5 +7,3 @@
  * cell of `matrix` asks for `native`, also finds this machine's GPUs, which runs nvidia-smi. */
 FW_MUST_USE bool fw_host_fill_options(const fw_matrix *matrix, fw_plan_options *options,
                                       fw_error *err);
-
-#endif

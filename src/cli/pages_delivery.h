@@ -1,6 +1,5 @@
 /* Where `fawheel pages` puts its results: a folder, a README and a branch. */
-#ifndef FAWHEEL_CLI_PAGES_DELIVERY_H
-#define FAWHEEL_CLI_PAGES_DELIVERY_H
+#pragma once
 
 #include "args.h"
 #include "fawheel/store/store.h"
@@ -13,5 +12,3 @@ FW_MUST_USE bool fw_delivery_check(const fw_args *args, fw_error *err);
 /* `pages` is from fw_pages_make(), and `table` is for the README. `store` may be NULL. */
 FW_MUST_USE bool fw_deliver(const fw_call *call, const fw_store *store, const json_t *pages,
                             const char *table, fw_error *err);
-
-#endif

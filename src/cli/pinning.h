@@ -1,6 +1,5 @@
 /* --pin and --pin-images. */
-#ifndef FAWHEEL_CLI_PINNING_H
-#define FAWHEEL_CLI_PINNING_H
+#pragma once
 
 #include "args.h"
 #include "fawheel/plan/plan.h"
@@ -18,5 +17,3 @@ FW_MUST_USE json_t *fw_pinning_read(const fw_call *call, const fw_plan *plan, fw
  * Fails only when cancelled. */
 FW_MUST_USE bool fw_pinning_resolve(const fw_call *call, const fw_plan *plan, json_t *pins,
                                     fw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* From the command line to a plan, for commands with fw_matrix_options and fw_cell_options.
  * It takes two steps, so that bad input is reported before an engine is asked for its size. */
-#ifndef FAWHEEL_CLI_PLANNING_H
-#define FAWHEEL_CLI_PLANNING_H
+#pragma once
 
 #include "args.h"
 #include "fawheel/plan/plan.h"
@@ -31,5 +30,3 @@ FW_MUST_USE fw_plan *fw_planning_names(const fw_planning *planning, const fw_cal
  * With a NULL `engine`, --cpus and --memory stand in for one, and default to this machine's. */
 FW_MUST_USE fw_plan *fw_planning_plan(fw_planning *planning, const fw_resources *engine,
                                       const fw_call *call, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The repository that --repo names. */
-#ifndef FAWHEEL_CLI_REPOSITORY_H
-#define FAWHEEL_CLI_REPOSITORY_H
+#pragma once
 
 #include "args.h"
 #include "fawheel/publish/publisher.h"
@@ -20,5 +19,3 @@ fw_publisher_options fw_cli_publishing(const fw_args *args);
  */
 FW_MUST_USE bool fw_cli_open_store(const char *name, const fw_cancel *cancel,
                                    fw_progress **progress, fw_store **store, fw_error *err);
-
-#endif

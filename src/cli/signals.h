@@ -1,6 +1,5 @@
 /* Signals: the first asks for a clean stop, and a second ends the process at once. */
-#ifndef FAWHEEL_CLI_SIGNALS_H
-#define FAWHEEL_CLI_SIGNALS_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 
@@ -8,5 +7,3 @@
 const fw_cancel *fw_signals_install(void);
 /* 128 plus the number of the first signal, as shells report it; 0 if none came. */
 int fw_signals_exit_code(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The end of a run, for people and for programs. */
-#ifndef FAWHEEL_CLI_SUMMARY_H
-#define FAWHEEL_CLI_SUMMARY_H
+#pragma once
 
 #include "fawheel/base/units.h"
 #include "fawheel/run/run.h"
@@ -23,5 +22,3 @@ void fw_summary_describe(const fw_plan *plan, const fw_outcomes *outcomes, json_
 /* False, with the error that picks the exit code, if any cell is left without its result. */
 FW_MUST_USE bool fw_summary_verdict(const fw_plan *plan, const fw_outcomes *outcomes, bool dry_run,
                                     fw_error *err);
-
-#endif

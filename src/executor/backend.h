@@ -1,7 +1,6 @@
 /* What a back end fills in. Its own struct begins with an fw_executor, and each function does what
  * its namesake in executor.h says. */
-#ifndef FAWHEEL_EXECUTOR_BACKEND_H
-#define FAWHEEL_EXECUTOR_BACKEND_H
+#pragma once
 
 #include "fawheel/executor/executor.h"
 
@@ -50,5 +49,3 @@ bool fw_setting_count(const char *value, int most, int *count);
 bool fw_setting_size(const char *value, int64_t *bytes);
 bool fw_setting_cpus(fw_executor *executor, const char *value);
 bool fw_setting_memory(fw_executor *executor, const char *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes in any pieces become whole lines. */
-#ifndef FAWHEEL_EXECUTOR_LINES_H
-#define FAWHEEL_EXECUTOR_LINES_H
+#pragma once
 
 #include "fawheel/executor/executor.h"
 
@@ -17,5 +16,3 @@ void fw_lines_feed(fw_lines *lines, const char *bytes, size_t length);
 /* Delivers a last line that has no ending. */
 void fw_lines_finish(fw_lines *lines);
 void fw_lines_clear(fw_lines *lines);
-
-#endif

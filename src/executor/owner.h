@@ -1,6 +1,5 @@
 /* Which process a container belongs to, and whether that process is provably dead. */
-#ifndef FAWHEEL_EXECUTOR_OWNER_H
-#define FAWHEEL_EXECUTOR_OWNER_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -12,5 +11,3 @@ FW_MUST_USE json_t *fw_owner_labels(void);
 
 /* `container` is an entry of the engine's list; `self` comes from fw_owner_labels(). */
 bool fw_owner_is_dead(const json_t *container, const json_t *self);
-
-#endif

@@ -1,6 +1,5 @@
 /* Docker's names for platforms ("linux/arm64"), and the names in wheels ("linux_aarch64"). */
-#ifndef FAWHEEL_EXECUTOR_PLATFORM_H
-#define FAWHEEL_EXECUTOR_PLATFORM_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -10,5 +9,3 @@ const char *fw_platform_machine(const char *architecture);
 FW_MUST_USE char *fw_platform_for_wheel(const char *os, const char *architecture);
 /* NULL gives NULL. */
 FW_MUST_USE char *fw_platform_for_docker(const char *platform);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kernel's files say of this machine. `root` goes before every path: "" but in tests. */
-#ifndef FAWHEEL_HOST_SYSFS_H
-#define FAWHEEL_HOST_SYSFS_H
+#pragma once
 
 #include "fawheel/base/text.h"
 #include "fawheel/host/budget.h"
@@ -10,5 +9,3 @@ void fw_sysfs_amd_targets(const char *root, fw_strings *targets);
 
 /* `machine`, cut down to the limits of this process's cgroup and of those above it. */
 fw_resources fw_sysfs_limit(const char *root, fw_resources machine);
-
-#endif

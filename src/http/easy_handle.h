@@ -1,6 +1,5 @@
 /* What requests and WebSockets have in common. */
-#ifndef FAWHEEL_HTTP_EASY_HANDLE_H
-#define FAWHEEL_HTTP_EASY_HANDLE_H
+#pragma once
 
 #include <curl/curl.h>
 
@@ -15,5 +14,3 @@ enum {
 
 /* A new handle that reaches `url` that way; never NULL. */
 FW_MUST_USE CURL *fw_transport_handle(const fw_http_transport *transport, const char *url);
-
-#endif

@@ -1,6 +1,5 @@
 /* A program such as ssh, whose standard input and output stand in for a connection. */
-#ifndef FAWHEEL_HTTP_RELAY_H
-#define FAWHEEL_HTTP_RELAY_H
+#pragma once
 
 #include "easy_handle.h"
 
@@ -20,5 +19,3 @@ void fw_relay_serve(fw_relay *relay);
 /* An FW_ERROR_UNREACHABLE in the program's own words, or else with `cause`. Returns false. */
 bool fw_relay_fail(const fw_relay *relay, const char *cause, fw_error *err);
 void fw_relay_end(fw_relay *relay);
-
-#endif

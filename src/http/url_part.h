@@ -1,6 +1,5 @@
 /* Taking a URL apart. */
-#ifndef FAWHEEL_HTTP_URL_PART_H
-#define FAWHEEL_HTTP_URL_PART_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -13,5 +12,3 @@ typedef enum {
 
 /* One piece of `url`, after following `link` unless that is NULL. NULL if either is malformed. */
 FW_MUST_USE char *fw_url_part(const char *url, const char *link, fw_url_piece piece);
-
-#endif

@@ -1,6 +1,5 @@
 /* The names of keys and platforms, however they are spelt. */
-#ifndef FAWHEEL_MATRIX_NAMES_H
-#define FAWHEEL_MATRIX_NAMES_H
+#pragma once
 
 #include "fawheel/matrix/document.h"
 #include "fawheel/matrix/keys.h"
@@ -13,5 +12,3 @@ bool fw_same_name(const char *a, const char *b);
 fw_key fw_key_find(const char *name);
 /* Fails because `member` is a second spelling of `name` in its object. */
 bool fw_fail_respelt(fw_error *err, const fw_node *member, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* A matrix as it was written: checked, but not yet multiplied out. */
-#ifndef FAWHEEL_MATRIX_OUTLINE_H
-#define FAWHEEL_MATRIX_OUTLINE_H
+#pragma once
 
 #include "fawheel/matrix/cells.h"
 #include "fawheel/matrix/document.h"
@@ -54,5 +53,3 @@ void fw_outline_clear(fw_outline *outline);
 json_t *fw_matrix_keep(fw_matrix *matrix, json_t *value);
 /* Both arrays, or both objects with `later` winning, as one value of the matrix. */
 json_t *fw_matrix_join(fw_matrix *matrix, json_t *earlier, json_t *later);
-
-#endif

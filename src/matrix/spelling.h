@@ -1,6 +1,5 @@
 /* The ways in which people spell versions, targets and other words of a matrix. */
-#ifndef FAWHEEL_MATRIX_SPELLING_H
-#define FAWHEEL_MATRIX_SPELLING_H
+#pragma once
 
 #include "fawheel/matrix/keys.h"
 
@@ -12,5 +11,3 @@ typedef struct {
 } fw_spelling;
 
 extern const fw_spelling fw_spellings[FW_KEY_COUNT];
-
-#endif

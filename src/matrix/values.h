@@ -1,6 +1,5 @@
 /* Checking each key's value and bringing it to its one plain spelling. */
-#ifndef FAWHEEL_MATRIX_VALUES_H
-#define FAWHEEL_MATRIX_VALUES_H
+#pragma once
 
 #include "fawheel/matrix/document.h"
 #include "fawheel/matrix/keys.h"
@@ -9,5 +8,3 @@
  * absolute path `folder`. NULL on failure. */
 FW_MUST_USE json_t *fw_value_read(fw_key key, const fw_node *node, const char *folder,
                                   fw_error *err);
-
-#endif

@@ -1,11 +1,8 @@
 /* The text of fawheel's section in a release's notes. */
-#ifndef FAWHEEL_PAGES_NOTES_TEXT_H
-#define FAWHEEL_PAGES_NOTES_TEXT_H
+#pragma once
 
 #include "tables.h"
 
 /* At most `room` bytes: it drops the links first, and then rows. The caller frees it. */
 FW_MUST_USE char *fw_notes_text(const fw_picks *wheels, const fw_strings *missing, bool links,
                                 size_t room);
-
-#endif

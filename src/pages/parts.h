@@ -1,6 +1,5 @@
 /* The kinds of page. Each adds its files to the set. */
-#ifndef FAWHEEL_PAGES_PARTS_H
-#define FAWHEEL_PAGES_PARTS_H
+#pragma once
 
 #include "fawheel/pages/catalog.h"
 
@@ -26,5 +25,3 @@ void fw_pages_add_search(const fw_page_set *set);
 
 /* By platform, how many of the wanted wheels exist. */
 void fw_coverage_add_table(fw_text *out, const fw_catalog *catalog);
-
-#endif

@@ -1,6 +1,5 @@
 /* Markdown tables of wheels: a row for each version, torch and toolkit, with its Pythons. */
-#ifndef FAWHEEL_PAGES_TABLES_H
-#define FAWHEEL_PAGES_TABLES_H
+#pragma once
 
 #include "fawheel/pages/catalog.h"
 
@@ -26,5 +25,3 @@ void fw_tables_add_triton_note(fw_text *out, const fw_picks *wheels);
 FW_MUST_USE char *fw_title_of_version(const fw_traits *traits); /* "mamba-ssm 2.2.4" */
 FW_MUST_USE char *fw_title_of_toolkit(const fw_traits *traits); /* "ROCm 7.2, Triton" */
 FW_MUST_USE char *fw_title_of_python(const fw_traits *traits);  /* "3.9+ (abi3)" */
-
-#endif

@@ -1,6 +1,5 @@
 /* What a plan is expected to compile, with an empty cache. */
-#ifndef FAWHEEL_PLAN_COST_H
-#define FAWHEEL_PLAN_COST_H
+#pragma once
 
 #include "fawheel/plan/plan.h"
 
@@ -12,5 +11,3 @@ typedef struct {
 } fw_plan_cost;
 
 fw_plan_cost fw_plan_estimate(const fw_plan *plan);
-
-#endif

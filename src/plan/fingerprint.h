@@ -1,7 +1,6 @@
 /* A quick hash of values, for telling cells and kernel groups apart. The names of stored packs
  * hold it, so its results must never change. */
-#ifndef FAWHEEL_PLAN_FINGERPRINT_H
-#define FAWHEEL_PLAN_FINGERPRINT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -12,5 +11,3 @@ uint64_t fw_fingerprint_text(uint64_t print, const char *text);
 uint64_t fw_fingerprint_strings(uint64_t print, const fw_strings *list);
 /* For strings, and arrays and objects of them. The order of an object's members does not count. */
 uint64_t fw_fingerprint_json(uint64_t print, json_t *value);
-
-#endif

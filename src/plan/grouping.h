@@ -1,6 +1,5 @@
 /* Sorting a plan's jobs into JSON objects, whose keys keep the order of their arrival. */
-#ifndef FAWHEEL_PLAN_GROUPING_H
-#define FAWHEEL_PLAN_GROUPING_H
+#pragma once
 
 #include "fawheel/plan/plan.h"
 
@@ -16,5 +15,3 @@ static inline const fw_job *job_at(const fw_plan *plan, const json_t *indexes, s
 {
     return &plan->jobs.items[json_integer_value(json_array_get(indexes, position))];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* One cell on its way to becoming a job. */
-#ifndef FAWHEEL_PLAN_PARTIAL_JOB_H
-#define FAWHEEL_PLAN_PARTIAL_JOB_H
+#pragma once
 
 #include "fawheel/matrix/cells.h"
 #include "fawheel/plan/job.h"
@@ -50,5 +49,3 @@ FW_MUST_USE char *fw_partial_fill(fw_partial_job *partial, const char *template)
 
 /* `prefix`, then `word` in capitals. */
 FW_MUST_USE char *fw_macro_name(const char *prefix, const char *word);
-
-#endif

@@ -1,6 +1,5 @@
 /* Cells' ids, and choosing cells by them. */
-#ifndef FAWHEEL_PLAN_SELECT_H
-#define FAWHEEL_PLAN_SELECT_H
+#pragma once
 
 #include "fawheel/matrix/cells.h"
 #include "fawheel/plan/options.h"
@@ -22,5 +21,3 @@ void fw_selection_clear(fw_selection *selection);
 /* `id` if it is not in `taken`, and else `id` with the section's name and perhaps a number.
  * Adds the result to `taken`. */
 FW_MUST_USE char *fw_claim_id(json_t *taken, const char *id, const char *section);
-
-#endif

@@ -1,6 +1,5 @@
 /* The steps from a cell to a job, in order. Each returns false once it has refused the cell. */
-#ifndef FAWHEEL_PLAN_STEPS_H
-#define FAWHEEL_PLAN_STEPS_H
+#pragma once
 
 #include "partial_job.h"
 
@@ -12,5 +11,3 @@ bool fw_choose_kernels(fw_partial_job *partial);
 bool fw_choose_name(fw_partial_job *partial);
 bool fw_choose_variables(fw_partial_job *partial);
 bool fw_choose_group(fw_partial_job *partial);
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats of a facts file and of a project file. */
-#ifndef FAWHEEL_PROJECT_FORMAT_H
-#define FAWHEEL_PROJECT_FORMAT_H
+#pragma once
 
 #include "fawheel/base/embedded.h"
 #include "fawheel/base/json.h"
@@ -15,5 +14,3 @@ typedef enum {
  * an FW_ERROR_USAGE. */
 FW_MUST_USE json_t *fw_format_read(fw_file_format format, const char *path,
                                    const fw_embedded_file *built_in, fw_error *err);
-
-#endif

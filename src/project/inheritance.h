@@ -1,6 +1,5 @@
 /* How a file extends a table, and a version takes after the one before it. */
-#ifndef FAWHEEL_PROJECT_INHERITANCE_H
-#define FAWHEEL_PROJECT_INHERITANCE_H
+#pragma once
 
 #include "fawheel/project/tables.h"
 
@@ -16,5 +15,3 @@ void fw_table_list_names(json_t *table, fw_strings *names);
 /* The last of those `names` that is not after `version`, or else the first. */
 fw_table_entry fw_table_find_latest(const json_t *table, const fw_strings *names,
                                     const char *version);
-
-#endif

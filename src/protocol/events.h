@@ -1,6 +1,5 @@
 /* The JSON lines in which the driver reports. docs/protocol.md describes them. */
-#ifndef FAWHEEL_PROTOCOL_EVENTS_H
-#define FAWHEEL_PROTOCOL_EVENTS_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/term/progress.h"
@@ -28,5 +27,3 @@ typedef struct {
 /* Fills the zeroed `event`. False if the line is none. One that lacks its text is unknown. */
 FW_MUST_USE bool fw_event_read(const char *line, size_t length, fw_event *event);
 void fw_event_clear(fw_event *event);
-
-#endif

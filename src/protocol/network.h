@@ -1,7 +1,6 @@
 /* What a job behind a mirror or proxy needs of the user's environment. Nothing else of that
  * environment reaches a container. It travels as files, which `docker inspect` does not show. */
-#ifndef FAWHEEL_PROTOCOL_NETWORK_H
-#define FAWHEEL_PROTOCOL_NETWORK_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -9,5 +8,3 @@
 FW_MUST_USE json_t *fw_network_variables(const fw_strings *executor_proxies);
 /* Appends the certificates in the user's CA files, if any are named; never a key beside them. */
 FW_MUST_USE bool fw_network_certificates(fw_text *pem, fw_error *err);
-
-#endif

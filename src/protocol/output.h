@@ -1,6 +1,5 @@
 /* Following the driver's output: events move the display, and the rest is the log. */
-#ifndef FAWHEEL_PROTOCOL_OUTPUT_H
-#define FAWHEEL_PROTOCOL_OUTPUT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -26,5 +25,3 @@ fw_line_function fw_driver_output_add;
 bool fw_driver_output_explain(const fw_driver_output *output, const fw_executor *executor,
                               fw_exit exit, fw_error *err);
 void fw_driver_output_clear(fw_driver_output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* Editing a file in the format of sha256sum, in which other tools and people write too. */
-#ifndef FAWHEEL_PUBLISH_CHECKSUMS_H
-#define FAWHEEL_PUBLISH_CHECKSUMS_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -12,5 +11,3 @@ typedef bool fw_checksum_test(void *context, const char *name);
  * where it is. The caller frees it. */
 FW_MUST_USE char *fw_checksums_merge(const fw_strings *copies, const json_t *wheels,
                                      fw_checksum_test *is_stale, void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* The two files in which a release describes its wheels. docs/publishing.md has their formats. */
-#ifndef FAWHEEL_PUBLISH_MANIFESTS_H
-#define FAWHEEL_PUBLISH_MANIFESTS_H
+#pragma once
 
 #include "fawheel/store/store.h"
 
@@ -20,5 +19,3 @@ FW_MUST_USE char *fw_manifests_merge_records(fw_shared_view *view, const json_t 
 /* The release's records as an object, by the name of each wheel that the release still has with
  * the recorded bytes. Takes one request, or none if it has no such file. */
 FW_MUST_USE json_t *fw_manifests_records(fw_store *store, const fw_release *release, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* One run of the driver for a task: its container, its log, its time limit and its packs. */
-#ifndef FAWHEEL_RUN_ATTEMPT_H
-#define FAWHEEL_RUN_ATTEMPT_H
+#pragma once
 
 #include "context.h"
 
@@ -17,5 +16,3 @@ typedef struct {
 
 /* The driver's record, with the image. Fills the outcome's log, excerpt and shell. */
 FW_MUST_USE json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the tasks of a run have in common. */
-#ifndef FAWHEEL_RUN_CONTEXT_H
-#define FAWHEEL_RUN_CONTEXT_H
+#pragma once
 
 #include "fawheel/cache/executor_sync.h"
 #include "fawheel/run/options.h"
@@ -35,5 +34,3 @@ typedef struct {
 
 /* All zeroes is empty. */
 typedef FW_ARRAY(fw_task) fw_tasks;
-
-#endif

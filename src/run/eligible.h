@@ -1,6 +1,5 @@
 /* Which executors can run a job. */
-#ifndef FAWHEEL_RUN_ELIGIBLE_H
-#define FAWHEEL_RUN_ELIGIBLE_H
+#pragma once
 
 #include "fawheel/run/options.h"
 
@@ -8,5 +7,3 @@
  * none, `err` says why. */
 FW_MUST_USE uint64_t fw_eligible_executors(const fw_job *job, const fw_run_options *options,
                                            fw_error *err);
-
-#endif

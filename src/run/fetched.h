@@ -1,7 +1,6 @@
 /* Sources and images, each fetched once however many jobs need it. A failure is remembered too, and
  * given to each job that asks. Only what is there already may be asked for by several threads. */
-#ifndef FAWHEEL_RUN_FETCHED_H
-#define FAWHEEL_RUN_FETCHED_H
+#pragma once
 
 #include "fawheel/executor/executor.h"
 #include "fawheel/plan/job.h"
@@ -27,5 +26,3 @@ const fw_source *fw_fetched_source(fw_fetched *fetched, const fw_job *job, fw_er
 const fw_image *fw_fetched_image(fw_fetched *fetched, const fw_executor *executor,
                                  const fw_job *job, const json_t *pins, fw_error *err);
 void fw_fetched_clear(fw_fetched *fetched);
-
-#endif

@@ -1,6 +1,5 @@
 /* A job's wheels in the output folder, or on their way there. */
-#ifndef FAWHEEL_RUN_OUT_FOLDER_H
-#define FAWHEEL_RUN_OUT_FOLDER_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/plan/job.h"
@@ -17,5 +16,3 @@ FW_MUST_USE bool fw_out_folder_verify(json_t *record, const fw_job *job, const c
  * earlier build's twin that this one lacks is removed. */
 FW_MUST_USE bool fw_out_folder_deliver(const json_t *record, const fw_job *job, const char *staging,
                                        const char *folder, fw_error *err);
-
-#endif

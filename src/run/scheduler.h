@@ -1,7 +1,6 @@
 /* Which piece of work starts next, and where. Within and between the containers of one machine,
  * the driver shares out the cores. Pure, and for one thread at a time. */
-#ifndef FAWHEEL_RUN_SCHEDULER_H
-#define FAWHEEL_RUN_SCHEDULER_H
+#pragma once
 
 #include "fawheel/host/budget.h"
 #include "fawheel/plan/job.h"
@@ -57,5 +56,3 @@ void fw_scheduler_end(fw_scheduler *scheduler, fw_scheduler_entry *entry, fw_ent
 
 /* Whether a machine is left that could run the entry. */
 bool fw_scheduler_has_machine(const fw_scheduler *scheduler, const fw_scheduler_entry *entry);
-
-#endif

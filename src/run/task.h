@@ -1,6 +1,5 @@
 /* Carrying out one task: building, delivering and uploading. */
-#ifndef FAWHEEL_RUN_TASK_H
-#define FAWHEEL_RUN_TASK_H
+#pragma once
 
 #include "context.h"
 
@@ -9,5 +8,3 @@
  * threads. */
 fw_failure_kind fw_task_run(const fw_task *task, fw_executor_state *state,
                             const fw_task_context *context);
-
-#endif

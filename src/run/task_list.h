@@ -1,6 +1,5 @@
 /* Laying out a run's work: the machines, and a shard or a wheel for each entry of the scheduler. */
-#ifndef FAWHEEL_RUN_TASK_LIST_H
-#define FAWHEEL_RUN_TASK_LIST_H
+#pragma once
 
 #include "context.h"
 #include "scheduler.h"
@@ -16,5 +15,3 @@ typedef struct {
 void fw_task_list_fill(fw_task_list *list, const fw_tasks *jobs, fw_outcomes *outcomes,
                        const fw_task_context *context);
 void fw_task_list_clear(fw_task_list *list);
-
-#endif

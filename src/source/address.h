@@ -1,6 +1,5 @@
 /* The address of a repository or an index, with its credentials kept apart. */
-#ifndef FAWHEEL_SOURCE_ADDRESS_H
-#define FAWHEEL_SOURCE_ADDRESS_H
+#pragma once
 
 #include "fawheel/base/error.h"
 #include "fawheel/base/text.h"
@@ -29,5 +28,3 @@ bool fw_address_redact_error(fw_error *err);
 /* The decoded parts of the login, for the caller to free; "" where there is none. */
 FW_MUST_USE char *fw_address_user(const fw_address *address);
 FW_MUST_USE char *fw_address_password(const fw_address *address);
-
-#endif

@@ -1,7 +1,6 @@
 /* The source cache. An entry is a file or folder NAME, which appears by a rename from NAME.part
  * and is guarded by a flock on NAME.lock. The lock file's time is the entry's last use. */
-#ifndef FAWHEEL_SOURCE_CACHE_H
-#define FAWHEEL_SOURCE_CACHE_H
+#pragma once
 
 #include "fawheel/base/memory.h"
 #include "fawheel/source/request.h"
@@ -29,5 +28,3 @@ FW_MUST_USE bool fw_cache_share(fw_cache_entry *entry, const char *kind, const c
                                 const fw_source_request *request, fw_error *err);
 
 void fw_cache_entry_clear(fw_cache_entry *entry);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running work that has no time limit of its own in a child process, where it can be stopped. */
-#ifndef FAWHEEL_SOURCE_CHILD_H
-#define FAWHEEL_SOURCE_CHILD_H
+#pragma once
 
 #include "fawheel/source/request.h"
 
@@ -16,5 +15,3 @@ void fw_child_report(fw_child *child, int64_t done, int64_t total);
  * cancelled, when it reports nothing for the request's idle time, or when this process dies. */
 FW_MUST_USE bool fw_child_run(fw_child_work *work, const void *context, const char *step,
                               const fw_source_request *request, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Fetching from a git server. */
-#ifndef FAWHEEL_SOURCE_FETCH_H
-#define FAWHEEL_SOURCE_FETCH_H
+#pragma once
 
 #include "address.h"
 #include "fawheel/source/request.h"
@@ -9,5 +8,3 @@
  * sole use. No address is written to it. Errors leave it to the caller to name the server. */
 FW_MUST_USE bool fw_git_fetch(const char *mirror, const fw_address *address, const char *ref,
                               const fw_source_request *request, fw_error *err);
-
-#endif

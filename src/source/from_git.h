@@ -1,6 +1,5 @@
 /* Source trees from git. */
-#ifndef FAWHEEL_SOURCE_FROM_GIT_H
-#define FAWHEEL_SOURCE_FROM_GIT_H
+#pragma once
 
 #include "address.h"
 #include "tree.h"
@@ -11,5 +10,3 @@ FW_MUST_USE char *fw_git_find_commit(const fw_address *address, const fw_source_
 /* Adds the files of `commit` and of its needed submodules. */
 FW_MUST_USE bool fw_git_gather(fw_tree *tree, const fw_address *address, const char *commit,
                                fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Talking to a git server, from a child process: logins, proxies and signs of life. */
-#ifndef FAWHEEL_SOURCE_GIT_CONNECTION_H
-#define FAWHEEL_SOURCE_GIT_CONNECTION_H
+#pragma once
 
 #include "address.h"
 #include "child.h"
@@ -31,5 +30,3 @@ bool fw_session_ok(const fw_session *s, int status, fw_error *err);
 
 /* Removes what a killed child has left in a mirror. */
 void fw_session_tidy(const char *mirror);
-
-#endif

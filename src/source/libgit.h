@@ -1,6 +1,5 @@
 /* libgit2 in this project's idiom. */
-#ifndef FAWHEEL_SOURCE_LIBGIT_H
-#define FAWHEEL_SOURCE_LIBGIT_H
+#pragma once
 
 #include <git2.h>
 
@@ -44,5 +43,3 @@ bool fw_git_names_commit(const char *ref);
 bool fw_git_resolve(git_repository *repository, const char *ref, git_oid *commit);
 /* Fails for want of `ref`. `tags` are those that exist, and get sorted. */
 bool fw_git_fail_missing(const char *ref, fw_strings *tags, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A project's page in a simple package index (PEP 503). */
-#ifndef FAWHEEL_SOURCE_LISTING_H
-#define FAWHEEL_SOURCE_LISTING_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -9,5 +8,3 @@ void fw_listing_links(const char *html, fw_strings *links);
 /* The version of the sdist of `project`, a normalised name, that `link` leads to, for the caller
  * to free; NULL if it leads to anything else. */
 FW_MUST_USE char *fw_listing_sdist_version(const char *link, const char *project);
-
-#endif

@@ -1,6 +1,5 @@
 /* Telling the caller what is going on. */
-#ifndef FAWHEEL_SOURCE_PROGRESS_H
-#define FAWHEEL_SOURCE_PROGRESS_H
+#pragma once
 
 #include "fawheel/source/request.h"
 
@@ -12,5 +11,3 @@ FW_MUST_USE static inline bool fw_source_step(const fw_source_request *request, 
         request->on_progress(request->context, step, done, total);
     return fw_cancel_check(request->cancel, err);
 }
-
-#endif

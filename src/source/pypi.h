@@ -1,11 +1,8 @@
 /* A project's source distributions on a package index. */
-#ifndef FAWHEEL_SOURCE_PYPI_H
-#define FAWHEEL_SOURCE_PYPI_H
+#pragma once
 
 #include "cache.h"
 
 /* Shares the cached sdist of the requested version, downloading it first if it must. */
 FW_MUST_USE bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request,
                              fw_error *err);
-
-#endif

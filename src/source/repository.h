@@ -1,7 +1,6 @@
 /* A repository that holds a wanted commit: the cached mirror of a remote one, or a local one,
  * which is read in place so that it can never be out of date. */
-#ifndef FAWHEEL_SOURCE_REPOSITORY_H
-#define FAWHEEL_SOURCE_REPOSITORY_H
+#pragma once
 
 #include "address.h"
 #include "cache.h"
@@ -20,5 +19,3 @@ void fw_repository_close(fw_repository **repository);
 
 /* Puts an empty bare repository in the claimed entry's place. */
 FW_MUST_USE bool fw_repository_create_mirror(const fw_cache_entry *mirror, fw_error *err);
-
-#endif

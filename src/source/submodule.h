@@ -1,6 +1,5 @@
 /* Finding out where a submodule's commit can be had. */
-#ifndef FAWHEEL_SOURCE_SUBMODULE_H
-#define FAWHEEL_SOURCE_SUBMODULE_H
+#pragma once
 
 #include "address.h"
 #include "libgit.h"
@@ -10,5 +9,3 @@
 FW_MUST_USE bool fw_submodule_locate(git_repository *parent, const fw_address *parent_address,
                                      const git_tree *root, const char *path, const char *commit,
                                      fw_address *address, fw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A source tree being gathered, in any order, to be written as one canonical tar. Names stay in
  * memory, and content waits in a scratch file. */
-#ifndef FAWHEEL_SOURCE_TREE_H
-#define FAWHEEL_SOURCE_TREE_H
+#pragma once
 
 #include "fawheel/base/units.h"
 #include "fawheel/source/request.h"
@@ -54,5 +53,3 @@ FW_MUST_USE bool fw_tree_read(const fw_tree *tree, const fw_tree_file *file, siz
 
 /* Writes the wanted files, sorted. A repeated name is an error, as is one inside a file or link. */
 FW_MUST_USE bool fw_tree_write(fw_tree *tree, int fd, fw_error *err);
-
-#endif

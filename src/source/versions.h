@@ -1,11 +1,8 @@
 /* Tags and version numbers, as people mistype them. */
-#ifndef FAWHEEL_SOURCE_VERSIONS_H
-#define FAWHEEL_SOURCE_VERSIONS_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
 /* The few `names` that sort closest to `wanted`, joined by commas, for the caller to free.
  * Sorts `names`. */
 FW_MUST_USE char *fw_versions_near(const char *wanted, fw_strings *names);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a back end fills in. Its own structs begin with an fw_store and an fw_writer, and each
  * function does what its namesake in store.h says. */
-#ifndef FAWHEEL_STORE_BACKEND_H
-#define FAWHEEL_STORE_BACKEND_H
+#pragma once
 
 #include "fawheel/store/store.h"
 
@@ -33,5 +32,3 @@ struct fw_store_ops {
 };
 
 extern const fw_store_ops fw_github_ops;
-
-#endif

@@ -1,6 +1,5 @@
 /* The state of a progress display as text. Pure: the time and the terminal are arguments. */
-#ifndef FAWHEEL_TERM_PROGRESS_VIEW_H
-#define FAWHEEL_TERM_PROGRESS_VIEW_H
+#pragma once
 
 #include <stdint.h>
 
@@ -51,5 +50,3 @@ bool fw_view_is_due(const fw_row_view *row, double now);
 /* Appends the line that a finished row leaves, without its newline. */
 void fw_view_outcome(const fw_row_view *row, fw_row_outcome outcome, const char *text,
                      const fw_terminal *terminal, double now, fw_text *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a compiled library says about itself. The readers trust nothing in the file. */
-#ifndef FAWHEEL_WHEEL_BINARY_H
-#define FAWHEEL_WHEEL_BINARY_H
+#pragma once
 
 #include <stdint.h>
 
@@ -49,5 +48,3 @@ uint64_t fw_little_endian(const unsigned char *bytes, size_t size);
 void fw_binary_note(fw_strings *list, const char *item);
 /* Counts one compiled unit that has machine code for these GPU targets. */
 void fw_binary_add_unit(fw_binary *binary, const fw_strings *targets);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of a verdict. Each adds what it finds and what is wrong. Pure. */
-#ifndef FAWHEEL_WHEEL_CHECKS_H
-#define FAWHEEL_WHEEL_CHECKS_H
+#pragma once
 
 #include "contents.h"
 #include "fawheel/wheel/name.h"
@@ -26,5 +25,3 @@ void fw_check_runtime(const fw_examination *exam);
 void fw_check_kernels(const fw_examination *exam);
 
 FW_PRINTF(2) void fw_add_problem(const fw_examination *exam, const char *format, ...);
-
-#endif

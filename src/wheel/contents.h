@@ -1,6 +1,5 @@
 /* One pass over a wheel's zip: each member's hash, the metadata files, and the libraries. */
-#ifndef FAWHEEL_WHEEL_CONTENTS_H
-#define FAWHEEL_WHEEL_CONTENTS_H
+#pragma once
 
 #include <nettle/sha2.h>
 
@@ -36,5 +35,3 @@ FW_MUST_USE bool fw_wheel_contents_read(const char *path, fw_wheel_contents *con
 /* NULL if there is no such file. */
 const fw_wheel_file *fw_wheel_contents_find(const fw_wheel_contents *contents, const char *name);
 void fw_wheel_contents_clear(fw_wheel_contents *contents);
-
-#endif

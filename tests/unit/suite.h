@@ -1,6 +1,5 @@
 /* cmocka with the headers that must come before it, and seeded numbers for property tests. */
-#ifndef FAWHEEL_TESTS_SUITE_H
-#define FAWHEEL_TESTS_SUITE_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -34,5 +33,3 @@ static inline uint32_t random_below(uint64_t *seed, uint32_t bound)
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)(*seed >> 33) % bound;
 }
-
-#endif

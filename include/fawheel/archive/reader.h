@@ -1,6 +1,5 @@
 /* Reading an archive member by member, in constant memory. Names are UTF-8 in every locale. */
-#ifndef FAWHEEL_ARCHIVE_READER_H
-#define FAWHEEL_ARCHIVE_READER_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -53,5 +52,3 @@ FW_MUST_USE char *fw_archive_safe_name(const char *name, fw_error *err);
 /* Unpacks up to `capacity` bytes from the start of a stream, of which only a start need be given.
  * Returns their count, which is 0 for anything that is not zstd. */
 size_t fw_zstd_start(const void *packed, size_t packed_size, void *out, size_t capacity);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing tar files that depend only on their content, and unpacking archives safely. */
-#ifndef FAWHEEL_ARCHIVE_TAR_H
-#define FAWHEEL_ARCHIVE_TAR_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -35,5 +34,3 @@ void fw_tar_writer_free(fw_tar_writer **tar);
  * mode 0755. A link, a device or a name that leaves `folder` is an error, as is a cut stream. */
 FW_MUST_USE bool fw_tar_unpack(fw_read_function *read, void *context, int strip, const char *folder,
                                fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Base64. The caller frees the results. */
-#ifndef FAWHEEL_BASE_BASE64_H
-#define FAWHEEL_BASE_BASE64_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -9,5 +8,3 @@ FW_MUST_USE char *fw_base64_encode(const void *bytes, size_t length);
 FW_MUST_USE char *fw_base64url_encode(const void *bytes, size_t length);
 /* Takes either alphabet. NULL if `encoded` is NULL or malformed. */
 FW_MUST_USE char *fw_base64_decode(const char *encoded);
-
-#endif

@@ -1,6 +1,5 @@
 /* Stopping blocking work from a signal handler, another thread or a deadline. */
-#ifndef FAWHEEL_BASE_CANCEL_H
-#define FAWHEEL_BASE_CANCEL_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -24,5 +23,3 @@ bool fw_cancelled(const fw_cancel *cancel);
 FW_MUST_USE bool fw_cancel_check(const fw_cancel *cancel, fw_error *err);
 /* Blocks for `seconds`, or fails like fw_cancel_check() soon after the token fires. */
 FW_MUST_USE bool fw_sleep(double seconds, const fw_cancel *cancel, fw_error *err);
-
-#endif

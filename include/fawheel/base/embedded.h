@@ -1,6 +1,5 @@
 /* Files of the source tree that travel inside the binary; CMakeLists.txt says which. */
-#ifndef FAWHEEL_BASE_EMBEDDED_H
-#define FAWHEEL_BASE_EMBEDDED_H
+#pragma once
 
 #include <stddef.h>
 
@@ -15,5 +14,3 @@ extern const fw_embedded_file fw_embedded_files[];
 
 /* NULL if there is no such file. */
 const fw_embedded_file *fw_embedded_find(const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text files as people's editors and shells save them. */
-#ifndef FAWHEEL_BASE_ENCODING_H
-#define FAWHEEL_BASE_ENCODING_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@ FW_MUST_USE char *fw_decode_text(const char *bytes, size_t length);
 #define FW_NOT_A_CHARACTER UINT32_MAX
 /* Decodes one UTF-8 character and steps over it, or over one invalid byte. */
 uint32_t fw_next_character(const char **cursor);
-
-#endif

@@ -1,6 +1,5 @@
 /* Errors travel up in an out-parameter and gain context. Only `cli` prints them. */
-#ifndef FAWHEEL_BASE_ERROR_H
-#define FAWHEEL_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -38,5 +37,3 @@ FW_PRINTF(2) bool fw_error_hint(fw_error *err, const char *format, ...);
 bool fw_error_copy(fw_error *to, const fw_error *from);
 
 void fw_error_clear(fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Files and folders on the host. Errors name the path. */
-#ifndef FAWHEEL_BASE_FILES_H
-#define FAWHEEL_BASE_FILES_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -48,5 +47,3 @@ FW_MUST_USE int fw_open_locked(const char *path, int flags, int operation);
 
 /* For FW_AUTO; a negative descriptor is left alone. */
 void fw_close_fd(const int *fd);
-
-#endif

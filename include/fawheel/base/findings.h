@@ -1,6 +1,5 @@
 /* What a check has found, for a person to read. */
-#ifndef FAWHEEL_BASE_FINDINGS_H
-#define FAWHEEL_BASE_FINDINGS_H
+#pragma once
 
 #include "fawheel/base/error.h"
 
@@ -25,5 +24,3 @@ FW_PRINTF(4)
 fw_error *fw_findings_add(fw_findings *findings, const char *check, fw_health health,
                           const char *format, ...);
 void fw_findings_clear(fw_findings *findings);
-
-#endif

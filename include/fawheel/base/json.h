@@ -1,6 +1,5 @@
 /* Conveniences over jansson. Getters accept NULL and values of the wrong type. */
-#ifndef FAWHEEL_BASE_JSON_H
-#define FAWHEEL_BASE_JSON_H
+#pragma once
 
 #include <jansson.h>
 
@@ -42,5 +41,3 @@ FW_MUST_USE json_t *fw_json_strings(const fw_strings *list);
 
 /* An object of "name=value" strings. */
 FW_MUST_USE json_t *fw_json_from_pairs(const fw_strings *pairs);
-
-#endif

@@ -1,6 +1,5 @@
 /* Putting other people's text into pages and commands, where it must stay text. */
-#ifndef FAWHEEL_BASE_MARKUP_H
-#define FAWHEEL_BASE_MARKUP_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -16,5 +15,3 @@ void fw_add_link(fw_text *out, const char *text, const char *safe_url);
 /* The URL with all but plain characters percent-encoded and no fragment, for the caller to free.
  * NULL unless it is http or https. Accepts NULL. */
 FW_MUST_USE char *fw_safe_url(const char *url);
-
-#endif

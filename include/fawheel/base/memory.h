@@ -1,6 +1,5 @@
 /* Allocation that aborts when memory runs out, scoped cleanup, and growable arrays. */
-#ifndef FAWHEEL_BASE_MEMORY_H
-#define FAWHEEL_BASE_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 
@@ -42,5 +41,3 @@ FW_MUST_USE __attribute__((returns_nonnull)) void *fw_realloc(void *memory, size
 FW_MUST_USE __attribute__((returns_nonnull)) void *fw_grow(void *items, size_t count, size_t size);
 void fw_free_pointer(void *address_of_pointer);
 FW_MUST_USE void *fw_steal_pointer(void *address_of_pointer);
-
-#endif

@@ -1,6 +1,5 @@
 /* Asking another program a short question. */
-#ifndef FAWHEEL_BASE_PROCESS_H
-#define FAWHEEL_BASE_PROCESS_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/text.h"
@@ -18,5 +17,3 @@ typedef struct {
  * end, and `succeeded` then tells how. Errors leave it to the caller to name the program. */
 FW_MUST_USE bool fw_process_ask(const fw_question *question, fw_text *output, bool *succeeded,
                                 fw_error *err);
-
-#endif

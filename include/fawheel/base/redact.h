@@ -1,7 +1,6 @@
 /* Removing logins from users' text before it is published or shown. Redacting twice changes
  * nothing more. */
-#ifndef FAWHEEL_BASE_REDACT_H
-#define FAWHEEL_BASE_REDACT_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -13,5 +12,3 @@ FW_MUST_USE char *fw_redact(const char *text);
 /* A copy with every string redacted, and with "***" for each member that is named like a secret.
  * NULL gives NULL. */
 FW_MUST_USE json_t *fw_redact_json(const json_t *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* SHA-256 as lower-case hex. */
-#ifndef FAWHEEL_BASE_SHA256_H
-#define FAWHEEL_BASE_SHA256_H
+#pragma once
 
 #include <nettle/sha2.h>
 #include <nettle/version.h>
@@ -25,5 +24,3 @@ fw_digest fw_sha256(const void *bytes, size_t length);
 FW_MUST_USE bool fw_sha256_file(const char *path, fw_digest *digest, fw_error *err);
 /* The same, from the start of an open file, whose position stays. */
 FW_MUST_USE bool fw_sha256_fd(int fd, fw_digest *digest, const fw_cancel *cancel, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hidden folder that receives files, so that only whole ones appear beside it. */
-#ifndef FAWHEEL_BASE_STAGING_H
-#define FAWHEEL_BASE_STAGING_H
+#pragma once
 
 #include "fawheel/base/error.h"
 
@@ -19,5 +18,3 @@ FW_MUST_USE bool fw_staging_deliver(const char *path, const char *name, const ch
 void fw_staging_close(fw_staging *staging);
 /* Removes those in `parent` whose process was killed. */
 void fw_staging_sweep(const char *parent);
-
-#endif

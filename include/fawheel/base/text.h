@@ -1,6 +1,5 @@
 /* Strings, a string builder and lists of strings. Every `char *` returned is the caller's. */
-#ifndef FAWHEEL_BASE_TEXT_H
-#define FAWHEEL_BASE_TEXT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -82,5 +81,3 @@ void fw_strings_clear(fw_strings *list);
  * last. Each other line gets `line_end`. */
 void fw_text_add_wrapped(fw_text *text, const fw_strings *words, size_t indent, size_t width,
                          const char *line_end);
-
-#endif

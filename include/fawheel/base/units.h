@@ -1,6 +1,5 @@
 /* Sizes, durations and counts, as people type and read them. */
-#ifndef FAWHEEL_BASE_UNITS_H
-#define FAWHEEL_BASE_UNITS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,5 +24,3 @@ fw_label fw_duration_label(double seconds); /* "45s", "3m05s", "2h10m" */
 
 /* The ending of a noun after this number: "s", or nothing for 1. */
 const char *fw_plural(uint64_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* Moving packs between this machine and one executor, so that each kernel is sent once. For any
  * thread. Without `packs`, nothing moves. */
-#ifndef FAWHEEL_CACHE_EXECUTOR_SYNC_H
-#define FAWHEEL_CACHE_EXECUTOR_SYNC_H
+#pragma once
 
 #include <pthread.h>
 
@@ -40,5 +39,3 @@ void fw_transfer_clear(fw_transfer *transfer);
 /* Fetches whatever else a lasting cache has of these groups. A failure is a warning. */
 void fw_executor_sync_gather(fw_executor_sync *sync, const fw_strings *kernel_groups,
                              const fw_image *image, fw_progress *progress, const fw_cancel *cancel);
-
-#endif

@@ -1,6 +1,5 @@
 /* Looking after an engine's cache. Only a container can reach it, so the driver does the work. */
-#ifndef FAWHEEL_CACHE_MAINTENANCE_H
-#define FAWHEEL_CACHE_MAINTENANCE_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/executor/executor.h"
@@ -20,5 +19,3 @@ typedef struct {
 /* The driver's result (see docs/commands.md): an empty object if there is no such cache. */
 FW_MUST_USE json_t *fw_maintenance_run(const fw_executor *executor,
                                        const fw_maintenance *maintenance, fw_error *err);
-
-#endif

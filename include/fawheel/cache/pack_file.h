@@ -1,7 +1,6 @@
 /* A pack as a file named KERNEL_GROUP.ENTRIES.DIGEST.fawpack: by the plan's kernel group, the
  * number of its kernels, and the first half of its SHA-256. docs/cache.md gives what is inside. */
-#ifndef FAWHEEL_CACHE_PACK_FILE_H
-#define FAWHEEL_CACHE_PACK_FILE_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/base/sha256.h"
@@ -26,5 +25,3 @@ bool fw_pack_is_object(const char *member);
  * caller to free. */
 FW_MUST_USE char *fw_pack_read(const char *path, const char *kernel_group, json_t *members,
                                json_t **units, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a cache's packs lie on this machine. */
-#ifndef FAWHEEL_CACHE_PACK_FOLDER_H
-#define FAWHEEL_CACHE_PACK_FOLDER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -16,5 +15,3 @@ FW_MUST_USE bool fw_pack_folder_size(const char *cache, int64_t *bytes, fw_error
  * while a run uses that cache. */
 FW_MUST_USE bool fw_pack_folder_prune(const char *cache, int64_t limit, int64_t *freed,
                                       fw_error *err);
-
-#endif

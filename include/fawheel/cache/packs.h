@@ -3,8 +3,7 @@
  * A pack that is damaged or cannot be fetched costs compile time and nothing else, so that is only
  * a warning. Prefetching and publishing are for one thread, before and after the rest; that is for
  * any. */
-#ifndef FAWHEEL_CACHE_PACKS_H
-#define FAWHEEL_CACHE_PACKS_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/store/store.h"
@@ -49,5 +48,3 @@ FW_MUST_USE json_t *fw_packs_kernels(fw_packs *packs, const char *kernel_group);
 /* Appends the path of each pack of the group with a kernel that is no key of `has`, and sets those
  * keys. */
 void fw_packs_select(fw_packs *packs, const char *kernel_group, json_t *has, fw_strings *paths);
-
-#endif

@@ -4,8 +4,7 @@
  * Calls block, return soon after their token fires, and only borrow their arguments. An open
  * executor may be used from many threads. tests/contract/test_executor.py holds each back end to
  * this. */
-#ifndef FAWHEEL_EXECUTOR_EXECUTOR_H
-#define FAWHEEL_EXECUTOR_EXECUTOR_H
+#pragma once
 
 #include "fawheel/base/findings.h"
 #include "fawheel/executor/image.h"
@@ -165,5 +164,3 @@ void fw_execution_result_clear(fw_execution_result *result);
 FW_MUST_USE bool fw_executor_run(const fw_executor *executor, const fw_execution *execution,
                                  fw_execution_result *result, const fw_cancel *cancel,
                                  fw_error *err);
-
-#endif

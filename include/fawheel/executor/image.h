@@ -1,6 +1,5 @@
 /* Container images. A platform is named as in a wheel: "linux_aarch64", "win_amd64". */
-#ifndef FAWHEEL_EXECUTOR_IMAGE_H
-#define FAWHEEL_EXECUTOR_IMAGE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -36,5 +35,3 @@ FW_MUST_USE char *fw_registry_digest(const char *reference, const fw_cancel *can
 
 /* Whether this is "sha256:" and 64 hex digits. Accepts NULL. */
 bool fw_is_image_digest(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* How much of an engine a run may use, and how many compilers fit in that. */
-#ifndef FAWHEEL_HOST_BUDGET_H
-#define FAWHEEL_HOST_BUDGET_H
+#pragma once
 
 #include <stdint.h>
 
@@ -25,5 +24,3 @@ fw_resources fw_budget(fw_resources engine, fw_resources cap);
 /* The most compilers that fit `budget`, and at least one. The non-zero fields of `forced` (the
  * user's MAX_JOBS and NVCC_THREADS) are kept, and the other is fitted around them. */
 fw_parallelism fw_budget_parallelism(fw_resources budget, fw_parallelism forced);
-
-#endif

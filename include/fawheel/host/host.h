@@ -1,6 +1,5 @@
 /* This machine's GPUs, CPUs and memory. */
-#ifndef FAWHEEL_HOST_HOST_H
-#define FAWHEEL_HOST_HOST_H
+#pragma once
 
 #include "fawheel/base/text.h"
 #include "fawheel/host/budget.h"
@@ -10,5 +9,3 @@ void fw_host_gpu_targets(bool amd, fw_strings *targets);
 
 /* This machine's CPUs and memory, within the process's cgroup limits, for a plan with no engine. */
 fw_resources fw_host_resources(void);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Every call blocks, and returns soon after its cancel token fires. Separate responses may be
  * used from separate threads. Bodies stream in both directions, in constant memory. */
-#ifndef FAWHEEL_HTTP_HTTP_H
-#define FAWHEEL_HTTP_HTTP_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -52,5 +51,3 @@ FW_MUST_USE bool fw_http_read_all(fw_http_response *response, size_t limit, fw_t
 
 /* For FW_AUTO. Drops what was not read; accepts a pointer to NULL. */
 void fw_http_close(fw_http_response **response);
-
-#endif

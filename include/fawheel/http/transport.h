@@ -1,6 +1,5 @@
 /* How to reach a server. */
-#ifndef FAWHEEL_HTTP_TRANSPORT_H
-#define FAWHEEL_HTTP_TRANSPORT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -14,5 +13,3 @@ typedef struct {
     const char *key_file;
     bool skip_verification;
 } fw_http_transport;
-
-#endif

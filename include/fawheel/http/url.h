@@ -1,6 +1,5 @@
 /* URLs. Every `char *` returned is the caller's. */
-#ifndef FAWHEEL_HTTP_URL_H
-#define FAWHEEL_HTTP_URL_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -22,5 +21,3 @@ FW_MUST_USE char *fw_url_resolve(const char *base, const char *link);
 
 /* The URL without its "user:password@". Takes any text, and leaves a path as it is. */
 FW_MUST_USE char *fw_url_without_credentials(const char *url);
-
-#endif

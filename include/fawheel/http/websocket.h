@@ -1,8 +1,7 @@
 /* The client's side of a WebSocket (RFC 6455). Debian's libcurl is built without its own.
  *
  * Calls block like those of http.h, and a broken connection is an FW_ERROR_UNREACHABLE. */
-#ifndef FAWHEEL_HTTP_WEBSOCKET_H
-#define FAWHEEL_HTTP_WEBSOCKET_H
+#pragma once
 
 #include "fawheel/http/http.h"
 
@@ -19,5 +18,3 @@ FW_MUST_USE bool fw_websocket_send(fw_websocket *socket, const void *bytes, size
 FW_MUST_USE int fw_websocket_receive(fw_websocket *socket, fw_text *message, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_websocket_close(fw_websocket **socket);
-
-#endif

@@ -1,6 +1,5 @@
 /* The cells of a matrix, and its limits. */
-#ifndef FAWHEEL_MATRIX_CELLS_H
-#define FAWHEEL_MATRIX_CELLS_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/matrix/keys.h"
@@ -31,5 +30,3 @@ static inline const char *fw_cell_text(const fw_cell *cell, fw_key key)
 {
     return json_string_value(cell->values[key]);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* JSON as people write it, with the place of every value.
  *
  * jansson cannot serve here: it reads 3.10 as 3.1, refuses comments and keeps no places. */
-#ifndef FAWHEEL_MATRIX_DOCUMENT_H
-#define FAWHEEL_MATRIX_DOCUMENT_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -53,5 +52,3 @@ typedef struct {
 } fw_nodes;
 
 fw_nodes fw_node_items(const fw_node *node);
-
-#endif

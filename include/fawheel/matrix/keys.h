@@ -1,6 +1,5 @@
 /* The keys that describe a cell. One table serves the file reader and the command line. */
-#ifndef FAWHEEL_MATRIX_KEYS_H
-#define FAWHEEL_MATRIX_KEYS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -69,5 +68,3 @@ typedef struct {
     const fw_key_flag *items;
     size_t count;
 } fw_key_flags;
-
-#endif

@@ -1,6 +1,5 @@
 /* A matrix file, read and expanded into cells. Every failure is an FW_ERROR_USAGE. */
-#ifndef FAWHEEL_MATRIX_MATRIX_H
-#define FAWHEEL_MATRIX_MATRIX_H
+#pragma once
 
 #include "fawheel/matrix/cells.h"
 
@@ -14,5 +13,3 @@ FW_MUST_USE fw_matrix *fw_matrix_parse(const char *bytes, size_t length, const c
 void fw_matrix_free(fw_matrix *matrix);
 #define FW_AUTO_MATRIX FW_AUTO(fw_matrix_release)
 void fw_matrix_release(fw_matrix **matrix);
-
-#endif

@@ -1,6 +1,5 @@
 /* Variables and edits of the source, and the conditions under which they apply. */
-#ifndef FAWHEEL_MATRIX_PATCH_H
-#define FAWHEEL_MATRIX_PATCH_H
+#pragma once
 
 #include "fawheel/matrix/document.h"
 
@@ -27,5 +26,3 @@ FW_MUST_USE bool fw_variable_check(const char *name, fw_place place, fw_error *e
 /* A checked {name, file, find, replace, when}; `when` may be absent. With `by_compiler`, it may
  * also have `compiler`. NULL on failure. */
 FW_MUST_USE json_t *fw_patch_read(const fw_node *node, bool by_compiler, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The paths that a matrix or a project file holds. Every text returned is the caller's. */
-#ifndef FAWHEEL_MATRIX_PATHS_H
-#define FAWHEEL_MATRIX_PATHS_H
+#pragma once
 
 #include "fawheel/matrix/keys.h"
 
@@ -10,5 +9,3 @@ char *fw_folder_of(const char *path);
 char *fw_key_locate(fw_key key, const char *text, const char *folder);
 /* Whether a value of `project` is a path, and not the name of a built-in project. */
 bool fw_names_project_file(const char *text);
-
-#endif

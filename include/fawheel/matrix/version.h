@@ -1,6 +1,5 @@
 /* Versions of projects, Python, torch and the toolkits, and ranges of them. */
-#ifndef FAWHEEL_MATRIX_VERSION_H
-#define FAWHEEL_MATRIX_VERSION_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -27,5 +26,3 @@ FW_MUST_USE char *fw_minor_version(const char *version);
  * at as many numbers as it has, so "2.8" and "<=2.8" both hold for 2.8.3. */
 bool fw_range_valid(const char *range);
 bool fw_range_holds(const char *range, const char *version);
-
-#endif

@@ -1,6 +1,5 @@
 /* The wheels that really exist, and those that are wanted. All pages are made from it. Pure. */
-#ifndef FAWHEEL_PAGES_CATALOG_H
-#define FAWHEEL_PAGES_CATALOG_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/pages/wheel_traits.h"
@@ -42,5 +41,3 @@ typedef struct {
 /* The result does not depend on the order of the releases or of their assets. */
 FW_MUST_USE fw_catalog fw_catalog_make(const fw_releases *releases, fw_catalog_options options);
 void fw_catalog_clear(fw_catalog *catalog);
-
-#endif

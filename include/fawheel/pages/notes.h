@@ -1,6 +1,5 @@
 /* A release's notes: fawheel's section lists its wheels, and those that it was meant to have. */
-#ifndef FAWHEEL_PAGES_NOTES_H
-#define FAWHEEL_PAGES_NOTES_H
+#pragma once
 
 #include "fawheel/base/text.h"
 #include "fawheel/store/release.h"
@@ -14,5 +13,3 @@ FW_MUST_USE char *fw_notes_update(const fw_release *release, const fw_strings *p
 
 /* Appends the names of the wheels that the release's notes list as missing. */
 void fw_notes_missing(const fw_release *release, fw_strings *names);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which files in the pages' folder are fawheel's to change, and changing them. */
-#ifndef FAWHEEL_PAGES_OWN_FILES_H
-#define FAWHEEL_PAGES_OWN_FILES_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -21,5 +20,3 @@ FW_MUST_USE json_t *fw_pages_changes(const json_t *pages, fw_page_reader *read, 
 /* Makes those changes in `folder`, and counts them. */
 FW_MUST_USE bool fw_pages_write(const json_t *pages, const char *folder, size_t *changed,
                                 fw_error *err);
-
-#endif

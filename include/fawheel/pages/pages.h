@@ -1,6 +1,5 @@
 /* Every page, as texts by their paths. The same catalog gives the same bytes. */
-#ifndef FAWHEEL_PAGES_PAGES_H
-#define FAWHEEL_PAGES_PAGES_H
+#pragma once
 
 #include "fawheel/pages/catalog.h"
 
@@ -16,5 +15,3 @@ FW_MUST_USE json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_opti
 
 /* The table for a README, for the caller to free. */
 FW_MUST_USE char *fw_pages_summary(const fw_catalog *catalog, const fw_pages_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the name of a wheel says about where it runs. Pure. */
-#ifndef FAWHEEL_PAGES_WHEEL_TRAITS_H
-#define FAWHEEL_PAGES_WHEEL_TRAITS_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -32,5 +31,3 @@ bool fw_traits_serves_python(const char *python, const char *wanted);
 /* The order of tables: platform, project, version from the newest, torch, toolkit, Python.
  * Gives 0 for the twins of one build. */
 int fw_traits_order(const fw_traits *a, const fw_traits *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which wheel fits an environment, and which come nearest. Pure. */
-#ifndef FAWHEEL_PAGES_WHICH_H
-#define FAWHEEL_PAGES_WHICH_H
+#pragma once
 
 #include "fawheel/pages/catalog.h"
 
@@ -45,5 +44,3 @@ typedef FW_ARRAY(fw_match) fw_matches;
  * newest version, the newest release, and the manylinux twin only if glibc is known. */
 FW_MUST_USE fw_matches fw_which(const fw_catalog *catalog, const fw_needs *needs);
 void fw_matches_clear(fw_matches *matches);
-
-#endif

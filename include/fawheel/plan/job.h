@@ -1,6 +1,5 @@
 /* A job: everything that is decided about one wheel before any container starts. */
-#ifndef FAWHEEL_PLAN_JOB_H
-#define FAWHEEL_PLAN_JOB_H
+#pragma once
 
 #include "fawheel/project/project.h"
 
@@ -82,5 +81,3 @@ FW_MUST_USE json_t *fw_job_document(const fw_job *job);
 void fw_job_set_version(fw_job *job, const char *version);
 
 void fw_job_clear(fw_job *job);
-
-#endif

@@ -1,6 +1,5 @@
 /* The names under which a job's kernels are filed. */
-#ifndef FAWHEEL_PLAN_KERNEL_GROUP_H
-#define FAWHEEL_PLAN_KERNEL_GROUP_H
+#pragma once
 
 #include "fawheel/plan/job.h"
 
@@ -8,5 +7,3 @@
  * them. It named a group by the source as it was spelled, and a CK subset by its head dimensions.
  */
 void fw_job_former_groups(const fw_job *job, fw_strings *names);
-
-#endif

@@ -1,6 +1,5 @@
 /* What shapes a plan beside its matrix: the selection, and the machine. */
-#ifndef FAWHEEL_PLAN_OPTIONS_H
-#define FAWHEEL_PLAN_OPTIONS_H
+#pragma once
 
 #include "fawheel/base/text.h"
 #include "fawheel/host/budget.h"
@@ -21,5 +20,3 @@ typedef struct {
 
 #define FW_AUTO_PLAN_OPTIONS FW_AUTO(fw_plan_options_clear)
 void fw_plan_options_clear(fw_plan_options *options);
-
-#endif

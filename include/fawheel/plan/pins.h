@@ -1,7 +1,6 @@
 /* Pins: a JSON object that maps the names of images to digests. A tag can move while a run is under
  * way, and a pin cannot. They lie beside the plan, so that no job's id, name or group has them. */
-#ifndef FAWHEEL_PLAN_PINS_H
-#define FAWHEEL_PLAN_PINS_H
+#pragma once
 
 #include "fawheel/plan/job.h"
 
@@ -13,5 +12,3 @@
 const char *fw_pins_name(const fw_job *job);
 /* Borrowed; NULL if the job has no pin. `pins` may be NULL. */
 const char *fw_pins_digest(const json_t *pins, const fw_job *job);
-
-#endif

@@ -1,6 +1,5 @@
 /* From cells to jobs: selecting, refusing, naming and merging. Pure: no I/O. */
-#ifndef FAWHEEL_PLAN_PLAN_H
-#define FAWHEEL_PLAN_PLAN_H
+#pragma once
 
 #include "fawheel/matrix/matrix.h"
 #include "fawheel/plan/job.h"
@@ -36,5 +35,3 @@ void fw_plan_drop_published(fw_plan *plan, const json_t *found);
 void fw_plan_free(fw_plan *plan);
 #define FW_AUTO_PLAN FW_AUTO(fw_plan_release)
 void fw_plan_release(fw_plan **plan);
-
-#endif

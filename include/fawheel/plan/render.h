@@ -1,7 +1,6 @@
 /* A plan as people and programs read it. Passwords in URLs are hidden. For `pins`, which may
  * be NULL, see plan/pins.h. */
-#ifndef FAWHEEL_PLAN_RENDER_H
-#define FAWHEEL_PLAN_RENDER_H
+#pragma once
 
 #include "fawheel/plan/plan.h"
 
@@ -22,5 +21,3 @@ typedef struct {
 /* Appends one line of JSON. Fails only if a GitHub matrix has too few entries. */
 FW_MUST_USE bool fw_plan_render_workflow(const fw_plan *plan, fw_workflow_options options,
                                          fw_text *out, fw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* What is known about torch builds, toolkits and images, and the projects of one matrix.
  * Answers are borrowed; docs/matrix.md describes their fields. */
-#ifndef FAWHEEL_PROJECT_FACTS_H
-#define FAWHEEL_PROJECT_FACTS_H
+#pragma once
 
 #include "fawheel/matrix/cells.h"
 #include "fawheel/project/project.h"
@@ -28,5 +27,3 @@ bool fw_facts_python_is_new(const fw_facts *facts, const char *python);
 
 json_t *fw_facts_table(const fw_facts *facts, const char *name);
 const char *fw_facts_default(const fw_facts *facts, const char *name);
-
-#endif

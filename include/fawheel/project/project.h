@@ -5,8 +5,7 @@
  * A loaded project has been checked: each way of building that its rules name has the variable,
  * switch or patch that it needs. It never changes, so threads may read it at once.
  * tests/contract/test_project.py is what every project passes. */
-#ifndef FAWHEEL_PROJECT_PROJECT_H
-#define FAWHEEL_PROJECT_PROJECT_H
+#pragma once
 
 #include "fawheel/project/tables.h"
 
@@ -80,5 +79,3 @@ const char *fw_project_later_version(const fw_project *project, const char *vers
 
 /* The driver's part, for "project" in job.json. `modules` is that of the job's rules. */
 FW_MUST_USE json_t *fw_project_for_driver(const fw_project *project, json_t *modules);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the tables of the facts and of projects hold: entries, and lists of words. */
-#ifndef FAWHEEL_PROJECT_TABLES_H
-#define FAWHEEL_PROJECT_TABLES_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -20,5 +19,3 @@ const char *fw_list_item(const json_t *list, size_t index);
 void fw_list_append_to(const json_t *list, fw_strings *out);
 /* "a, b, c", or "none". */
 FW_MUST_USE char *fw_list_phrase(const json_t *list);
-
-#endif

@@ -1,6 +1,5 @@
 /* A bundle: one job as files that run anywhere with `run.sh`. Containers get the same files. */
-#ifndef FAWHEEL_PROTOCOL_BUNDLE_H
-#define FAWHEEL_PROTOCOL_BUNDLE_H
+#pragma once
 
 #include "fawheel/plan/job.h"
 #include "fawheel/source/source.h"
@@ -22,5 +21,3 @@ FW_MUST_USE int fw_bundle_write_tar(const fw_bundle *bundle, fw_error *err);
  * proxy setting or CA file, since it runs in its user's own environment. */
 FW_MUST_USE bool fw_bundle_write(const fw_job *job, const fw_source *source, const char *folder,
                                  fw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The seam to the driver: running it once on an executor. docs/protocol.md describes its bundle,
  * arguments, events and result; both sides are tested on the files in tests/contract/protocol. */
-#ifndef FAWHEEL_PROTOCOL_CALL_H
-#define FAWHEEL_PROTOCOL_CALL_H
+#pragma once
 
 #include <stdio.h>
 
@@ -63,5 +62,3 @@ FW_MUST_USE bool fw_driver_run(const fw_executor *executor, const fw_driver_call
 /* For a `cache_task`, which gets no network, no log and a row of its own. Returns the document. */
 FW_MUST_USE json_t *fw_driver_run_on_cache(const fw_executor *executor, fw_driver_call call,
                                            const fw_cancel *cancel, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The record of a build: WHEEL.json beside the plain wheel. See docs/publishing.md. */
-#ifndef FAWHEEL_PROTOCOL_RECORD_H
-#define FAWHEEL_PROTOCOL_RECORD_H
+#pragma once
 
 #include "fawheel/plan/job.h"
 #include "fawheel/source/source.h"
@@ -54,5 +53,3 @@ const char *fw_record_difference(const json_t *record, const fw_job *job, const 
 /* Whether `folder` holds each of the record's `files` ("wheels" or "packs"), byte for byte. */
 FW_MUST_USE bool fw_record_check_files(const json_t *record, const char *files, const char *folder,
                                        fw_error *err);
-
-#endif

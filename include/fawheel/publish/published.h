@@ -1,6 +1,5 @@
 /* Which wheels of a plan the releases of a repository have already. */
-#ifndef FAWHEEL_PUBLISH_PUBLISHED_H
-#define FAWHEEL_PUBLISH_PUBLISHED_H
+#pragma once
 
 #include "fawheel/plan/plan.h"
 #include "fawheel/store/store.h"
@@ -11,5 +10,3 @@
  * Appends a warning for each difference and missing twin, and for records that cannot be read. */
 FW_MUST_USE json_t *fw_published_find(fw_store *store, const fw_plan *plan, const char *own_tag,
                                       fw_strings *warnings, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Publishing builds in the release of one tag, with its checksums, records and notes. */
-#ifndef FAWHEEL_PUBLISH_PUBLISHER_H
-#define FAWHEEL_PUBLISH_PUBLISHER_H
+#pragma once
 
 #include "fawheel/store/store.h"
 
@@ -33,5 +32,3 @@ FW_MUST_USE bool fw_publisher_put(fw_publisher *publisher, fw_put *put, const js
 FW_MUST_USE bool fw_publisher_finish(fw_publisher *publisher, fw_error *err);
 /* Finishes the release, and publishes it if it is a draft. That there is none is a failure. */
 FW_MUST_USE bool fw_publisher_release(fw_publisher *publisher, fw_error *err);
-
-#endif

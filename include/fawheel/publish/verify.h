@@ -1,6 +1,5 @@
 /* Verifying the wheels of a release. Each passes through a file with no name, one at a time. */
-#ifndef FAWHEEL_PUBLISH_VERIFY_H
-#define FAWHEEL_PUBLISH_VERIFY_H
+#pragma once
 
 #include "fawheel/store/store.h"
 #include "fawheel/term/progress.h"
@@ -22,5 +21,3 @@ typedef struct {
 /* A bad wheel is no failure. A missing release is, and FW_ERROR_NO_MATCH if `only` takes none. */
 FW_MUST_USE bool fw_verify_release(fw_store *store, const fw_release_verification *verification,
                                    fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run works with. */
-#ifndef FAWHEEL_RUN_OPTIONS_H
-#define FAWHEEL_RUN_OPTIONS_H
+#pragma once
 
 #include "fawheel/protocol/call.h"
 #include "fawheel/publish/publisher.h"
@@ -27,5 +26,3 @@ typedef struct {
     fw_progress *progress;
     const fw_cancel *cancel;
 } fw_run_options;
-
-#endif

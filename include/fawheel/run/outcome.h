@@ -1,6 +1,5 @@
 /* What became of each job of a run. */
-#ifndef FAWHEEL_RUN_OUTCOME_H
-#define FAWHEEL_RUN_OUTCOME_H
+#pragma once
 
 #include "fawheel/protocol/call.h"
 
@@ -47,5 +46,3 @@ void fw_outcomes_clear(fw_outcomes *outcomes);
 void fw_outcome_reset(fw_outcome *outcome);
 /* The job's id, or the shard and its kernel group; for the caller to free. */
 FW_MUST_USE char *fw_outcome_title(const fw_outcome *outcome);
-
-#endif

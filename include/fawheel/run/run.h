@@ -1,6 +1,5 @@
 /* Carrying out a plan: checks first, then the jobs side by side, each published as it passes. */
-#ifndef FAWHEEL_RUN_RUN_H
-#define FAWHEEL_RUN_RUN_H
+#pragma once
 
 #include "fawheel/plan/plan.h"
 #include "fawheel/run/options.h"
@@ -10,5 +9,3 @@
  * could not begin; failed jobs show only in `outcomes`, which borrow from `plan`. */
 FW_MUST_USE bool fw_run(const fw_plan *plan, const fw_run_options *options, fw_outcomes *outcomes,
                         fw_error *err);
-
-#endif

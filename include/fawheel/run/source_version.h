@@ -1,6 +1,5 @@
 /* Names for the wheels whose version only their source can tell. */
-#ifndef FAWHEEL_RUN_SOURCE_VERSION_H
-#define FAWHEEL_RUN_SOURCE_VERSION_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/plan/plan.h"
@@ -11,5 +10,3 @@
  * Fails only if cancelled. */
 FW_MUST_USE bool fw_name_from_sources(fw_plan *plan, fw_progress *progress, const fw_cancel *cancel,
                                       fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Committing files to a branch of a remote repository, without ever forcing a push. */
-#ifndef FAWHEEL_SOURCE_BRANCH_H
-#define FAWHEEL_SOURCE_BRANCH_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/json.h"
@@ -28,5 +27,3 @@ typedef struct {
 /* Sets `commit` (for the caller to free) to what was pushed, or to NULL if nothing changed.
  * It forks, so call it while no other thread runs. Errors hold no credential. */
 FW_MUST_USE bool fw_branch_push(const fw_branch_update *update, char **commit, fw_error *err);
-
-#endif

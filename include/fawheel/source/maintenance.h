@@ -1,6 +1,5 @@
 /* The size of the source cache, and making it smaller. */
-#ifndef FAWHEEL_SOURCE_MAINTENANCE_H
-#define FAWHEEL_SOURCE_MAINTENANCE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -11,5 +10,3 @@ FW_MUST_USE bool fw_source_cache_size(int64_t *bytes, fw_error *err);
 /* Removes the least recently used entries until at most `keep_bytes` remain, and says how much
  * that freed. Entries in use stay, so more may remain. */
 FW_MUST_USE bool fw_source_cache_prune(int64_t keep_bytes, int64_t *freed_bytes, fw_error *err);
-
-#endif

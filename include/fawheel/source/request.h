@@ -1,6 +1,5 @@
 /* Which source is wanted, and how its fetching is watched. */
-#ifndef FAWHEEL_SOURCE_REQUEST_H
-#define FAWHEEL_SOURCE_REQUEST_H
+#pragma once
 
 #include <stdint.h>
 
@@ -32,5 +31,3 @@ typedef struct {
     fw_source_progress *on_progress; /* May be NULL. */
     void *context;
 } fw_source_request;
-
-#endif

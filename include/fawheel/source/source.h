@@ -1,8 +1,7 @@
 /* A project's source as one cached tar. This module is the only one that knows libgit2.
  *
  * Any number of processes may share the cache. */
-#ifndef FAWHEEL_SOURCE_SOURCE_H
-#define FAWHEEL_SOURCE_SOURCE_H
+#pragma once
 
 #include "fawheel/source/request.h"
 
@@ -21,5 +20,3 @@ typedef struct {
 FW_MUST_USE fw_source *fw_source_get(const fw_source_request *request, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_source_free(fw_source **source);
-
-#endif

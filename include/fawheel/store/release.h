@@ -1,6 +1,5 @@
 /* What a store holds: releases, each with its files. */
-#ifndef FAWHEEL_STORE_RELEASE_H
-#define FAWHEEL_STORE_RELEASE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -46,5 +45,3 @@ void fw_releases_clear(fw_releases *releases);
 void fw_release_clear(fw_release *release);
 void fw_assets_clear(fw_assets *assets);
 void fw_asset_clear(fw_asset *asset);
-
-#endif

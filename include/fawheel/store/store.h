@@ -4,8 +4,7 @@
  * Calls block, may come from several threads, and wait out rate limits and passing faults. A store
  * that stays unreachable or refuses the token is an FW_ERROR_UNREACHABLE. No message holds a token.
  * tests/contract/test_store.py holds each back end to this. */
-#ifndef FAWHEEL_STORE_STORE_H
-#define FAWHEEL_STORE_STORE_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/store/release.h"
@@ -167,5 +166,3 @@ FW_MUST_USE bool fw_writer_create(fw_writer *writer, fw_error *err);
 /* Publishes the release if it is a draft, and says in `changed` whether it did. That there is none
  * is a failure. */
 FW_MUST_USE bool fw_writer_publish(fw_writer *writer, bool *changed, fw_error *err);
-
-#endif

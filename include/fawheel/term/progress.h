@@ -2,8 +2,7 @@
  *
  * Any thread may call any function. Texts are copied, and may come straight from a build's log.
  * While a display is open, nothing else should write to its terminal. */
-#ifndef FAWHEEL_TERM_PROGRESS_H
-#define FAWHEEL_TERM_PROGRESS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -53,5 +52,3 @@ FW_PRINTF(2) void fw_progress_note(fw_progress *progress, const char *format, ..
 FW_PRINTF(2) void fw_progress_warn(fw_progress *progress, const char *format, ...);
 /* The message and its hint, for a failure that the run outlives. */
 void fw_progress_error(fw_progress *progress, const fw_error *err);
-
-#endif

@@ -1,11 +1,8 @@
 /* How a row of the progress display ends. */
-#ifndef FAWHEEL_TERM_ROW_OUTCOME_H
-#define FAWHEEL_TERM_ROW_OUTCOME_H
+#pragma once
 
 typedef enum {
     FW_ROW_OK,
     FW_ROW_FAILED,
     FW_ROW_SKIPPED,
 } fw_row_outcome;
-
-#endif

@@ -1,6 +1,5 @@
 /* Text in aligned columns. */
-#ifndef FAWHEEL_TERM_TABLE_H
-#define FAWHEEL_TERM_TABLE_H
+#pragma once
 
 #include "fawheel/term/terminal.h"
 
@@ -22,5 +21,3 @@ FW_PRINTF(3) void fw_table_add(fw_table *table, fw_style style, const char *form
 /* Appends the rows. Nothing is cut to the terminal's width, so that names can be copied. */
 void fw_table_render(const fw_table *table, const fw_terminal *terminal, fw_text *out);
 void fw_table_clear(fw_table *table);
-
-#endif

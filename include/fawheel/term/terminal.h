@@ -1,6 +1,5 @@
 /* What an output stream can show, and text that is safe to show on it. */
-#ifndef FAWHEEL_TERM_TERMINAL_H
-#define FAWHEEL_TERM_TERMINAL_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -49,5 +48,3 @@ size_t fw_display_fit(const char *string, size_t columns);
 
 /* How wide prose should be on it. */
 size_t fw_prose_width(const fw_terminal *terminal);
-
-#endif

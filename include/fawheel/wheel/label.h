@@ -1,7 +1,6 @@
 /* The parts of a wheel's label that the planner writes and the pages read back. Pure.
  * Every text returned is the caller's. */
-#ifndef FAWHEEL_WHEEL_LABEL_H
-#define FAWHEEL_WHEEL_LABEL_H
+#pragma once
 
 #include "fawheel/base/text.h"
 
@@ -17,5 +16,3 @@ FW_MUST_USE char *fw_label_expand(const char *label);
 FW_MUST_USE char *fw_label_torch_mark(const char *torch);
 /* The length of such a mark at the start of `text`. */
 size_t fw_label_torch_mark_length(const char *text);
-
-#endif

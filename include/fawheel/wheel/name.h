@@ -1,6 +1,5 @@
 /* Wheel file names, and the normal forms of the project names and versions in them. Pure. */
-#ifndef FAWHEEL_WHEEL_NAME_H
-#define FAWHEEL_WHEEL_NAME_H
+#pragma once
 
 #include "fawheel/base/error.h"
 
@@ -34,5 +33,3 @@ FW_MUST_USE char *fw_wheel_build_key(const char *file_name);
 FW_MUST_USE char *fw_pep440_normalize(const char *version);
 /* The PEP 503 normal form, for the caller to free. */
 FW_MUST_USE char *fw_project_normalize(const char *project);
-
-#endif

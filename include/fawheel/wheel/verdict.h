@@ -1,6 +1,5 @@
 /* What is expected of a wheel, and what verifying it found. */
-#ifndef FAWHEEL_WHEEL_VERDICT_H
-#define FAWHEEL_WHEEL_VERDICT_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -41,5 +40,3 @@ typedef struct {
 void fw_verdict_clear(fw_verdict *verdict);
 
 FW_MUST_USE json_t *fw_verdict_document(const fw_verdict *verdict);
-
-#endif

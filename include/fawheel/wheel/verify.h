@@ -1,7 +1,6 @@
 /* Checking a wheel without running it, in one pass and constant memory. Any wheel gets the general
  * checks; one of a known project also those on its extension and on what it bundles. */
-#ifndef FAWHEEL_WHEEL_VERIFY_H
-#define FAWHEEL_WHEEL_VERIFY_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/wheel/verdict.h"
@@ -13,5 +12,3 @@ FW_MUST_USE bool fw_wheel_examine(const char *path, fw_expectations expected, fw
 /* The same, for a caller that only needs a yes: a bad wheel is an error with its problems. */
 FW_MUST_USE bool fw_wheel_verify(const char *path, fw_expectations expected,
                                  const fw_cancel *cancel, fw_error *err);
-
-#endif

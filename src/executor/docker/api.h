@@ -1,6 +1,5 @@
 /* A connected engine, and single calls of its API. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_API_H
-#define FAWHEEL_EXECUTOR_DOCKER_API_H
+#pragma once
 
 #include "endpoint.h"
 #include "fawheel/executor/executor.h"
@@ -79,5 +78,3 @@ typedef void fw_message_function(void *context, const json_t *message);
 /* Makes a call that answers with a line of JSON for each event, one of which may be an error. */
 FW_MUST_USE bool fw_api_stream(const fw_engine *engine, const fw_api_request *call,
                                fw_message_function *on_message, void *context, fw_error *err);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Files travel as tar streams, never by a mount: that works with any engine, and what arrives is
  * written by this process, as this user. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
-#define FAWHEEL_EXECUTOR_DOCKER_CONTAINER_H
+#pragma once
 
 #include "engine.h"
 #include "spec.h"
@@ -44,5 +43,3 @@ FW_MUST_USE bool fw_container_remove(fw_engine *engine, const char *id, const fw
  * live process, another machine or another PID namespace stay. */
 FW_MUST_USE bool fw_container_remove_orphans(fw_engine *engine, int *removed,
                                              const fw_cancel *cancel, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which engine is meant, and how to reach it. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_ENDPOINT_H
-#define FAWHEEL_EXECUTOR_DOCKER_ENDPOINT_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/http/http.h"
@@ -31,5 +30,3 @@ bool fw_endpoint_explain(const fw_endpoint *endpoint, fw_error *err);
 /* The first of the sockets that accepts a connection, else the first that exists, else the first.
  */
 const char *fw_socket_choose(const fw_strings *paths);
-
-#endif

@@ -3,8 +3,7 @@
  * Every call blocks, and returns soon after its cancel token fires. One engine may be used from
  * many threads at once. A broken connection is an FW_ERROR_UNREACHABLE; a refusal by the engine is
  * an FW_ERROR_FAILED in the engine's own words. Arguments are only borrowed. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
-#define FAWHEEL_EXECUTOR_DOCKER_ENGINE_H
+#pragma once
 
 #include "api.h"
 #include "fawheel/base/findings.h"
@@ -22,5 +21,3 @@ bool fw_engine_answers(const fw_engine *engine, const fw_cancel *cancel);
 
 /* Appends what can be seen from here of its disk and emulation. */
 void fw_engine_check(const fw_engine_info *engine, fw_findings *findings);
-
-#endif

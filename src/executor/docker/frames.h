@@ -2,8 +2,7 @@
  *
  * A frame is a byte for its stream, three zeroes, a 32-bit big-endian length, and that many bytes.
  * Frames end anywhere in a line, and network reads anywhere in a frame. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_FRAMES_H
-#define FAWHEEL_EXECUTOR_DOCKER_FRAMES_H
+#pragma once
 
 #include "executor/lines.h"
 
@@ -31,5 +30,3 @@ void fw_frames_rewind(fw_frames *frames);
 /* Delivers last lines that have no ending. */
 void fw_frames_finish(fw_frames *frames);
 void fw_frames_clear(fw_frames *frames);
-
-#endif

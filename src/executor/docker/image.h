@@ -1,7 +1,6 @@
 /* Images on an engine. A `platform` is named as in a wheel ("linux_aarch64"); NULL means the
  * engine's own. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
-#define FAWHEEL_EXECUTOR_DOCKER_IMAGE_H
+#pragma once
 
 #include "engine.h"
 #include "fawheel/executor/executor.h"
@@ -49,5 +48,3 @@ FW_MUST_USE bool fw_image_check(fw_engine *engine, const char *reference, const 
 FW_MUST_USE bool fw_image_prepare(fw_engine *engine, const char *network, fw_image_request request,
                                   fw_image *image, fw_progress *progress, const fw_cancel *cancel,
                                   fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The volume that holds a cache. Its name must be safe in the path of a URL. */
-#ifndef FAWHEEL_EXECUTOR_DOCKER_VOLUME_H
-#define FAWHEEL_EXECUTOR_DOCKER_VOLUME_H
+#pragma once
 
 #include "engine.h"
 
@@ -10,5 +9,3 @@ FW_MUST_USE bool fw_volume_ensure(fw_engine *engine, const char *name, const cha
 /* Sets `image` to that label, for the caller to free, or to NULL. An absent volume is no error. */
 FW_MUST_USE bool fw_volume_find(fw_engine *engine, const char *name, bool *exists, char **image,
                                 const fw_cancel *cancel, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Single calls of the Kubernetes API, within the cluster's namespace. */
-#ifndef FAWHEEL_EXECUTOR_KUBERNETES_API_H
-#define FAWHEEL_EXECUTOR_KUBERNETES_API_H
+#pragma once
 
 #include "login.h"
 
@@ -51,5 +50,3 @@ FW_MUST_USE bool fw_kube_exec(fw_cluster *cluster, const fw_kube_command *comman
 
 FW_MUST_USE bool fw_kube_delete_job(fw_cluster *cluster, const char *name, const fw_cancel *cancel,
                                     fw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Moving files through pods/exec, which can cut a stream and still report success. So each
  * transfer is one file, whose SHA-256 is compared on both sides before it is unpacked. */
-#ifndef FAWHEEL_EXECUTOR_KUBERNETES_FILES_H
-#define FAWHEEL_EXECUTOR_KUBERNETES_FILES_H
+#pragma once
 
 #include "api.h"
 #include "job.h"
@@ -19,5 +18,3 @@ fw_kube_sink fw_kube_keep_text;
 /* Runs the task's `rescue`, and appends what it prints to `output`. */
 FW_MUST_USE bool fw_kube_run_rescue(fw_cluster *cluster, const char *pod, const fw_pod_task *task,
                                     fw_text *output, const fw_cancel *cancel, fw_error *err);
-
-#endif

@@ -5,8 +5,7 @@
  *   "files" is where fawheel's scripts run, also after "build" has ended or was killed.
  *
  * Both end once `beat` has not been touched for ten minutes, as after fawheel was killed. */
-#ifndef FAWHEEL_EXECUTOR_KUBERNETES_JOB_H
-#define FAWHEEL_EXECUTOR_KUBERNETES_JOB_H
+#pragma once
 
 #include "fawheel/base/json.h"
 #include "fawheel/executor/executor.h"
@@ -30,5 +29,3 @@ typedef struct {
 
 /* Its name is new each time. */
 FW_MUST_USE json_t *fw_kube_job(const fw_pod_task *task);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a cluster is and who we are there: from a kubeconfig, or the pod's service account. */
-#ifndef FAWHEEL_EXECUTOR_KUBERNETES_LOGIN_H
-#define FAWHEEL_EXECUTOR_KUBERNETES_LOGIN_H
+#pragma once
 
 #include <pthread.h>
 
@@ -36,5 +35,3 @@ FW_MUST_USE bool fw_kube_credentials_make(fw_kube_login *login, bool renew,
                                           fw_kube_credentials *credentials, const fw_cancel *cancel,
                                           fw_error *err);
 void fw_kube_credentials_clear(fw_kube_credentials *credentials);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running a task as a Job. */
-#ifndef FAWHEEL_EXECUTOR_KUBERNETES_RUN_H
-#define FAWHEEL_EXECUTOR_KUBERNETES_RUN_H
+#pragma once
 
 #include "api.h"
 #include "job.h"
@@ -12,5 +11,3 @@
 FW_MUST_USE bool fw_cluster_run(fw_cluster *cluster, const fw_pod_task *task,
                                 fw_execution_result *result, const fw_cancel *cancel,
                                 fw_error *err);
-
-#endif

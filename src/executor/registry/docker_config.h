@@ -1,6 +1,5 @@
 /* The Docker client's own settings: config.json and the folder around it. */
-#ifndef FAWHEEL_EXECUTOR_REGISTRY_DOCKER_CONFIG_H
-#define FAWHEEL_EXECUTOR_REGISTRY_DOCKER_CONFIG_H
+#pragma once
 
 #include "fawheel/base/json.h"
 
@@ -11,5 +10,3 @@ FW_MUST_USE json_t *fw_docker_config_load(const char *folder, fw_error *err);
 /* Appends "NAME=value", in upper and lower case, for each proxy that `config` sets for the
  * containers of the engine at `address`. The values may hold passwords. */
 void fw_docker_config_proxies(const json_t *config, const char *address, fw_strings *variables);
-
-#endif

@@ -1,6 +1,5 @@
 /* Registry logins, which the client looks up and hands to the engine with each pull. */
-#ifndef FAWHEEL_EXECUTOR_REGISTRY_LOGIN_H
-#define FAWHEEL_EXECUTOR_REGISTRY_LOGIN_H
+#pragma once
 
 #include "fawheel/base/cancel.h"
 #include "fawheel/base/json.h"
@@ -13,5 +12,3 @@ FW_MUST_USE json_t *fw_login_find(const json_t *config, const char *registry,
 /* Sets `header` to that login's X-Registry-Auth line, for the caller to free, or leaves it NULL. */
 FW_MUST_USE bool fw_login_header(const json_t *config, const char *registry, char **header,
                                  const fw_cancel *cancel, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Image references: [REGISTRY/]PATH[:TAG][@DIGEST]. */
-#ifndef FAWHEEL_EXECUTOR_REGISTRY_REFERENCE_H
-#define FAWHEEL_EXECUTOR_REGISTRY_REFERENCE_H
+#pragma once
 
 #include "fawheel/base/error.h"
 
@@ -20,5 +19,3 @@ const char *fw_reference_path(const fw_reference *reference);
 
 /* The registry that a host name or URL means. The caller frees it. */
 FW_MUST_USE char *fw_registry_name(const char *server);
-
-#endif

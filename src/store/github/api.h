@@ -1,6 +1,5 @@
 /* Calls to the API, as the files of this module make them. */
-#ifndef FAWHEEL_STORE_GITHUB_API_H
-#define FAWHEEL_STORE_GITHUB_API_H
+#pragma once
 
 #include "client.h"
 #include "fawheel/http/http.h"
@@ -65,5 +64,3 @@ FW_MUST_USE bool fw_backoff_wait(fw_github *github, fw_backoff *backoff, const f
 
 /* Between 1 and 1.25 times as long, so that writers who collided do not come back together. */
 double fw_backoff_spread(double seconds);
-
-#endif

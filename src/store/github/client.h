@@ -1,7 +1,6 @@
 /* One repository on GitHub, GitHub Enterprise or a server with the same API, such as Gitea. The
  * token goes only to the API's own hosts. */
-#ifndef FAWHEEL_STORE_GITHUB_CLIENT_H
-#define FAWHEEL_STORE_GITHUB_CLIENT_H
+#pragma once
 
 #include "store/backend.h"
 
@@ -27,5 +26,3 @@ typedef struct {
 FW_MUST_USE fw_store *fw_github_open(const fw_store_options *options, fw_error *err);
 /* Frees what lies beyond the fw_store. */
 void fw_github_clear(fw_store *store);
-
-#endif

@@ -1,6 +1,5 @@
 /* A local file on its way into a release. */
-#ifndef FAWHEEL_STORE_GITHUB_PAYLOAD_H
-#define FAWHEEL_STORE_GITHUB_PAYLOAD_H
+#pragma once
 
 #include "fawheel/store/release.h"
 #include "releases.h"
@@ -28,5 +27,3 @@ FW_MUST_USE bool fw_payload_resembles(const fw_payload *payload, fw_github *gith
 /* Like fw_store_check_file(): a readable file, of a size that GitHub takes and with a name that it
  * keeps. */
 FW_MUST_USE bool fw_payload_check(const char *path, fw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding out what would stop an upload, without changing anything. */
-#ifndef FAWHEEL_STORE_GITHUB_PREFLIGHT_H
-#define FAWHEEL_STORE_GITHUB_PREFLIGHT_H
+#pragma once
 
 #include "target.h"
 
@@ -10,5 +9,3 @@ FW_MUST_USE bool fw_preflight(fw_target *target, const fw_writer_options *option
 FW_MUST_USE bool fw_preflight_room(const fw_target *target, size_t count, fw_error *err);
 /* Adds the way out to a failure that an immutable release caused. Returns false. */
 bool fw_preflight_hint_immutable(fw_error *err);
-
-#endif

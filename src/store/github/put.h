@@ -1,6 +1,5 @@
 /* Putting the files of one build into a release, together. */
-#ifndef FAWHEEL_STORE_GITHUB_PUT_H
-#define FAWHEEL_STORE_GITHUB_PUT_H
+#pragma once
 
 #include "target.h"
 
@@ -28,5 +27,3 @@ typedef struct {
 
 /* Tries until the release has the files, or a fault lasts. Then its snapshot shows them. */
 FW_MUST_USE bool fw_put_work_run(fw_put_work *work, fw_error *err);
-
-#endif

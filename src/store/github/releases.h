@@ -1,6 +1,5 @@
 /* Reading releases and their assets. */
-#ifndef FAWHEEL_STORE_GITHUB_RELEASES_H
-#define FAWHEEL_STORE_GITHUB_RELEASES_H
+#pragma once
 
 #include "api.h"
 
@@ -14,5 +13,3 @@ FW_MUST_USE bool fw_release_parse(const json_t *object, fw_releases *releases, f
 FW_MUST_USE bool fw_asset_parse(const json_t *object, fw_assets *assets, fw_error *err);
 FW_MUST_USE bool fw_assets_parse(const json_t *array, fw_assets *assets, fw_error *err);
 FW_MUST_USE bool fw_releases_parse(const json_t *array, fw_releases *releases, fw_error *err);
-
-#endif

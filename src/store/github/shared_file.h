@@ -4,8 +4,7 @@
  * it read, and renames its own. A copy is only ever deleted by the author of a newer one that
  * contains it, so neither a race nor a kill loses anything, and the next writer tidies up. A copy's
  * name has the hash of its text, so one that the server stored badly is never believed. */
-#ifndef FAWHEEL_STORE_GITHUB_SHARED_FILE_H
-#define FAWHEEL_STORE_GITHUB_SHARED_FILE_H
+#pragma once
 
 #include "target.h"
 
@@ -40,5 +39,3 @@ FW_MUST_USE bool fw_shared_file_add(fw_target *target, const char *name, const c
 FW_MUST_USE bool fw_shared_file_write(fw_target *target, const char *name,
                                       const fw_shared_copies *old, const char *text, bool *changed,
                                       fw_error *err);
-
-#endif

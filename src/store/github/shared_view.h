@@ -1,6 +1,5 @@
 /* The shared files as the store's callers see them. */
-#ifndef FAWHEEL_STORE_GITHUB_SHARED_VIEW_H
-#define FAWHEEL_STORE_GITHUB_SHARED_VIEW_H
+#pragma once
 
 #include "target.h"
 
@@ -12,5 +11,3 @@ FW_MUST_USE bool fw_shared_view_fetch(fw_store *store, const fw_release *release
 FW_MUST_USE bool fw_shared_view_merge(fw_target *target, const fw_update *update,
                                       const json_t *parts, bool again, bool *changed,
                                       fw_error *err);
-
-#endif

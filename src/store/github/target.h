@@ -2,8 +2,7 @@
  *
  * For one thread at a time. Each change that succeeds is also made to the snapshot, which may move
  * its assets: hold on to ids, not to pointers. */
-#ifndef FAWHEEL_STORE_GITHUB_TARGET_H
-#define FAWHEEL_STORE_GITHUB_TARGET_H
+#pragma once
 
 #include "payload.h"
 #include "releases.h"
@@ -77,5 +76,3 @@ FW_MUST_USE bool fw_target_rename(fw_target *target, int64_t id, const char *nam
 FW_MUST_USE bool fw_target_delete(fw_target *target, int64_t id, fw_error *err);
 /* The same, but tries again after a passing fault. */
 FW_MUST_USE bool fw_target_remove(fw_target *target, int64_t id, fw_error *err);
-
-#endif

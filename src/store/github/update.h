@@ -1,6 +1,5 @@
 /* Bringing a release's shared files and notes up to date, beside other writers. */
-#ifndef FAWHEEL_STORE_GITHUB_UPDATE_H
-#define FAWHEEL_STORE_GITHUB_UPDATE_H
+#pragma once
 
 #include "target.h"
 
@@ -14,5 +13,3 @@ typedef struct {
  */
 FW_MUST_USE bool fw_target_update(fw_target *target, const fw_update *update, fw_puts_done puts,
                                   fw_error *err);
-
-#endif
