@@ -37,6 +37,11 @@ struct fw_executor_ops {
 
 extern const fw_executor_ops fw_docker_ops, fw_kubernetes_ops;
 
+static inline bool fw_exit_is_interruption(fw_exit exit)
+{
+    return exit.code > 128 && !exit.oom_killed;
+}
+
 /* Objects hold their source's path, so every Linux executor works where a bare bundle does. */
 #define FW_LINUX_PATHS \
     { \

@@ -85,7 +85,7 @@ bool fw_executor_run(const fw_executor *executor, const fw_execution *execution,
                      fw_execution_result *result, const fw_cancel *cancel, fw_error *err)
 {
     bool ran = executor->ops->run(executor, execution, result, cancel, err);
-    if (ran && !result->failure && result->exit.code > 128 && !result->exit.oom_killed)
+    if (ran && !result->failure && fw_exit_is_interruption(result->exit))
         result->failure = FW_FAILURE_INTERRUPTED;
     return ran;
 }

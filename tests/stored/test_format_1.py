@@ -89,3 +89,11 @@ def test_a_section_may_have_the_name_of_a_later_key(fawheel):
     (fawheel.cwd / "matrix.json").write_text(json.dumps(matrix))
     (job,) = fawheel("plan", "--matrix=matrix.json", "--json", code=0).json()["jobs"]
     assert job["section"] == "project"
+
+
+def test_facts_about_an_older_tag_change_no_later_one(fawheel):
+    older = {"project": "old", "package": "old", "directory": "old", "module": "old_cuda"}
+    (fawheel.cwd / "facts.json").write_text(json.dumps({"flash-attn": {"0.2.8": older}}))
+    cell = ("--flash-attn=1.0.9", "--python=3.11", "--torch=2.11.0", "--cuda=12.8", "--json")
+    plain = fawheel("plan", *cell, code=0).json()["jobs"]
+    assert plain and fawheel("plan", *cell, "--facts=facts.json", code=0).json()["jobs"] == plain

@@ -199,7 +199,8 @@ static bool run(const fw_executor *executor, const fw_execution *execution,
         result->failure = FW_FAILURE_LOST;
     else if (!ran && err->kind == FW_ERROR_UNREACHABLE)
         result->failure = FW_FAILURE_INTERRUPTED;
-    bool may_keep = ran && failed && !result->failure && execution->shell_command;
+    bool may_keep = ran && failed && !result->failure && !fw_exit_is_interruption(result->exit) &&
+                    execution->shell_command;
     const char *shell = may_keep ? execution->shell_command(execution->context) : NULL;
     /* Removing kills it, which loses nothing: the cache outlasts it. */
     FW_AUTO_ERROR fw_error problem = {0};
