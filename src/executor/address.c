@@ -45,12 +45,13 @@ static bool check_cache_name(const char *name, fw_error *err)
 
 fw_executor *fw_executor_new(const char *text, fw_executor_defaults defaults, fw_error *err)
 {
-    const fw_executor_ops *const *ops = backends;
-    while (!fw_starts_with(text ? text : "", (*ops)->scheme))
-        ops++;
+    const fw_executor_ops *ops = backends[0];
+    for (size_t i = 1; i < FW_COUNT(backends) && !fw_starts_with(text ? text : "", ops->scheme);
+         i++)
+        ops = backends[i];
     FW_AUTO_FREE char *address = text ? fw_copy_n(text, strcspn(text, "?")) : NULL;
-    FW_AUTO(fw_executor_close) fw_executor *executor = (*ops)->make(address, defaults);
-    executor->ops = *ops;
+    FW_AUTO(fw_executor_close) fw_executor *executor = ops->make(address, defaults);
+    executor->ops = ops;
     executor->cache = fw_copy(defaults.cache);
     FW_AUTO_STRINGS fw_strings settings = {0};
     if (text) {

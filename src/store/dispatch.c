@@ -10,12 +10,13 @@ static const fw_store_ops *const backends[] = {&fw_github_ops};
 
 fw_store *fw_store_open(const fw_store_options *options, fw_error *err)
 {
-    const fw_store_ops *const *ops = backends;
-    while (!fw_starts_with(options->address, (*ops)->scheme))
-        ops++;
-    fw_store *store = (*ops)->open(options, err);
+    const fw_store_ops *ops = backends[0];
+    for (size_t i = 1; i < FW_COUNT(backends) && !fw_starts_with(options->address, ops->scheme);
+         i++)
+        ops = backends[i];
+    fw_store *store = ops->open(options, err);
     if (store)
-        store->ops = *ops;
+        store->ops = ops;
     return store;
 }
 

@@ -23,28 +23,28 @@ typedef struct fw_packs fw_packs;
 /* Fails if the folder cannot be made or the releases cannot be listed. */
 FW_MUST_USE fw_packs *fw_packs_open(const fw_packs_options *options, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
-void fw_packs_close(fw_packs **packs);
+void fw_packs_close(fw_packs **self);
 
 /* A folder for staging, from which packs can be taken without a copy. */
-const char *fw_packs_folder(const fw_packs *packs);
+const char *fw_packs_folder(const fw_packs *self);
 
 /* Checks the packs of a kernel group and fetches those that only the release has. Packs under the
  * `former` names become the group's. Call it once for each group. */
-void fw_packs_prefetch(fw_packs *packs, const char *kernel_group, const fw_strings *former);
+void fw_packs_prefetch(fw_packs *self, const char *kernel_group, const fw_strings *former);
 /* An array of the group's name and its former ones; borrowed. */
-const json_t *fw_packs_names(const fw_packs *packs, const char *kernel_group);
+const json_t *fw_packs_names(const fw_packs *self, const char *kernel_group);
 /* Moves in the packs that a driver wrote to `folder`, and sets a key for each of their kernels
  * in `has`, which may be NULL. */
-void fw_packs_take(fw_packs *packs, const char *kernel_group, const char *folder, json_t *has);
+void fw_packs_take(fw_packs *self, const char *kernel_group, const char *folder, json_t *has);
 /* Uploads the packs with anything that the release lacks. The error names each that failed. */
-FW_MUST_USE bool fw_packs_upload(fw_packs *packs, fw_error *err);
+FW_MUST_USE bool fw_packs_upload(fw_packs *self, fw_error *err);
 /* The same at the end of a run, where it also deletes the release's packs that newer ones cover. */
-FW_MUST_USE bool fw_packs_publish(fw_packs *packs, fw_error *err);
+FW_MUST_USE bool fw_packs_publish(fw_packs *self, fw_error *err);
 
 /* A new array of the lists of units in the group's packs. docs/cache.md gives their form. */
-FW_MUST_USE json_t *fw_packs_unit_lists(fw_packs *packs, const char *kernel_group);
+FW_MUST_USE json_t *fw_packs_unit_lists(fw_packs *self, const char *kernel_group);
 /* A new object with a key for each member in the group's packs. */
-FW_MUST_USE json_t *fw_packs_kernels(fw_packs *packs, const char *kernel_group);
+FW_MUST_USE json_t *fw_packs_kernels(fw_packs *self, const char *kernel_group);
 /* Appends the path of each pack of the group with a kernel that is no key of `has`, and sets those
  * keys. */
-void fw_packs_select(fw_packs *packs, const char *kernel_group, json_t *has, fw_strings *paths);
+void fw_packs_select(fw_packs *self, const char *kernel_group, json_t *has, fw_strings *paths);
