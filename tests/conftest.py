@@ -77,6 +77,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if ROOT / "tests/system" in item.path.parents:
             item.add_marker("docker")
+        if "gitea" in item.fixturenames:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from support.engines import wait_until
 
+pytestmark = pytest.mark.slow
+
 LINES = {
     "fawheel doc": "doctor",
     "fawheel cache aud": "audit",

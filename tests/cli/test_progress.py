@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """add|job
 stage|0|prepare|installing \x1b[2Jtorch
 stage|0|prepare|installing ninja

@@ -26,6 +26,7 @@ def test_no_arguments_show_the_help_as_an_error(fawheel):
     assert (result.stdout, result.stderr) == ("", fawheel("help", code=0).stdout)
 
 
+@pytest.mark.slow
 def test_every_command_has_help_that_fits_and_examples_that_parse(fawheel):
     assert ["plan"] in commands(fawheel)
     for command in commands(fawheel):

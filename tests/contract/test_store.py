@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 
-@pytest.fixture(params=["github", "gitea"])
+@pytest.fixture(params=["github", pytest.param("gitea", marks=pytest.mark.slow)])
 def store(request, program):
     """`store("put", path)` gives the result of that call for the release v1."""
     server = request.getfixturevalue(request.param)

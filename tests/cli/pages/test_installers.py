@@ -11,6 +11,8 @@ import pytest
 from support import listings
 from support.wheels import pack_wheel
 
+pytestmark = pytest.mark.slow
+
 LABEL = "rocm72torch2.9triton"
 RIGHT = f"2.10.0+{LABEL}"
 

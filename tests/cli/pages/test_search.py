@@ -9,6 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from support import listings
 from support.listings import EVERY_KIND, MANYLINUX, TRITON, name, release, url
 
+pytestmark = pytest.mark.slow
+
 
 def collected(python="3.12.3", torch="2.9.1+cu128", cuda="12.8", rocm="N/A", glibc="2.35"):
     return f"""Collecting environment information...

@@ -119,6 +119,7 @@ def test_an_immutable_release_takes_only_what_it_has(upload, github, tmp_path):
     assert not github.changes()
 
 
+@pytest.mark.slow
 def test_the_limit_of_assets_counts_only_new_names(upload, github, tmp_path):
     wheels = make_wheels(tmp_path, 10)
     release = github.add_release("v1")

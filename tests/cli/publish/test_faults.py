@@ -245,6 +245,7 @@ def test_a_split_swap_is_undone_without_clobber(upload, github, wheel, old):
     assert github.files("v1")[wheel.name] == old.data
 
 
+@pytest.mark.slow
 def test_a_kill_after_any_request_of_a_replacement(upload, github, wheel, old):
     for step in itertools.count():
         github.releases.clear()
@@ -274,6 +275,7 @@ def test_random_faults_are_survived(upload, github, tmp_path, seed):
 
 
 @pytest.mark.parametrize("draft", [[], ["--draft"]])
+@pytest.mark.slow
 def test_writers_that_race_end_up_in_one_release(upload, github, tmp_path, draft):
     shared, *own = wheels = make_wheels(tmp_path, 5)
     together = threading.Barrier(len(own), timeout=60)

@@ -95,6 +95,7 @@ def test_records_that_cannot_be_read_are_not_overwritten(upload, github, wheels,
 @pytest.mark.parametrize(
     ("meeting", "parties"), [("list_assets", 3), ("rename_asset", 2), ("delete_asset", 2)]
 )
+@pytest.mark.slow
 def test_writers_that_race_lose_nothing(upload, github, wheels, meeting, parties):
     """Two meet at a change when the first stalls there, and the second takes over."""
     upload(wheels[0])
@@ -109,6 +110,7 @@ def add_others(release, count):
 
 
 @pytest.mark.parametrize("assets", [0, 300])
+@pytest.mark.slow
 def test_twenty_jobs_that_end_together_stay_under_the_hourly_limit(
     upload, github, tmp_path, assets
 ):
@@ -129,6 +131,7 @@ def test_twenty_jobs_that_end_together_stay_under_the_hourly_limit(
     assert recorded(github) == [wheel.name for wheel in wheels[::2]]
 
 
+@pytest.mark.slow
 def test_the_next_run_writes_what_a_killed_one_left_pending(upload, github, wheels):
     upload(wheels[0])
     upload.signal_at([wheels[1]], "upload", 1, faults.after)
@@ -188,6 +191,7 @@ def test_no_record_is_dropped_while_its_wheel_is_being_replaced(upload, github, 
     assert_complete(github, wheels[:2])
 
 
+@pytest.mark.slow
 def test_four_that_clobber_at_once_in_a_large_release(upload, github, tmp_path):
     wheels = [write_record(wheel) for wheel in make_wheels(tmp_path, 110)]
     upload("--no-verify", tmp_path)
@@ -223,6 +227,7 @@ def test_a_cut_copy_of_these_files_is_never_believed(upload, github, wheels, upl
     assert_complete(github, wheels[:2])
 
 
+@pytest.mark.slow
 def test_no_record_is_lost_to_a_kill_after_any_request(upload, github, wheels):
     upload(wheels[0])
     start = list(github.release("v1").assets)

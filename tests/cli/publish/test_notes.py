@@ -45,6 +45,7 @@ def test_the_notes_stay_under_the_limit(upload, github, wheel, own, rows):
     assert shown == rows if rows is not None else 0 < shown < 900 and "not fit" in release.body
 
 
+@pytest.mark.slow
 def test_writers_that_race_leave_every_wheel_listed(upload, github, tmp_path):
     wheels = make_wheels(tmp_path, 3)
     # The first writer stalls here until the second has taken over.

@@ -12,6 +12,8 @@ import pytest
 from support.github_server import GitHubServer
 from support.wheels import contents, make_wheel, make_wheels
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def on_gitea(fawheel, gitea):

@@ -104,6 +104,7 @@ def test_a_writer_that_loses_the_race_leaves_no_twin(upload, github, earlier, tm
 
 
 @pytest.mark.parametrize("twin", [None, "manylinux_2_28_x86_64"])
+@pytest.mark.slow
 def test_no_kill_leaves_files_of_two_builds(upload, github, earlier, tmp_path, twin):
     wheels = make_cell(tmp_path / "dist", twin=twin)
     for step in range(len(earlier) + len(wheels)):

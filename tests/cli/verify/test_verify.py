@@ -62,6 +62,7 @@ def test_repeated_and_unsafe_members(wheels, member, problem):
     assert problem in wheels.verdict(path)["problems"][0]
 
 
+@pytest.mark.slow
 def test_a_cut_zip_and_a_zip_past_the_limits(wheels):
     path = wheels.pack()
     path.write_bytes(path.read_bytes()[:-30])
@@ -162,6 +163,7 @@ def test_a_runpath_on_the_builder_is_reported(wheels):
     assert "/home/builder/lib" in warning
 
 
+@pytest.mark.slow
 def test_damaged_libraries_never_crash_the_check(wheels, fawheel):
     rng = random.Random(6)
     sound = [

@@ -54,6 +54,7 @@ def preprocess(root):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_a_hit_is_never_stale(tmp_path, seed):
     generator, stored, hits = random.Random(seed), [], 0
     for folder in FOLDERS:

@@ -37,17 +37,18 @@ def _refusal(selection: Selection, head_dim: str, dtype: str) -> str:
 def stubs(selection: Selection, missing: set[str]) -> str:
     """C++ for those of the symbols that were left out on purpose. Any other stays undefined,
     so that the import test finds it."""
-    names: dict[str, list[str]] = {}
+    code = "#include <stdexcept>\n"
+    first_with: dict[str, str] = {}
     for symbol in sorted(missing):
         for match in filter(None, (pattern.fullmatch(symbol) for pattern in _ENTRY_POINTS)):
             dtype = _DTYPES.get(match["dtype"], match["dtype"].lower())
-            if not selection.holds(f"{match['size']}/{dtype}"):
-                names.setdefault(_refusal(selection, match["size"], dtype), []).append(symbol)
-    code = "#include <stdexcept>\n"
-    for message, (first, *others) in names.items():
-        code += (
-            f'extern "C" void {first}() {{ throw std::runtime_error({json.dumps(message)}); }}\n'
-        )
-        # CK has thousands.
-        code += "".join(f'extern "C" [[gnu::alias("{first}")]] void {name}();\n' for name in others)
+            if selection.holds(f"{match['size']}/{dtype}"):
+                continue
+            message = json.dumps(_refusal(selection, match["size"], dtype))
+            first = first_with.setdefault(message, symbol)
+            # CK has thousands. CUDA's stay functions, so that its wheels keep their bytes.
+            if first != symbol and "fmha_" in symbol:
+                code += f'extern "C" [[gnu::alias("{first}")]] void {symbol}();\n'
+            else:
+                code += f'extern "C" void {symbol}() {{ throw std::runtime_error({message}); }}\n'
     return code

@@ -52,3 +52,9 @@ def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
     wanted = {name.replace("Li256E", "Li128E") for name in missing if "Bf16" in name}
     assert wanted
     assert "fmha" not in subset.stubs(SELECTION, wanted)
+
+
+def test_cudas_stubs_are_the_functions_of_the_first_release():
+    names = [f"_Z12run_mha_{way}_IN7cutlass6half_tELi64ELb0EEvv" for way in ("bwd", "fwd")]
+    lines = subset.stubs(SELECTION, set(names)).splitlines()[1:]
+    assert [line.partition("()")[0] for line in lines] == [f'extern "C" void {n}' for n in names]
