@@ -96,7 +96,10 @@ static json_t *pod(const fw_pod_task *task)
     FW_EACH (text, shape->tolerations)
         json_array_append_new(tolerations, toleration(*text));
     json_t *build = container(task, "build", build_script, build_resources(task));
-    json_object_set_new(build, "args", fw_json_strings(&task->execution->command));
+    FW_AUTO_STRINGS fw_strings words = {0};
+    FW_EACH (word, task->execution->command)
+        fw_strings_take(&words, fw_replace(*word, "$", "$$")); /* Which it reads as one $. */
+    json_object_set_new(build, "args", fw_json_strings(&words));
     json_t *files = container(task, "files", files_script,
                               json_pack("{s{ssss}s{ss}}", "requests", "cpu", "10m", "memory",
                                         "64Mi", "limits", "memory", "512Mi"));
