@@ -33,7 +33,9 @@ fw_packs *fw_packs_open(const fw_packs_options *options, fw_error *err)
     FW_AUTO(fw_packs_close) fw_packs *self = fw_alloc(sizeof *self);
     *self = (fw_packs){.options = *options,
                        .hold = -1,
-                       .release = {options->store, options->release, options->progress},
+                       .release = {.store = options->store,
+                                   .tag = options->release,
+                                   .progress = options->progress},
                        .release_lock = PTHREAD_MUTEX_INITIALIZER,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .packs = json_object(),

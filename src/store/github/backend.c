@@ -39,7 +39,7 @@ static fw_writer *open_writer(fw_store *store, const fw_writer_options *options,
                    .as_prerelease = options->aside,
                    .digests = json_object(),
                    .texts = json_object()},
-        .puts = {json_object()},
+        .puts = {.digests = json_object()},
     };
     if (options->shared_names)
         FW_EACH (name, *options->shared_names)
