@@ -11,7 +11,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Words that nobody can guess. A page defines each in italics, or links it, where it first uses it.
 TERMS = ["ABI probe", "binding", "bundle", "cache group", "cell", "class", "driver", "engine"]
 TERMS += ["facts", "kernel group", "pack", "record", "shard", "twin", "unit"]
-EXEMPT = ("glossary", "architecture", "performance", "platforms", "projects", "protocol")
+EXEMPT = ("glossary",)
 NEEDS_NOTHING = ("plan", "completion", "man")
 
 
