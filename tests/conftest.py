@@ -75,7 +75,7 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if ROOT / "tests/system" in item.path.parents:
+        if ROOT / "tests/system" in item.path.parents or "builder_image" in item.fixturenames:
             item.add_marker("docker")
         if "gitea" in item.fixturenames:
             item.add_marker("slow")

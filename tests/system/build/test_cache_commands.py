@@ -20,6 +20,7 @@ def group_of(sample, job):
     return re.search(r"cache group (\w+):", sample.log(job))[1]
 
 
+@pytest.mark.real
 def test_audit_finds_a_forged_entry_and_a_damaged_one_is_a_miss(sample):
     def audit(code):
         cell = sample.cell(*ONE_KERNEL)

@@ -75,6 +75,7 @@ def test_after_a_random_edit_the_cache_gives_what_a_compiler_gives(hidden, seed)
     assert wheels[0] == wheels[1], path
 
 
+@pytest.mark.real
 def test_what_a_wrapped_host_compiler_runs_is_in_the_key(sample):
     original = sample.files["setup.py"]
     wrapper = "printf '#!/bin/sh\\nexec g++ \"$@\"\\n' >/usr/bin/hostcxx; chmod +x /usr/bin/hostcxx"

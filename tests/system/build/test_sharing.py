@@ -3,6 +3,7 @@
 import json
 import uuid
 
+import pytest
 from support.sample import (
     BACKWARD_128,
     CUTLASS,
@@ -130,6 +131,7 @@ def test_a_failed_comparison_ends_sharing_loudly(sample):
     assert sample.call(job, "128, True") == "44"
 
 
+@pytest.mark.real
 def test_a_shard_and_an_audit_reach_every_extension(sample):
     sample.files["second/k.cu"] = "int second() { return 2; }\n"
     flags = f'{{"cxx": [], "nvcc": [*gpu_flags, "-DU{uuid.uuid4().hex}"]}}'

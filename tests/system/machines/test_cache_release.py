@@ -3,6 +3,7 @@
 import math
 import shutil
 
+import pytest
 from support.github_server import refusal
 from support.sample import ONE_KERNEL, compiled
 
@@ -16,6 +17,7 @@ def on_a_fresh_machine(sample, github, cache, *arguments, code=0):
     return sample.run(*options, *arguments, env=github.env, code=code)
 
 
+@pytest.mark.real
 def test_a_damaged_pack_is_compiled_again_and_mended(sample, github, new_cache):
     github.immutable_releases = True
     (first,) = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL).json()["jobs"]

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 
+import pytest
 from support.engines import running_engine, wait_until
 from support.relay import relay_unix
 from support.sample import ONE_KERNEL, compiled
@@ -42,6 +43,7 @@ def test_a_cold_group_is_sharded_and_gives_the_same_bytes(sample, new_engine):
     assert packs() == 0
 
 
+@pytest.mark.real
 def test_a_lost_engines_work_goes_to_the_other(sample, new_engine):
     with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
         relay = relay_unix(f"{folder}/api", running_engine().address.removeprefix("unix://"))
@@ -72,6 +74,7 @@ def test_ssh_reaches_an_engine_and_an_absent_one_is_left_out(sample, tmp_path):
     assert asked.endswith("-- ssh://me@builder.invalid:2222 docker system dial-stdio")
 
 
+@pytest.mark.real
 def test_only_the_kernels_asked_for_make_a_cache_warm(sample, new_engine):
     both = engines(new_engine(), new_engine())
     sample.run("--shard=1/1", *ONE_KERNEL, *both)
