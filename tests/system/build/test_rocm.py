@@ -180,7 +180,9 @@ def test_a_compilers_patch_is_applied_and_recorded_only_for_that_compiler(hip):
 def test_a_header_that_only_the_gpus_pass_reads_is_in_the_key(hip):
     hip.files[CK + "device.txt"] = "#define SCALE 2\n"
     chosen = '#ifdef __HIP_DEVICE_COMPILE__\n#define NAME "device.txt"\n#include NAME\n#else\n'
-    hip.edit(CK + "fmha.hpp", "namespace ck", chosen + "#define SCALE 0\n#endif\nnamespace ck")
+    hip.edit(
+        CK + "fmha.hpp", "// Each returns", chosen + "#define SCALE 0\n#endif\n// Each returns"
+    )
     hip.edit(CK + "fmha.hpp", "HeadDim * sinf", "SCALE * sinf")
     first = hip.job(*GFX90A)
     hip.edit(CK + "device.txt", "2", "3")
