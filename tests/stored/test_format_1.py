@@ -9,6 +9,7 @@ import json
 import tarfile
 from pathlib import Path
 
+import pytest
 from driver.cache import maintenance, packs
 from driver.cache.group import CacheGroup, read_manifest
 from driver.cache.layout import KERNELS, Cache
@@ -26,6 +27,7 @@ ENTRY = f"{KEY}.{MAKER}.{hashlib.sha256(OBJECT).hexdigest()}.o"
 INGREDIENTS = {"flags": "-O3"}
 
 
+@pytest.mark.docker
 def test_a_record_in_the_output_folder_still_stands_for_its_cell(fawheel):
     (fawheel.cwd / "matrix.json").write_text(MATRIX)
     dist = fawheel.cwd / "dist"
