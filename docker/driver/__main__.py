@@ -83,6 +83,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
             budget,
             options.audit,
             options.gpu_test,
+            not options.no_sampling,
         )
         context.shard = options.shard and Shard(options.shard[0], options.shard[1], options.also)
         import_sent_packs(kernel_cache, sorted(BUNDLE.glob("packs/*")))
@@ -95,7 +96,8 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
             process.stop_all()
             budget.close()
             for group, entries in list(kernel_cache.added.items()) if options.ship else ():
-                outgoing_packs.write(group, list(entries), options.out)
+                if group.parent.name == KERNELS:
+                    outgoing_packs.write(group, list(entries), options.out)
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
             if options.keep_failed:  # If all went well, the folder goes with the container.

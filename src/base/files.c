@@ -173,16 +173,19 @@ void fw_tree_remove(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-char *fw_cache_folder(const char *name, fw_error *err)
+char *fw_cache_path(const char *name)
 {
     const char *cache = fw_getenv("XDG_CACHE_HOME");
     const char *home = fw_getenv("HOME");
-    FW_AUTO_FREE char *path = NULL;
     if (cache && cache[0] == '/') /* The XDG specification voids a relative path. */
-        path = fw_format("%s/fawheel/%s", cache, name);
-    else if (home)
-        path = fw_format("%s/.cache/fawheel/%s", home, name);
-    else
+        return fw_format("%s/fawheel/%s", cache, name);
+    return home ? fw_format("%s/.cache/fawheel/%s", home, name) : NULL;
+}
+
+char *fw_cache_folder(const char *name, fw_error *err)
+{
+    FW_AUTO_FREE char *path = fw_cache_path(name);
+    if (!path)
         fw_fail(err, FW_ERROR_FAILED, "neither XDG_CACHE_HOME nor HOME is set");
     if (path && fw_folder_make(path, err))
         return FW_STEAL(path);

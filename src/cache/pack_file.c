@@ -77,12 +77,13 @@ char *fw_pack_read(const char *path, const char *kernel_group, json_t *members, 
     while (group && json_object_size(members) < MOST_ENTRIES &&
            (found = fw_archive_next(archive, &member, err)) > 0) {
         FW_AUTO_FREE char *name = fw_format("%s/%s", group, member.name);
-        count += fw_pack_is_object(name) && !json_object_get(members, name);
+        bool is_entry = fw_pack_is_object(name) || fw_ends_with(name, ".step");
+        count += is_entry && !json_object_get(members, name);
         json_object_set_new(members, name, json_true());
     }
     if (found < 0)
         return NULL;
-    if (!count || count != fw_json_integer(header, "entries")) {
+    if (!count || count - fw_json_integer(header, "entries") != fw_json_integer(header, "steps")) {
         fw_fail(err, FW_ERROR_FAILED, "it does not hold the kernels that it lists");
         return NULL;
     }

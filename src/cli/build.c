@@ -8,6 +8,7 @@
 #include "actions.h"
 #include "engines.h"
 #include "fawheel/base/units.h"
+#include "paces.h"
 #include "pinning.h"
 #include "planning.h"
 #include "repository.h"
@@ -85,6 +86,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     options->cancel = call->cancel;
     options->out = fw_args_flag(args, "out") ? fw_args_string(args, "out") : "dist";
     options->driver.no_cache = fw_args_flag(args, "no-cache");
+    options->driver.no_sampling = fw_args_flag(args, "no-sampling");
     options->force |= fw_args_flag(args, "force");
     options->fail_fast = fw_args_flag(args, "fail-fast");
     options->emulate = fw_args_flag(args, "emulate");
@@ -132,6 +134,7 @@ bool fw_build_run(const fw_call *call, fw_run_options options, fw_build_report *
     run.progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
     bool ran = fw_run(plan, &run, &outcomes, err);
     fw_progress_free(&run.progress);
+    fw_paces_learn(&outcomes);
     return ran && report(plan, &outcomes, &run, call, err);
 }
 
@@ -155,6 +158,7 @@ static const fw_option_group build_options = {
         {"emulate", .help = "Run cells for another CPU under the engine's emulation"},
         {"gpu-test", .help = "Give each job a GPU, and compare attention with a reference"},
         {"no-cache", .help = "Compile every kernel, and store none"},
+        {"no-sampling", .help = "Reuse nothing on the evidence of a compared sample"},
         {"cache-limit", "SIZE",
          .help = "Evict what was used longest ago past this (default: 100G)"},
         {0},

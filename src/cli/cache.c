@@ -60,7 +60,7 @@ static bool run_size(const fw_call *call, fw_error *err)
     const json_t *kinds = json_object_get(result, "kinds");
     if (call->document) {
         json_t *sizes = json_object();
-        fw_cache_copy_counts(sizes, kinds, "kernels packages downloads notes");
+        fw_cache_copy_counts(sizes, kinds, "kernels bindings packages downloads notes");
         fw_cache_copy_counts(call->document, result, "bytes groups kernels");
         json_object_update_new(call->document,
                                json_pack("{sosIsI}", "kinds", sizes, "source_bytes",
@@ -73,6 +73,8 @@ static bool run_size(const fw_call *call, fw_error *err)
                                           groups, fw_plural(groups));
     FW_AUTO_TABLE fw_table table = {.alignment = "lrl"};
     add_size(&table, "kernels", fw_json_integer(kinds, "kernels"), counts);
+    add_size(&table, "bindings", fw_json_integer(kinds, "bindings"),
+             "each for one Python and torch");
     add_size(&table, "packages", fw_json_integer(kinds, "packages"), "torch, toolkits and tools");
     add_size(&table, "downloads", fw_json_integer(kinds, "downloads"), "beyond those packages");
     add_size(&table, "total", fw_json_integer(result, "bytes"), "on the engine");
@@ -133,9 +135,10 @@ static bool run_export(const fw_call *call, fw_error *err)
         return true;
     }
     FW_EACH_ITEM (pack, packs) {
-        int kernels = (int)fw_json_integer(pack, "kernels");
-        printf("%s/%s (%d kernel%s)\n", out, fw_json_string(pack, "name"), kernels,
-               fw_plural(kernels));
+        int steps = (int)fw_json_integer(pack, "steps");
+        int count = steps ? steps : (int)fw_json_integer(pack, "kernels");
+        printf("%s/%s (%d %s%s)\n", out, fw_json_string(pack, "name"), count,
+               steps ? "step" : "kernel", fw_plural(count));
     }
     if (!json_array_size(packs))
         fw_cli_note(call, "the cache holds no kernel");
@@ -182,7 +185,10 @@ static bool run_import(const fw_call *call, fw_error *err)
         if (problem)
             fw_cli_warn(call, "%s: %s", paths.items[i], problem);
         int added = (int)fw_json_integer(pack, "added");
-        if (!call->document)
+        int steps = (int)fw_json_integer(pack, "steps");
+        if (!call->document && steps)
+            printf("%s: %d step%s\n", paths.items[i], steps, fw_plural(steps));
+        else if (!call->document)
             printf("%s: %d kernel%s added, %d already there\n", paths.items[i], added,
                    fw_plural(added), (int)fw_json_integer(pack, "present"));
     }

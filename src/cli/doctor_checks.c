@@ -2,6 +2,7 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/plan/step_costs.h"
 #include "fawheel/publish/publisher.h"
 
 #define LEAST_OWN_DISK (2 * FW_GIB)
@@ -14,11 +15,12 @@ static void find_failure(fw_findings *findings, const char *check, const fw_erro
 static void check_memory(const fw_executor *executor, fw_findings *findings)
 {
     fw_resources budget = fw_executor_budget(executor);
-    int compilers = fw_budget_parallelism(budget, (fw_parallelism){0}).max_jobs;
+    int64_t peak = fw_usual_peak();
+    int compilers = fw_budget_parallelism(budget, peak, (fw_parallelism){0}).max_jobs;
     const char *where = executor->sized_by_address ? "raise memory= in the engine's address"
                                                    : "give the engine more memory";
     fw_label size = fw_size_label(executor->size.memory);
-    if (budget.memory < FW_THREAD_MEMORY) {
+    if (budget.memory < peak) {
         fw_error_hint(fw_findings_add(findings, "memory", FW_HEALTH_WARNING,
                                       "%s is too little for the largest kernels", size.text),
                       "%s, at least 8 GiB; or build with --disable backward", where);
@@ -29,7 +31,8 @@ static void check_memory(const fw_executor *executor, fw_findings *findings)
                                       "%s holds %d of the largest compilers, for %d CPU%s",
                                       size.text, compilers, budget.cpus, fw_plural(budget.cpus));
     if (idle)
-        fw_error_hint(words, "to keep all CPUs busy, %s: 6.3 GB for each", where);
+        fw_error_hint(words, "to keep all CPUs busy, %s: %s for each", where,
+                      fw_size_label(peak).text);
 }
 
 void fw_check_executor(fw_executor *executor, fw_findings *findings, const fw_cancel *cancel)

@@ -8,6 +8,7 @@
 #include "fawheel/host/host.h"
 #include "fawheel/run/source_version.h"
 #include "host_options.h"
+#include "paces.h"
 
 #define MOST_CPUS 65536
 #define LEAST_MEMORY (64 * FW_MIB) /* Anything less is a number that lost its unit. */
@@ -66,6 +67,7 @@ bool fw_planning_read(fw_planning *planning, const fw_args *args, fw_error *err)
     copy_list(args, "only", &planning->options.only);
     copy_list(args, "skip", &planning->options.skip);
     copy_list(args, "section", &planning->options.sections);
+    planning->options.paces = fw_paces_load();
     if (!read_cap(args, &planning->cap, err))
         return false;
     planning->matrix = read_matrix(args, err);

@@ -27,10 +27,10 @@ fw_resources fw_budget(fw_resources engine, fw_resources cap)
 
 /* nvcc's threads only split a unit by target, and idle through its serial phases. More units at
  * a time keep every core busy, so all of the budget goes to those. */
-fw_parallelism fw_budget_parallelism(fw_resources budget, fw_parallelism forced)
+fw_parallelism fw_budget_parallelism(fw_resources budget, int64_t peak, fw_parallelism forced)
 {
     int threads = forced.nvcc_threads ? forced.nvcc_threads : 1;
-    int64_t slots = least(budget.cpus, budget.memory / FW_THREAD_MEMORY);
+    int64_t slots = least(budget.cpus, budget.memory / peak);
     int jobs = forced.max_jobs ? forced.max_jobs : (int)most(slots / threads, 1);
     return (fw_parallelism){jobs, threads};
 }

@@ -1,6 +1,28 @@
 #include "cost.h"
 
+#include <math.h>
+
+#include "fawheel/base/units.h"
+
 #define EVERY_KERNEL "*"
+#define USUAL_WHEEL_SECONDS 60
+
+/* On disk. Further Pythons share the toolkit's libraries with the first. */
+#define CUDA_TORCH_BYTES (6 * FW_GIB)
+#define ROCM_TORCH_BYTES (16 * FW_GIB)
+#define TORCH_ITSELF_BYTES (2 * FW_GIB)
+#define TOOLKIT_BYTES (2 * FW_GIB)
+#define CACHE_BYTES_PER_TARGET (6 * FW_MIB) /* Of a unit: its part of the object, and its steps. \
+                                             */
+#define WHEEL_BYTES_PER_TARGET (2 * FW_MIB) /* In a wheel and its twin. */
+
+/* The work of a plan, as the driver's resources/costs.py adds it up for the time left. */
+typedef struct {
+    fw_resources budget;
+    double cpu_seconds;
+    double by_memory; /* The seconds of steps of which too few fit to keep all cores busy. */
+    double longest;   /* One unit's chain of steps. */
+} work;
 
 /* `parts` maps each head dimension and dtype that the group needs to its number of units. */
 static void add_parts(json_t *parts, const fw_job *job)
@@ -21,28 +43,115 @@ static int64_t count_units(json_t *parts)
     if (json_object_get(parts, EVERY_KERNEL))
         return fw_json_integer(parts, EVERY_KERNEL);
     int64_t units = 0;
-    for (void *at = json_object_iter(parts); at; at = json_object_iter_next(parts, at))
-        units += json_integer_value(json_object_iter_value(at));
+    FW_EACH_MEMBER (name, count, parts)
+        units += json_integer_value(count);
     return units;
+}
+
+static void add_kind(work *sum, const json_t *kind, double units, double pace)
+{
+    double chain = 0;
+    FW_EACH_MEMBER (name, step, json_object_get(kind, "steps")) {
+        double each = fw_json_number(step, "seconds") * pace;
+        double runs = fw_json_number(step, "runs");
+        /* Where some targets are derived, the first unit of the kind runs them all. */
+        double seconds = each * (runs * units + fw_json_number(step, "count") - runs);
+        int64_t memory = fw_json_integer(step, "mib") * FW_MIB;
+        int64_t fitting = sum->budget.memory / memory;
+        sum->cpu_seconds += seconds;
+        if (sum->budget.memory && fitting < sum->budget.cpus)
+            sum->by_memory += seconds / fmax((double)fitting, 1);
+        chain += runs > 0 ? each : 0;
+    }
+    sum->longest = fmax(sum->longest, chain);
+}
+
+static double plain_unit_seconds(const json_t *costs)
+{
+    double seconds = 0;
+    FW_EACH_ITEM (kind, costs) {
+        const json_t *whole = json_object_get(json_object_get(kind, "steps"), "whole");
+        seconds += fw_json_number(kind, "plain_share") * fw_json_number(whole, "seconds");
+    }
+    return seconds;
+}
+
+static double pace_of(const fw_plan *plan, const fw_job *job, bool *learned)
+{
+    FW_AUTO_FREE char *name = fw_job_pace_name(job);
+    double pace = fw_json_number(plan->paces, name);
+    *learned |= pace > 0;
+    return pace > 0 ? pace : 1;
+}
+
+static double wheel_seconds(const fw_job *job)
+{
+    const json_t *known = json_object_get(job->project->kernels, "wheel_seconds");
+    double seconds = fw_json_number(known, fw_backend_name(job->backend));
+    return seconds > 0 ? seconds : USUAL_WHEEL_SECONDS;
+}
+
+/* The bytes of what no job in `seen` has installed. */
+static int64_t package_bytes(const fw_job *job, json_t *seen)
+{
+    bool is_cuda = job->backend == FW_BACKEND_CUDA;
+    const struct {
+        bool by_torch, by_python;
+        int64_t bytes;
+    } parts[] = {
+        {false, false, is_cuda ? TOOLKIT_BYTES : 0},
+        {true, false, is_cuda ? CUDA_TORCH_BYTES - TORCH_ITSELF_BYTES : 0},
+        {true, true, is_cuda ? TORCH_ITSELF_BYTES : ROCM_TORCH_BYTES},
+    };
+    int64_t bytes = 0;
+    for (size_t i = 0; i < FW_COUNT(parts); i++) {
+        FW_AUTO_FREE char *name =
+            fw_format("%s %s %s %s", job->platform, job->toolkit,
+                      parts[i].by_torch ? job->torch : "", parts[i].by_python ? job->python : "");
+        bytes += json_object_get(seen, name) ? 0 : parts[i].bytes;
+        json_object_set_new(seen, name, json_true());
+    }
+    return bytes;
 }
 
 fw_plan_cost fw_plan_estimate(const fw_plan *plan)
 {
     fw_plan_cost cost = {0};
+    work sum = {.budget = plan->budget};
     FW_AUTO_JSON json_t *groups = json_object();
+    FW_AUTO_JSON json_t *installed = json_object();
     FW_EACH (job, plan->jobs) {
+        double pace = pace_of(plan, job, &cost.learned);
+        sum.cpu_seconds += wheel_seconds(job) * pace;
+        cost.plain_cpu_seconds +=
+            (wheel_seconds(job) + job->units * plain_unit_seconds(job->costs)) * pace;
+        cost.plain_units += job->units;
+        cost.disk += package_bytes(job, installed) +
+                     (int64_t)job->archs.count * job->units * WHEEL_BYTES_PER_TARGET;
         if (job->backend == FW_BACKEND_TRITON)
             continue;
         if (!json_object_get(groups, job->kernel_group))
             json_object_set_new(groups, job->kernel_group, json_object());
         add_parts(json_object_get(groups, job->kernel_group), job);
-        cost.plain_units += job->units;
     }
-    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
-        int64_t units = count_units(json_object_iter_value(at));
+    FW_EACH (job, plan->jobs) {
+        json_t *parts = json_object_get(groups, job->kernel_group);
+        if (!parts)
+            continue;
+        int64_t units = count_units(parts);
+        json_object_del(groups, job->kernel_group);
         cost.kernel_groups++;
         cost.uncounted_groups += !units;
         cost.units += units;
+        cost.disk += (int64_t)job->archs.count * units * CACHE_BYTES_PER_TARGET;
+        FW_EACH_ITEM (kind, job->costs) {
+            double share = fw_json_number(kind, "share");
+            if (units && share > 0)
+                add_kind(&sum, kind, share * (double)units, pace_of(plan, job, &cost.learned));
+        }
     }
+    cost.cpu_seconds = sum.cpu_seconds;
+    cost.seconds =
+        fmax(sum.cpu_seconds / fmax(plan->budget.cpus, 1), fmax(sum.by_memory, sum.longest));
     return cost;
 }

@@ -20,6 +20,11 @@ const char *fw_job_image_platform(const fw_job *job)
     return fw_equal(job->platform, "windows_x86_64") ? "win_amd64" : job->platform;
 }
 
+char *fw_job_pace_name(const fw_job *job)
+{
+    return fw_format("%s %s", job->project->name, fw_backend_name(job->backend));
+}
+
 json_t *fw_job_document(const fw_job *job)
 {
     const struct {
@@ -91,6 +96,7 @@ void fw_job_clear(fw_job *job)
     json_decref(job->user_env);
     json_decref(job->patches);
     json_decref(job->group_basis);
+    json_decref(job->costs);
     json_decref(job->compiler_patches);
     *job = (fw_job){0};
 }

@@ -1,5 +1,6 @@
 /* Fewer kernels and features: `head-dims`, `dtypes` and `disable`, by each backend's means. */
 #include "fawheel/matrix/version.h"
+#include "fawheel/plan/step_costs.h"
 #include "steps.h"
 
 static bool chosen_by(const fw_partial_job *partial, const char *way)
@@ -155,6 +156,22 @@ static void disable(fw_partial_job *partial, const char *feature)
     }
 }
 
+static void choose_costs(fw_partial_job *partial, const fw_strings *disabled)
+{
+    fw_job *job = &partial->job;
+    /* Where switches choose the targets, each unit is for one of them. */
+    bool apart = fw_equal(fw_json_string(partial->rules, "archs_by"), "switches");
+    const fw_strings none = {0};
+    fw_cost_basis basis = {job->project, job->backend, apart ? &none : &job->archs, disabled};
+    FW_AUTO_FREE char *targets = fw_strings_join(basis.targets, ",");
+    FW_AUTO_FREE char *features = fw_strings_join(disabled, ",");
+    FW_AUTO_FREE char *key =
+        fw_format("costs %p %d %s %s", (void *)job->project, job->backend, targets, features);
+    if (!json_object_get(partial->shared, key))
+        json_object_set_new(partial->shared, key, fw_step_costs(basis));
+    job->costs = json_incref(json_object_get(partial->shared, key));
+}
+
 bool fw_choose_kernels(fw_partial_job *partial)
 {
     FW_AUTO(clear_division) division dims = {0};
@@ -171,5 +188,6 @@ bool fw_choose_kernels(fw_partial_job *partial)
         return false;
     FW_EACH (feature, features.named)
         disable(partial, *feature);
+    choose_costs(partial, &features.named);
     return true;
 }

@@ -6,4 +6,5 @@ void fw_plan_options_clear(fw_plan_options *options)
                            &options->rocm_archs, &options->native_cuda, &options->native_rocm};
     for (size_t i = 0; i < FW_COUNT(lists); i++)
         fw_strings_clear(lists[i]);
+    fw_json_release(&options->paces);
 }

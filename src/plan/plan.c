@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fawheel/matrix/version.h"
+#include "fawheel/plan/step_costs.h"
 #include "select.h"
 #include "steps.h"
 
@@ -185,7 +186,7 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
     fw_plan *plan = fw_alloc(sizeof *plan);
     plan->cells = selection.count;
     plan->budget = options->budget;
-    plan->parallelism = fw_budget_parallelism(options->budget, options->forced);
+    plan->paces = json_incref(options->paces);
 
     FW_AUTO(clear_planner)
     planner p = {.plan = plan,
@@ -203,6 +204,12 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
         *FW_APPEND(plan->refused) = (fw_refusal){id, FW_STEAL(partial.refusal)};
     }
     collect_remarks(&p);
+    plan->peak = plan->jobs.count ? 0 : fw_usual_peak();
+    FW_EACH (job, plan->jobs) {
+        int64_t peak = fw_step_costs_peak(job->costs);
+        plan->peak = peak > plan->peak ? peak : plan->peak;
+    }
+    plan->parallelism = fw_budget_parallelism(options->budget, plan->peak, options->forced);
     return plan;
 }
 
@@ -236,6 +243,7 @@ void fw_plan_free(fw_plan *plan)
     free(plan->jobs.items);
     free(plan->refused.items);
     json_decref(plan->published);
+    json_decref(plan->paces);
     fw_strings_clear(&plan->warnings);
     fw_strings_clear(&plan->notices);
     free(plan);

@@ -48,16 +48,22 @@ json_t *fw_plan_document(const fw_plan *plan, const json_t *pins)
         json_array_append_new(refused, json_pack("{ssso}", "id", refusal->id, "reason",
                                                  fw_json_text(refusal->reason)));
     fw_plan_cost cost = fw_plan_estimate(plan);
+    json_t *forecast =
+        json_pack("{sI sI sI sI sI sI sb}", "seconds", (json_int_t)cost.seconds, "cpu_seconds",
+                  (json_int_t)cost.cpu_seconds, "plain_cpu_seconds",
+                  (json_int_t)cost.plain_cpu_seconds, "step_memory", (json_int_t)plan->peak,
+                  "all_cores_memory", (json_int_t)plan->peak * plan->budget.cpus, "disk",
+                  (json_int_t)cost.disk, "learned", cost.learned);
     json_t *published = plan->published ? json_incref(plan->published) : json_array();
-    return json_pack("{si sI so so so so so s{si sI si si} s{sI sI sI sI}}", "schema", 1, "cells",
-                     (json_int_t)plan->cells, "jobs", jobs, "refused", refused, "published",
-                     published, "warnings", fw_json_strings(&plan->warnings), "notices",
-                     fw_json_strings(&plan->notices), "budget", "cpus", plan->budget.cpus, "memory",
-                     (json_int_t)plan->budget.memory, "max_jobs", plan->parallelism.max_jobs,
-                     "nvcc_threads", plan->parallelism.nvcc_threads, "cost", "kernel_groups",
-                     (json_int_t)cost.kernel_groups, "uncounted_groups",
+    return json_pack("{si sI so so so so so s{si sI si si} s{sI sI sI sI} so}", "schema", 1,
+                     "cells", (json_int_t)plan->cells, "jobs", jobs, "refused", refused,
+                     "published", published, "warnings", fw_json_strings(&plan->warnings),
+                     "notices", fw_json_strings(&plan->notices), "budget", "cpus",
+                     plan->budget.cpus, "memory", (json_int_t)plan->budget.memory, "max_jobs",
+                     plan->parallelism.max_jobs, "nvcc_threads", plan->parallelism.nvcc_threads,
+                     "cost", "kernel_groups", (json_int_t)cost.kernel_groups, "uncounted_groups",
                      (json_int_t)cost.uncounted_groups, "units", (json_int_t)cost.units,
-                     "plain_units", (json_int_t)cost.plain_units);
+                     "plain_units", (json_int_t)cost.plain_units, "forecast", forecast);
 }
 
 /* Appends `heading` and then `text`, broken at spaces and indented by the heading's width. */
@@ -132,6 +138,22 @@ static void add_group(const fw_plan *plan, const json_t *indexes, fw_text *out)
     fw_text_add(out, "\n");
 }
 
+static void add_forecast(const fw_plan *plan, fw_plan_cost cost, fw_text *out)
+{
+    FW_AUTO_FREE char *time = fw_format(
+        "%s %s: %s of CPU time, where plain builds take %s. %s",
+        cost.uncounted_groups ? "more than" : "about", fw_duration_label(cost.seconds).text,
+        fw_duration_label(cost.cpu_seconds).text, fw_duration_label(cost.plain_cpu_seconds).text,
+        cost.learned ? "This follows your earlier builds."
+                     : "Your machine may differ, which its first build will show.");
+    add_paragraph(out, "  time    ", time);
+    FW_AUTO_FREE char *memory = fw_format(
+        "up to %s for one compiler; with %s, no core waits for memory",
+        fw_size_label(plan->peak).text, fw_size_label(plan->peak * plan->budget.cpus).text);
+    add_paragraph(out, "  memory  ", memory);
+    fw_text_printf(out, "  disk    about %s, besides images\n", fw_size_label(cost.disk).text);
+}
+
 static void add_summary(const fw_plan *plan, fw_text *out)
 {
     size_t published = json_array_size(plan->published);
@@ -157,6 +179,7 @@ static void add_summary(const fw_plan *plan, fw_text *out)
     fw_text_printf(out, "MAX_JOBS=%d NVCC_THREADS=%d, for a budget of %d CPU%s and %s.\n",
                    plan->parallelism.max_jobs, plan->parallelism.nvcc_threads, plan->budget.cpus,
                    fw_plural((uint64_t)plan->budget.cpus), fw_size_label(plan->budget.memory).text);
+    add_forecast(plan, cost, out);
 }
 
 void fw_plan_render_table(const fw_plan *plan, const json_t *pins, fw_text *out)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "fawheel/matrix/patch.h"
+#include "fawheel/plan/step_costs.h"
 #include "fingerprint.h"
 #include "steps.h"
 
@@ -67,19 +68,19 @@ static void set_parallelism(fw_partial_job *partial)
     const json_t *env = partial->job.user_env;
     fw_parallelism forced = {forced_count(env, "MAX_JOBS", options->forced.max_jobs),
                              forced_count(env, "NVCC_THREADS", options->forced.nvcc_threads)};
-    fw_parallelism chosen = fw_budget_parallelism(options->budget, forced);
+    int64_t peak = fw_step_costs_peak(partial->job.costs);
+    fw_parallelism chosen = fw_budget_parallelism(options->budget, peak, forced);
     FW_AUTO_FREE char *jobs = fw_format("%d", chosen.max_jobs);
     FW_AUTO_FREE char *threads = fw_format("%d", chosen.nvcc_threads);
     fw_partial_set_env(partial, "MAX_JOBS", jobs);
     fw_partial_set_env(partial, "NVCC_THREADS", threads);
 
     int64_t total = (int64_t)chosen.max_jobs * chosen.nvcc_threads;
-    if (options->budget.memory && partial->job.module &&
-        total * FW_THREAD_MEMORY > options->budget.memory)
+    if (options->budget.memory && partial->job.module && total * peak > options->budget.memory)
         fw_warn(partial,
                 "MAX_JOBS=%s with NVCC_THREADS=%s may run out of memory: a thread takes up "
                 "to %.1f GB, and the budget is %.1f GB",
-                jobs, threads, FW_THREAD_MEMORY / 1e9, (double)options->budget.memory / 1e9);
+                jobs, threads, (double)peak / 1e9, (double)options->budget.memory / 1e9);
 }
 
 /* Without the label, which the job has anyway, most jobs have the same variables. */

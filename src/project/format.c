@@ -156,14 +156,31 @@ static const field switches[] = {
     {0},
 };
 
+static const field compiled_backends[] = {{.name = "cuda"}, {.name = "ck"}, {0}};
+
 static const field cost[] = {
-    {"part", TEXT, ONE, NULL}, {"seconds", NUMBER, ONE, NULL}, {"mib", NUMBER, ONE, NULL}, {0}};
+    {"part", TEXT, ONE, NULL},
+    {"backend", CHOICE, ONE, compiled_backends},
+    {"per_mille", NUMBER, ONE, NULL},
+    {"plain_per_mille", NUMBER, ONE, NULL},
+    {"seconds", NUMBER, ONE, NULL},
+    {"mib", NUMBER, ONE, NULL},
+    {"ptxas", NUMBER, ONE, NULL},
+    {"host", NUMBER, ONE, NULL},
+    {0},
+};
 
 static const field kernels[] = {
     {"patterns", TEXT, LIST, NULL},
     {"compared", TEXT, ONE, NULL},
     {"costs", RECORD, LIST, cost},
     {"percent", NUMBER, BY_NAME, NULL},
+    {"percent_for", NUMBER, BY_NAME, NULL},
+    {"percent_without", NUMBER, BY_NAME, NULL},
+    {"wheel_seconds", NUMBER, BY_NAME, NULL},
+    {"sampling", FLAG, ONE, NULL},
+    {"libraries", TEXT, LIST, NULL},
+    {"ptx_of", TEXT, BY_NAME, NULL},
     {0},
 };
 

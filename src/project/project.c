@@ -114,6 +114,7 @@ static void fill_fields(fw_project *project)
     project->reserved = json_object_get(file, "reserved_variables");
     project->patches = json_object_get(file, "patches");
     project->arch_patch = json_object_get(file, "arch_patch");
+    project->kernels = json_object_get(file, "kernels");
     project->index = json_object_get(file, "index");
 
     json_t *checks = json_object();

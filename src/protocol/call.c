@@ -34,6 +34,8 @@ static fw_strings command_for(const fw_executor *executor, const fw_driver_optio
     fw_strings_take(&command, fw_format("--cache-limit=%" PRId64, options->cache_limit));
     if (options->no_cache)
         fw_strings_add(&command, "--no-cache");
+    if (options->no_sampling)
+        fw_strings_add(&command, "--no-sampling");
     if (options->gpu_test)
         fw_strings_add(&command, "--gpu-test");
     if (options->audit)

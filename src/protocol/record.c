@@ -90,6 +90,7 @@ fw_record_report fw_record_read_report(const json_t *record)
         .hits = (int)fw_json_integer(kernels, "hits"),
         .misses = json_object_get(kernels, "misses"),
         .uncached = json_object_get(kernels, "uncached"),
+        .pace = fw_json_number(record, "pace"),
         .twin_error = fw_json_string(record, "twin_error"),
         .gpu_tested = json_object_get(record, "gpu_test") != NULL,
         .audited = audit != NULL,

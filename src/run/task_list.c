@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "fawheel/cache/missing_kernels.h"
+#include "fawheel/plan/step_costs.h"
 
 void fw_task_list_clear(fw_task_list *list)
 {
@@ -18,7 +19,9 @@ static void add_machines(fw_scheduler *scheduler, const fw_task_context *context
     for (size_t i = 0; i < context->options->executors.count; i++) {
         const fw_executor *executor = context->options->executors.items[i];
         fw_resources budget = fw_executor_budget(executor);
-        int cpus = fw_budget_parallelism(budget, (fw_parallelism){.nvcc_threads = 1}).max_jobs;
+        int cpus =
+            fw_budget_parallelism(budget, fw_usual_peak(), (fw_parallelism){.nvcc_threads = 1})
+                .max_jobs;
         /* Containers share a budget through their cache, so without one each needs a machine. */
         for (int machine = 0; machine < executor->machines; machine++)
             *FW_APPEND(scheduler->machines) =

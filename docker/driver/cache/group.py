@@ -7,6 +7,7 @@ files, and if the entries of a comparison are lost, it is made again.
 
 SHA256.inputs is a list of what a compiler read, and the empty KEY.SHA256.checked says that the key
 covers that list. An entry without one is from release 0.1.0, and is checked before it is used.
+The empty KEY.SHA256.sampled says that the object with this hash rests on a compared sample.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterable
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -27,13 +29,16 @@ MANIFEST = "group.json"
 NAME_PART = 12  # A key begins with this many digits that depend only on the unit's path.
 INPUTS_NAME = re.compile(r"([0-9a-f]{64})\.inputs")
 CHECK_NAME = re.compile(r"([0-9a-f]{44})\.([0-9a-f]{64})\.checked")
-_ENTRY_NAME = re.compile(r"([0-9a-f]{44})\.([0-9a-f]{32})\.([0-9a-f]{64})\.o")
+SAMPLED_NAME = re.compile(r"[0-9a-f]{44}\.[0-9a-f]{64}\.sampled")
+OBJECT, STEP = "o", "step"
+_ENTRY_NAME = re.compile(r"([0-9a-f]{44})\.([0-9a-f]{32})\.([0-9a-f]{64})\.(o|step)")
 
 
 class Entry(NamedTuple):
     key: str
     maker: str
     digest: str
+    suffix: str = OBJECT
 
     @staticmethod
     def parse(name: str) -> Entry | None:
@@ -42,11 +47,30 @@ class Entry(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.key}.{self.maker}.{self.digest}.o"
+        return f"{self.key}.{self.maker}.{self.digest}.{self.suffix}"
+
+    @property
+    def sampled_mark(self) -> str:
+        return f"{self.key}.{self.digest}.sampled"
 
 
 def entries_in(folder: Path) -> list[Entry]:
     return list(filter(None, map(Entry.parse, sorted(os.listdir(folder)))))
+
+
+def count_objects(entries: Iterable[Entry]) -> int:
+    return sum(entry.suffix == OBJECT for entry in entries)
+
+
+def read_checked(path: Path, digest: str) -> bytes | None:
+    """None if the file is gone or damaged."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.EIO):
+            raise
+        return None
+    return content if hashlib.sha256(content).hexdigest() == digest else None
 
 
 def read_manifest(folder: Path) -> dict[str, str]:
@@ -60,6 +84,12 @@ def read_manifest(folder: Path) -> dict[str, str]:
 def kernel_group_mark(folder: Path, name: str) -> Path:
     """Exists if a job of the plan's kernel group `name` has used the cache group."""
     return folder / "forecasts" / name
+
+
+def note_kernel_group(folder: Path, name: str) -> None:
+    mark = kernel_group_mark(folder, name)
+    mark.parent.mkdir(exist_ok=True)
+    mark.touch()
 
 
 def relate(entries: dict[str, list[Entry]], maker: str) -> tuple[set[str], set[str]]:
@@ -87,6 +117,7 @@ class CacheGroup:
         self.added = [] if added is None else added  # What other machines may lack.
         self.folder = folder
         self.maker = maker
+        self.takes_sampled = True
         self.entries: dict[str, list[Entry]] = {}
         self.alike, self.different = relate({}, maker)
         self._listed: set[str] = set()
@@ -113,11 +144,6 @@ class CacheGroup:
             document = json.dumps({"ingredients": ingredients}, sort_keys=True)
             write_atomically(self.folder / MANIFEST, document.encode())
 
-    def note_kernel_group(self, name: str) -> None:
-        mark = kernel_group_mark(self.folder, name)
-        mark.parent.mkdir(exist_ok=True)
-        mark.touch()
-
     def checks(self, key: str) -> list[tuple[str, bytes]]:
         """Every checked key of this key's unit, with the list that it covers."""
         found = sorted(self._checks.get(key[:NAME_PART], ()))
@@ -139,6 +165,7 @@ class CacheGroup:
         for key, digest in sorted(self._checks.get(entry.key[:NAME_PART], ())):
             if key == entry.key and self._read_inputs(digest):
                 names += [f"{digest}.inputs", f"{key}.{digest}.checked"]
+        names += [entry.sampled_mark] if self.is_sampled(entry) else []
         return [*names, entry.name]
 
     def _read_inputs(self, digest: str) -> bytes | None:
@@ -147,7 +174,12 @@ class CacheGroup:
         return self._inputs.get(digest)
 
     def usable(self, key: str) -> Entry | None:
-        return next((one for one in self.entries.get(key, ()) if one.maker in self.alike), None)
+        alike = (one for one in self.entries.get(key, ()) if one.maker in self.alike)
+        best = min(alike, key=self.is_sampled, default=None)
+        return best if best and (self.takes_sampled or not self.is_sampled(best)) else None
+
+    def is_sampled(self, entry: Entry) -> bool:
+        return entry.sampled_mark in self._listed
 
     def awaits_comparison(self, key: str) -> bool:
         """Whether the key is cached, but only by makers not yet compared with this one."""
@@ -164,20 +196,18 @@ class CacheGroup:
         return content
 
     def _read(self, name: str, digest: str) -> bytes | None:
-        try:
-            content = (self.folder / name).read_bytes()
-        except OSError as error:
-            if error.errno not in (errno.ENOENT, errno.EIO):
-                raise
-            return None
-        return content if hashlib.sha256(content).hexdigest() == digest else None
+        return read_checked(self.folder / name, digest)
 
     def remove(self, entry: Entry) -> None:
         (self.folder / entry.name).unlink(missing_ok=True)
         self.refresh()
 
-    def add(self, key: str, content: bytes, maker: str = "") -> Entry:
+    def add(self, key: str, content: bytes, maker: str = "", *, sampled: bool = False) -> Entry:
         entry = Entry(key, maker or self.maker, hashlib.sha256(content).hexdigest())
+        if not sampled:
+            (self.folder / entry.sampled_mark).unlink(missing_ok=True)
+        elif entry.digest not in {one.digest for one in self.entries.get(key, ())}:
+            (self.folder / entry.sampled_mark).touch()
         write_atomically(self.folder / entry.name, content)
         self.added.append(entry)
         return entry

@@ -8,13 +8,15 @@ from pathlib import Path
 from .. import system
 from ..system.locks import Lock
 from .group import CacheGroup, Entry
+from .step_store import StepStore
 
 FORMAT = 1
-KERNELS = "kernels"  # One item for each cache group.
+KERNELS = "kernels"  # One item for each cache group, and for each group of steps.
+BINDINGS = "bindings"  # Their steps, which serve only one cell and so are in no pack.
 PACKAGES = "packages"  # Installed Pythons, torches, toolkits and tools.
 DOWNLOADS = "downloads"  # uv's own cache; PACKAGES are hard links into it.
 NOTES = "notes"  # Timings and measurements of torch: small, and cheap to lose.
-KINDS = (KERNELS, PACKAGES, DOWNLOADS, NOTES)
+KINDS = (KERNELS, BINDINGS, PACKAGES, DOWNLOADS, NOTES)
 
 
 class Cache:
@@ -37,6 +39,10 @@ class Cache:
     def group(self, name: str, maker: str) -> CacheGroup:
         folder = self.use(KERNELS, name)
         return CacheGroup(folder, maker, self.added.setdefault(folder, []))
+
+    def steps(self, kind: str, name: str) -> StepStore:
+        folder = self.use(kind, name)
+        return StepStore(folder, self.added.setdefault(folder, []))
 
     def used(self, kind: str) -> list[Path]:
         return [item for item in self._in_use if item.parent.name == kind]

@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from ..system import hashing
-from .group import entries_in
-from .layout import DOWNLOADS, KERNELS, KINDS, PACKAGES, Cache
+from .group import OBJECT, entries_in
+from .layout import BINDINGS, DOWNLOADS, KERNELS, KINDS, PACKAGES, Cache
 
 
 def _file_sizes(item: Path) -> dict[int, int]:
@@ -35,7 +35,10 @@ def size(cache: Cache) -> dict[str, object]:
         for inodes in map(_file_sizes, cache.items(kind)):
             sizes[kind] += sum(length for inode, length in inodes.items() if inode not in seen)
             seen.update(inodes)
-    counts = [len({entry.key for entry in entries_in(group)}) for group in cache.items(KERNELS)]
+    counts = [
+        len({entry.key for entry in entries_in(group) if entry.suffix == OBJECT})
+        for group in cache.items(KERNELS)
+    ]
     return {
         "bytes": sum(sizes.values()),
         "kinds": sizes,
@@ -85,14 +88,14 @@ def remove_if_unused(cache: Cache, item: Path) -> bool:
 
 
 def check_hashes(cache: Cache) -> dict[str, object]:
-    """Removes every kernel whose bytes are not the ones that were stored."""
+    """Removes every kernel and step whose bytes are not the ones that were stored."""
     checked = damaged = 0
-    for group in cache.items(KERNELS):
+    for group in (*cache.items(KERNELS), *cache.items(BINDINGS)):
         with cache.guard(group, shared=True):
             for entry in entries_in(group) if group.exists() else ():
                 with contextlib.suppress(FileNotFoundError):  # A job has given it another key.
                     if hashing.of_file(group / entry.name) != entry.digest:
                         (group / entry.name).unlink()
                         damaged += 1
-                    checked += 1
+                    checked += entry.suffix == OBJECT
     return {"checked": checked, "damaged": damaged}

@@ -1,8 +1,8 @@
 """Packs: the kernels of one group as a file, for moving them between caches.
 
 A pack is a gzipped tar of pack.json, which has the format, the group, its ingredients and the
-number of entries, and then the entries under their names in the cache. Format 2 adds, before each
-entry, the files that say what the compiler read for it.
+number of objects, and then those under their names in the cache. Format 2 adds, before each
+object, the files that say how it was made; and packs of steps.
 """
 
 from __future__ import annotations
@@ -21,7 +21,17 @@ from pathlib import Path
 from ..system import hashing, log
 from ..system.errors import JobError
 from ..system.files import replacing, write_atomically
-from .group import CHECK_NAME, INPUTS_NAME, CacheGroup, Entry, entries_in, read_manifest
+from .group import (
+    CHECK_NAME,
+    INPUTS_NAME,
+    OBJECT,
+    SAMPLED_NAME,
+    CacheGroup,
+    Entry,
+    count_objects,
+    entries_in,
+    read_manifest,
+)
 from .layout import KERNELS, Cache
 
 FORMAT = 2
@@ -49,7 +59,7 @@ def _add(tar: tarfile.TarFile, name: str, content: bytes) -> None:
 
 
 def export(cache: Cache, groups: Iterable[Path], folder: Path) -> dict[str, object]:
-    """Writes a pack for each group that has kernels. The same entries give the same bytes."""
+    """Writes a pack for each group that has entries. The same entries give the same bytes."""
     folder.mkdir(parents=True, exist_ok=True)
     packs = []
     for group in groups:
@@ -64,13 +74,17 @@ def _export_group(group: Path, folder: Path) -> dict[str, object] | None:
     entries = [entry for entry in entries_in(group) if store.read(entry) is not None]
     if not entries:
         return None
-    path = folder / f"kernels-{group.name}{SUFFIX}"
-    count = write(group, entries, path)
-    return {"name": path.name, "kernels": count, "sha256": hashing.of_file(path)}
+    path = folder / f"{'kernels' if count_objects(entries) else 'steps'}-{group.name}{SUFFIX}"
+    counts = _counts(write(group, entries, path))
+    return {"name": path.name, **counts, "sha256": hashing.of_file(path)}
 
 
-def write(group: Path, entries: list[Entry], path: Path) -> int:
-    """Leaves out what another job removes meanwhile, and returns how many entries it wrote."""
+def _counts(entries: list[Entry]) -> dict[str, int]:
+    return {"kernels": count_objects(entries), "steps": len(entries) - count_objects(entries)}
+
+
+def write(group: Path, entries: list[Entry], path: Path) -> list[Entry]:
+    """Leaves out what another job removes meanwhile, and returns the entries that it wrote."""
     try:
         _write(group, entries, path)
     except FileNotFoundError:
@@ -78,14 +92,15 @@ def write(group: Path, entries: list[Entry], path: Path) -> int:
         if left == entries:
             raise
         return write(group, left, path)
-    return len(entries)
+    return entries
 
 
 def _write(group: Path, entries: list[Entry], path: Path) -> None:
     header = {
         "format": FORMAT,
         "group": group.name,
-        "entries": len(entries),
+        "entries": _counts(entries)["kernels"],
+        "steps": _counts(entries)["steps"],
         "ingredients": read_manifest(group),
     }
     with contextlib.suppress(FileNotFoundError, ValueError):
@@ -104,7 +119,7 @@ def import_all(cache: Cache, paths: Iterable[Path]) -> list[dict[str, object]]:
     """Goes on after a bad pack. Its sound entries up to the fault are kept."""
     results: list[dict[str, object]] = []
     for path in paths:
-        counts = {"added": 0, "present": 0}
+        counts = {"added": 0, "present": 0, "steps": 0}
         problem = None
         try:
             _import(cache, path, counts)
@@ -112,7 +127,8 @@ def import_all(cache: Cache, paths: Iterable[Path]) -> list[dict[str, object]]:
             problem = str(error)
         except _DAMAGE as error:
             problem = f"it is cut short, damaged or no pack ({error})"
-        outcome = problem or f"{counts['added']} kernels added, {counts['present']} already there"
+        found = "{added} kernels added, {present} already there, and {steps} steps"
+        outcome = problem or found.format_map(counts)
         log.write(f"{path.name}: {outcome}")
         results.append({"name": path.name, **counts, "error": problem})
     return results
@@ -136,7 +152,8 @@ def _read_header(tar: tarfile.TarFile) -> tuple[str, int, dict[str, str], object
         if not re.fullmatch(r"[0-9a-f]{32}", header["group"]):
             raise ValueError("the group's name is not valid")
         ingredients = {name: str(value) for name, value in header["ingredients"].items()}
-        return header["group"], int(header["entries"]), ingredients, header.get("units")
+        count = int(header["entries"]) + int(header.get("steps", 0))
+        return header["group"], count, ingredients, header.get("units")
     except _BAD_JSON as error:
         raise JobError(f"its pack.json is damaged ({error})") from error
 
@@ -147,7 +164,7 @@ def _is_sound(name: str, content: bytes) -> bool:
         return entry.digest == digest
     if inputs := INPUTS_NAME.fullmatch(name):
         return inputs[1] == digest
-    return bool(CHECK_NAME.fullmatch(name)) and not content
+    return bool(CHECK_NAME.fullmatch(name) or SAMPLED_NAME.fullmatch(name)) and not content
 
 
 def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
@@ -164,7 +181,8 @@ def _import(cache: Cache, path: Path, counts: dict[str, int]) -> None:
                 raise JobError(f"its member '{member.name[:44]}' is damaged")
             known = (folder / member.name).exists()
             write_atomically(folder / member.name, content)
-            counts["present" if known else "added"] += member.name.endswith(".o")
+            if entry := Entry.parse(member.name):
+                counts["steps" if entry.suffix != OBJECT else "present" if known else "added"] += 1
             cache.grew = True
     if sum(counts.values()) != expected:
-        raise JobError(f"it is cut short: {sum(counts.values())} of {expected} kernels are there")
+        raise JobError(f"it is cut short: {sum(counts.values())} of {expected} entries are there")

@@ -23,6 +23,10 @@ def _entry(kernel: Kernel) -> Entry | None:
     return kernel.entry() or unchecked
 
 
+def _differs(entry: Entry, compiled: Compiled) -> bool:
+    return entry.digest != hashlib.sha256(compiled.content).hexdigest()
+
+
 def audit(scheduler: Scheduler, kernels: list[Kernel], count: int) -> AuditResult:
     """A wrong entry is replaced. The result names the checked and the wrong units."""
     cached = list(filter(_entry, kernels))
@@ -38,11 +42,23 @@ def audit(scheduler: Scheduler, kernels: list[Kernel], count: int) -> AuditResul
     )
     scheduler.finish()
 
+    entries = {kernel: entry for kernel in sample if (entry := _entry(kernel))}
+    differing = {kernel for kernel, entry in entries.items() if _differs(entry, fresh[kernel])}
+
+    def excuse(kernel: Kernel, compiled: Compiled) -> None:
+        if not _differs(entries[kernel], compiled):
+            differing.remove(kernel)
+
+    # Release 0.1.0 left the id of a unit to clang.
+    for kernel in [one for one in differing if not one.keys.command.uses_nvcc]:
+        then = functools.partial(excuse, kernel)
+        scheduler.add(steps.repeatable(kernel.unit, kernel.keys.command, then, own_id=True))
+    scheduler.finish()
+
     wrong = []
-    for kernel, entry in [(kernel, _entry(kernel)) for kernel in sample]:
+    for kernel, entry in entries.items():
         group = kernel.group
-        digest = hashlib.sha256(fresh[kernel].content).hexdigest()
-        if entry and (entry.digest != digest or group.read(entry) is None):
+        if kernel in differing or group.read(entry) is None:
             wrong.append(kernel.unit.name)
             # Another torch's entry stays: beside ours, it is the proof that ends the sharing.
             if entry.maker == group.maker:

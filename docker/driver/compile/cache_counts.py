@@ -17,6 +17,7 @@ class CacheCounts:
         self.total = self.hits = 0
         self.misses: dict[str, str] = {}
         self.uncached: dict[str, str] = {}
+        self.steps: dict[str, dict[str, int]] = {}
         self.gpu_units = 0  # With those that are bindings.
         self._warned = False
         self._named: dict[str, Unit] = {}
@@ -28,6 +29,9 @@ class CacheCounts:
     def miss(self, unit: Unit, reason: str) -> None:
         self.misses[self._name(unit)] = log.redact(reason)
         log.write(f"miss {unit.name}: {reason}")
+
+    def step(self, name: str, *, reused: bool) -> None:
+        self.steps.setdefault(name, {"run": 0, "reused": 0})["reused" if reused else "run"] += 1
 
     def bypass(self, unit: Unit, reason: str) -> None:
         name = self._name(unit)
@@ -43,4 +47,4 @@ class CacheCounts:
             )
 
     def result(self) -> KernelsResult:
-        return KernelsResult(self.total, self.hits, self.misses, self.uncached)
+        return KernelsResult(self.total, self.hits, self.misses, self.uncached, self.steps)

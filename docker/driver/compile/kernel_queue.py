@@ -23,6 +23,12 @@ from . import steps
 from .cache_counts import CacheCounts
 from .scheduler import Scheduler, Step
 from .steps import NinjaCall
+from .unit_compiler import UnitCompiler
+
+
+def _release(locks: list[Lock]) -> None:
+    for lock in locks:
+        lock.release()
 
 
 class KernelQueue:
@@ -31,6 +37,7 @@ class KernelQueue:
     def __init__(
         self,
         scheduler: Scheduler,
+        compiler: UnitCompiler,
         history: History,
         counts: CacheCounts,
         rules: Rules,
@@ -39,6 +46,7 @@ class KernelQueue:
         is_shard: bool,
     ) -> None:
         self._scheduler = scheduler
+        self._compiler = compiler
         self._history = history
         self._counts = counts
         self._rules = rules
@@ -46,11 +54,12 @@ class KernelQueue:
         self._is_shard = is_shard
         self._pending: list[Kernel] = []
         self._scheduled: dict[Unit, CacheGroup | None] = {}  # None if it bypasses the cache.
+        self._kinds: set[str] = set()  # Those of which a unit has begun.
         self._reported = (-1, 0.0)
 
     def finish(self, kernels: list[Kernel], uncached: Sequence[Unit]) -> None:
         """Returns when these units have their objects, and the scheduler has no step left."""
-        self._counts.total += len(kernels) + len(uncached)
+        self._counts.total += sum(kernel.unit.files for kernel in kernels) + len(uncached)
         self._pending = sorted(kernels, key=lambda one: -self._seconds(one))
         self._scheduler.add(*map(self._uncached_step, uncached))
         groups = {kernel.group for kernel in kernels}
@@ -69,40 +78,50 @@ class KernelQueue:
             group.refresh()
 
     def _seconds(self, kernel: Kernel) -> float:
-        return self._history.cost(kernel.unit.name).seconds
+        expected = self._history.expected(kernel.unit.name)
+        return sum(one.cost.seconds * one.runs for one in expected)
 
     def _fetch(self, kernel: Kernel) -> bool:
         while entry := kernel.entry():
             if (content := kernel.group.read(entry)) is not None:
                 kernel.unit.write_object(content)
-                self._counts.hits += 1
+                self._counts.hits += kernel.unit.files
                 return True
         # What another torch has cached is compared once, by a wheel's job, and not in each shard.
         done = self._is_shard and kernel.awaits_comparison()
-        self._counts.hits += done
+        self._counts.hits += done * kernel.unit.files
         return done
 
     def _start_misses(self) -> None:
         """Locks only as many as can start, so that other jobs take the rest."""
         room = self._scheduler.slots - len(self._scheduled)
-        locks: dict[Kernel, Lock] = {}
-        for kernel in self._pending:
+        locks: dict[Kernel, list[Lock]] = {}
+        for kernel in self._in_order() if room > 0 else ():
             if len(locks) >= room:
                 break
             if kernel.awaits_comparison():
                 continue
-            lock = kernel.group.lock(kernel.scan_key)
-            if lock.acquire(wait=False):  # Else another job has it.
-                locks[kernel] = lock
+            # A job for other targets or another torch would run many of the same steps.
+            wanted = [kernel.group.lock(kernel.scan_key), kernel.steps.lock(kernel.scan_key)]
+            if all(lock.acquire(wait=False) for lock in wanted):  # Else another job has it.
+                locks[kernel] = wanted
+            else:
+                _release(wanted)
         for group in {kernel.group for kernel in locks}:
             group.refresh()
-        for kernel, lock in locks.items():
+        for kernel, held in locks.items():
             if kernel.entry() or kernel.awaits_comparison():
-                lock.release()
+                _release(held)
             elif kernel.awaits_check():
-                self._start_check(kernel, lock)
+                self._start_check(kernel, held)
             else:
-                self._start_compiler(kernel, lock, kernel.why_missed())
+                self._start_compiler(kernel, held, kernel.why_missed())
+
+    def _in_order(self) -> list[Kernel]:
+        """The longest first; but before them one of each kind, whose sample the others await."""
+        firsts = {self._history.kind(one.unit.name): one for one in reversed(self._pending)}
+        new = [kernel for kind, kernel in firsts.items() if kind not in self._kinds]
+        return list(dict.fromkeys([*reversed(new), *self._pending]))
 
     def _start_comparison(self, group: CacheGroup) -> None:
         """Compiles one kernel that another torch has cached. It waits until all are there, so
@@ -122,36 +141,35 @@ class KernelQueue:
             return
         part = self._rules.compared_part
         cheapest = min(waiting, key=lambda one: (part not in one.unit.name, self._seconds(one)))
-        self._start_compiler(cheapest, lock, miss_reasons.COMPARISON)
+        self._start_compiler(cheapest, [lock], miss_reasons.COMPARISON)
 
-    def _start_check(self, kernel: Kernel, lock: Lock) -> None:
+    def _start_check(self, kernel: Kernel, locks: list[Lock]) -> None:
         def check(listing: Compiled) -> None:
             del self._scheduled[kernel.unit]
             kernel.check(listing)
-            lock.release()
+            _release(locks)
             log.write(f"checked {kernel.unit.name} in {listing.outcome.cpu_seconds:.1f} s of CPU")
             self._pending.insert(0, kernel)
 
-        self._start(
-            kernel, steps.repeatable(kernel.unit, kernel.keys.command, check, list_only=True)
+        self._take(kernel)
+        self._scheduler.add(
+            steps.repeatable(kernel.unit, kernel.keys.command, check, list_only=True)
         )
 
-    def _start_compiler(self, kernel: Kernel, lock: Lock, reason: str) -> None:
+    def _start_compiler(self, kernel: Kernel, locks: list[Lock], reason: str) -> None:
         def store(compiled: Compiled) -> None:
             del self._scheduled[kernel.unit]
             self._store(kernel, compiled)
-            lock.release()
+            _release(locks)
 
         self._counts.miss(kernel.unit, reason)
-        step = steps.repeatable(kernel.unit, kernel.keys.command, store)
-        step.urgent = reason == miss_reasons.COMPARISON
-        step.tolerates = steps.missing_header
-        self._start(kernel, step)
+        self._kinds.add(self._history.kind(kernel.unit.name))
+        self._take(kernel)
+        self._compiler.start_kernel(kernel, store, urgent=reason == miss_reasons.COMPARISON)
 
-    def _start(self, kernel: Kernel, step: Step) -> None:
+    def _take(self, kernel: Kernel) -> None:
         self._pending.remove(kernel)
         self._scheduled[kernel.unit] = kernel.group
-        self._scheduler.add(step)
 
     def _store(self, kernel: Kernel, compiled: Compiled) -> None:
         try:
@@ -175,7 +193,8 @@ class KernelQueue:
         return dataclasses.replace(steps.as_asked(unit, self._call), then=done)
 
     def _report(self) -> None:
-        counts, left = self._counts, len(self._pending) + len(self._scheduled)
+        counts, units = self._counts, [*(one.unit for one in self._pending), *self._scheduled]
+        left = sum(unit.files for unit in units)
         done = counts.total - left
         last_done, last_time = self._reported
         # The estimate passes over every kernel, so thousands of them are reported less often.

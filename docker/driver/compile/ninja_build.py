@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..cache import outgoing_packs
 from ..cache.group import NAME_PART
@@ -15,7 +17,7 @@ from ..environment.python import Python
 from ..environment.workspace import Workspace
 from ..keys.inputs import SourceTree
 from ..keys.kernel import Kernel, open_kernels
-from ..keys.key_builder import KeySetting, compiler_env
+from ..keys.key_builder import GroupKeys, KeySetting, compiler_env
 from ..protocol import events
 from ..protocol.job import Job, Selection
 from ..protocol.options import Shard
@@ -25,15 +27,33 @@ from ..resources.budget import Budget
 from ..resources.costs import History
 from ..system import hashing, log
 from ..system.errors import JobError
-from . import audit, shards, steps
+from . import audit, batches, shards, steps
+from .batches import Batches, Joining
 from .cache_counts import CacheCounts
 from .kernel_queue import KernelQueue
 from .scheduler import Scheduler
 from .sorted_units import SortedUnits
 from .steps import NinjaCall
+from .stubs import write_stubs
+from .unit_compiler import UnitCompiler
 
-# Makes objects for the units that a wheel leaves out, given those that it keeps.
-WriteStubs = Callable[[list[Unit], list[Unit], Mapping[str, str]], None]
+
+class Hooks(NamedTuple):
+    """What the project's own code adds; projects/project_code.py describes each."""
+
+    stubs: Callable[[bool, set[str]], str]
+    never_called: Callable[[Path], re.Pattern[str] | None] = lambda _: None
+    joining: Joining = Joining()
+
+
+class _Found(NamedTuple):
+    """What one call asks for."""
+
+    setting: KeySetting
+    units: SortedUnits
+    never_called: set[Unit]
+    batches: Batches
+    groups: list[GroupKeys]  # Filled once the keys are computed.
 
 
 class NinjaBuilder:
@@ -43,55 +63,67 @@ class NinjaBuilder:
         self,
         job: Job,
         rules: Rules,
+        hooks: Hooks,
         workspace: Workspace,
         python: Python,
         cache: Cache,
         kernel_cache: Cache,
         budget: Budget,
     ) -> None:
-        self._job, self._rules = job, rules
+        self._job, self._rules, self._hooks = job, rules, hooks
         self._workspace, self._python = workspace, python
         self._cache, self._kernel_cache = cache, kernel_cache
         self._budget = budget
-        profile = hashing.of_value([job.backend, job.package, job.archs, job.defines])[:16]
-        timings = cache.use(NOTES, "timings") / f"{profile}.jsonl"
-        self._history = History(timings, rules, max(len(job.archs), 1))
-        self._scheduler = Scheduler(budget, self._history)
+        profile = hashing.of_value([job.backend, job.package, job.defines])[:16]
+        self.history = History(cache.use(NOTES, "timings") / f"{profile}.jsonl", rules, job.costs)
+        self._scheduler = Scheduler(budget, self.history, max(len(job.archs), 1))
         self._selectors: dict[Path, dict[str, str]] = {}
         self.counts = CacheCounts()
+        self._compiler = UnitCompiler(self._scheduler, self.history, self.counts, rules)
 
-    def build(self, call: NinjaCall, write_stubs: WriteStubs) -> None:
+    def build(self, call: NinjaCall) -> None:
         found, selections = self._read(call), [self._job.selection]
-        kept = self._wanted(found.all, selections)
-        left_out = [u for u in found.all if not selections[0].holds(self._rules.selector(u.name))]
-        if left_out and not any(self._rules.selector(unit.name) for unit in kept):
+        wanted = self._wanted(found.units.all, selections)
+        if len(wanted) < len(found.units.all) and not any(map(self._selector, wanted)):
+            example = next(filter(self._selector, found.units.all))
             raise JobError(
                 "this source has no kernel for the chosen head dimensions and dtypes",
-                f"choose others, as in the name {left_out[0].name}",
+                f"choose others, as in the name {example.name}",
             )
-        for unit in self._wanted(found.bindings, selections):  # While the keys are computed.
-            self._scheduler.add(dataclasses.replace(steps.as_asked(unit, call), urgent=True))
-        kernels = self._kernels(found, selections)
-        uncached = set(self._count_uncached(found, selections)).difference(found.bindings)
-        self._finish(call, kernels, list(uncached), is_shard=False)
-        if left_out:
+        cell = hashing.of_value([self._job.wheel, self._job.torch, self._job.archs])[:32]
+        for unit in self._wanted(found.units.bindings, selections):  # While the keys are computed.
+            self._compiler.start_binding(unit, call, found.setting, cell)
+        kernels = found.batches.choose(self._kernels(found, selections))
+        uncached = set(self._count_uncached(found, selections)).difference(found.units.bindings)
+        self._finish(call, found, kernels, list(uncached), is_shard=False)
+
+        built = [*self._wanted(found.units.bindings, selections), *uncached]
+        made = {unit.output for unit in (*built, *(kernel.unit for kernel in kernels))}
+        if left_out := [unit for unit in found.units.all if unit.output not in made]:
+            source = functools.partial(self._hooks.stubs, bool(found.never_called))
             with self._budget.one_core():
-                write_stubs(kept, left_out, call.env)
-        self._scheduler.add(*(steps.link(edge, call) for edge in found.links))
+                folder = self._workspace.folder("stubs")
+                write_stubs(source, folder, sorted(made), left_out, call.env)
+        self._scheduler.add(*(steps.link(edge, call) for edge in found.units.links))
         self._scheduler.finish()
 
     def build_shard(self, call: NinjaCall, shard: Shard) -> None:
         found, selections = self._read(call), [self._job.selection, *shard.selections]
-        kernels = {Path(k.unit.source).as_posix(): k for k in self._kernels(found, selections)}
+        kernels = self._kernels(found, selections)
         self._count_uncached(found, selections)
-        names = shards.divide(kernels, shard.total, self._job.kernel_group, self._rules)
-        self._finish(call, [kernels[name] for name in names[shard.number - 1]], [], is_shard=True)
+        joined = found.batches.replaced
+        units = {Path(k.unit.source).as_posix(): k.unit for k in kernels if k.unit not in joined}
+        weights = {name: self.history.weight(unit.name) for name, unit in units.items()}
+        names = shards.divide(weights, shard.total, self._job.kernel_group)[shard.number - 1]
+        share = found.batches.with_members(units[name] for name in names)
+        chosen = found.batches.choose([kernel for kernel in kernels if kernel.unit in share])
+        self._finish(call, found, chosen, [], is_shard=True)
 
     def audit(self, call: NinjaCall, count: int) -> AuditResult:
         kernels = self._kernels(self._read(call), [self._job.selection])
         return audit.audit(self._scheduler, kernels, count)
 
-    def _read(self, call: NinjaCall) -> SortedUnits:
+    def _read(self, call: NinjaCall) -> _Found:
         setting = KeySetting(
             SourceTree(os.path.realpath(self._workspace.source), os.path.realpath(call.cwd)),
             self._python,
@@ -101,47 +133,83 @@ class NinjaBuilder:
             self._kernel_cache,
         )
         with self._budget.one_core():
-            return SortedUnits(call.cwd, self._job, setting)
+            units = SortedUnits(call.cwd, self._job, setting)
+            dead = self._hooks.never_called(self._workspace.source)
+            never_called = {unit for unit in units.all if dead and dead.match(unit.name)}
+            alive = (unit for unit in units.kernels if unit not in never_called)
+            formed = batches.form(alive if self._rules.sampled else (), self._hooks.joining)
+            for batch in formed:
+                units.add_kernel(batch.unit)
+        if never_called:
+            log.write(f"{len(never_called)} units are left out, as nothing can call them")
+        chooser = Batches(formed, self._scheduler, self._compiler)
+        return _Found(setting, units, never_called, chooser, [])
+
+    def _selector(self, unit: Unit) -> str:
+        return self._rules.selector(unit.name)
 
     def _wanted(self, candidates: Iterable[Unit], selections: list[Selection]) -> list[Unit]:
-        selector = self._rules.selector
-        return [u for u in candidates if any(one.holds(selector(u.name)) for one in selections)]
+        return [u for u in candidates if any(one.holds(self._selector(u)) for one in selections)]
 
-    def _kernels(self, found: SortedUnits, selections: list[Selection]) -> list[Kernel]:
-        """The wanted kernels that can have a key."""
+    def _kernels(self, found: _Found, selections: list[Selection]) -> list[Kernel]:
+        """The wanted kernels that can have a key: batches, and their members too."""
         kernels: list[Kernel] = []
-        for builder in found.key_builders.values():
+        for builder in found.units.key_builders.values():
             if not self._wanted(builder.kernels, selections):
                 continue
             with self._budget.one_core():
                 groups = builder.groups()
             if builder.problem:
-                found.uncached.update(dict.fromkeys(builder.kernels, builder.problem))
+                single = (unit for unit in builder.kernels if unit.files == 1)
+                found.units.uncached.update(dict.fromkeys(single, builder.problem))
+            found.groups.extend(groups)
             for keys in groups:
                 log.write(f"cache group {keys.name}: {' '.join(keys.command.words)}")
-                wanted = self._wanted(keys.scan_keys, selections)
-                kernels += open_kernels(keys, wanted, self._kernel_cache, self._job.kernel_group)
-                selectors = self._selectors.setdefault(
-                    self._kernel_cache.use(KERNELS, keys.name), {}
+                alive = (unit for unit in keys.scan_keys if unit not in found.never_called)
+                kernels += open_kernels(
+                    keys,
+                    self._wanted(alive, selections),
+                    self._kernel_cache,
+                    self._job.kernel_group,
+                    sampled=self._rules.sampled,
                 )
-                for unit, key in keys.scan_keys.items():
-                    selectors[key[:NAME_PART]] = self._rules.selector(unit.name)
-        outgoing_packs.note_units(self._selectors)
         events.detail("")
         return kernels
 
-    def _count_uncached(self, found: SortedUnits, selections: list[Selection]) -> list[Unit]:
-        self.counts.gpu_units += sum(u.is_gpu_code for u in self._wanted(found.all, selections))
-        uncached = self._wanted(found.uncached, selections)
+    def _count_uncached(self, found: _Found, selections: list[Selection]) -> list[Unit]:
+        wanted = set(self._wanted(found.units.all, selections)) - found.never_called
+        self.counts.gpu_units += sum(unit.is_gpu_code for unit in wanted)
+        uncached = [unit for unit in found.units.uncached if unit in wanted]
         for unit in uncached:
-            self.counts.bypass(unit, found.uncached[unit])
+            self.counts.bypass(unit, found.units.uncached[unit])
         return uncached
 
+    def _note_units(self, found: _Found) -> None:
+        absent = found.never_called | found.batches.replaced
+        for keys in found.groups:
+            selectors = self._selectors.setdefault(self._kernel_cache.use(KERNELS, keys.name), {})
+            for unit in keys.scan_keys.keys() - absent:
+                selectors[keys.scan_keys[unit][:NAME_PART]] = self._selector(unit)
+        outgoing_packs.note_units(self._selectors)
+
     def _finish(
-        self, call: NinjaCall, kernels: list[Kernel], uncached: list[Unit], *, is_shard: bool
+        self,
+        call: NinjaCall,
+        found: _Found,
+        kernels: list[Kernel],
+        uncached: list[Unit],
+        *,
+        is_shard: bool,
     ) -> None:
+        self._note_units(found)
         KernelQueue(
-            self._scheduler, self._history, self.counts, self._rules, call, is_shard=is_shard
+            self._scheduler,
+            self._compiler,
+            self.history,
+            self.counts,
+            self._rules,
+            call,
+            is_shard=is_shard,
         ).finish(kernels, uncached)
         if any(kernel.group.different for kernel in kernels):
             events.warn(

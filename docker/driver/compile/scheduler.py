@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..protocol import events
 from ..resources.budget import Amount, Budget
-from ..resources.costs import Cost, History
+from ..resources.costs import WHOLE, Cost, History, Work, duration
 from ..system import log
 from ..system.errors import Cause, JobError
 from ..system.files import GIB
@@ -30,22 +30,39 @@ class Step:
     command: Callable[[int], Outcome]  # Runs with this many threads, on a thread of its own.
     inputs: Sequence[Path] = ()
     outputs: Sequence[Path] = ()
-    cost: Cost | None = None  # None for a compiler, whose cost is measured and kept by `name`.
+    cost: Cost | None = None  # None for a compiler, whose cost is measured and kept.
     threads: int = 1  # The most that it can use.
     urgent: bool = False  # It may be all that keeps a wheel from being done, and goes first.
     failure: str = ""  # How its error begins, unless it is a compiler.
     tolerates: Callable[[Outcome], object] = lambda _: False  # The failures that `then` deals with.
     then: Callable[[Outcome], None] = lambda _: None  # Called by wait(); it may add steps.
+    step: str = WHOLE  # Which of the unit's steps it is.
+    target: str = ""
+    # Makes the outputs without the command if it can. It may wait, as it holds no core.
+    reuse: Callable[[], bool] | None = None
+    after: float = 0  # The seconds of the longest chain of steps that wait for it.
+    later: Sequence[tuple[Cost, float]] = ()  # The steps that `then` will add, and how many.
+
+    @property
+    def work(self) -> Work:
+        return Work(self.name, self.step, self.target)
+
+
+def _takes_a_slot(step: Step) -> bool:
+    """The steps of a unit take none: those that need little memory must be able to go first."""
+    return step.step == WHOLE and not step.urgent
 
 
 class Scheduler:
     """Only one thread may call it."""
 
-    def __init__(self, budget: Budget, history: History) -> None:
+    def __init__(self, budget: Budget, history: History, targets: int) -> None:
+        self._targets = targets  # How many threads a whole compiler can use.
         self._budget = budget
         self._history = history
         self._waiting: list[Step] = []  # The longest first.
         self._running: set[Step] = set()
+        self._must_run: set[Step] = set()
         self._started: dict[Step, float] = {}
         self._finished: queue.Queue[tuple[Step, Outcome | Exception]] = queue.Queue()
         # One more than can run, so that a step already asks for the core that comes free.
@@ -58,15 +75,18 @@ class Scheduler:
     def add(self, *steps: Step) -> None:
         """A step must not be added before those that make its inputs."""
         self._waiting += steps
-        self._waiting.sort(key=lambda step: -self._cost(step).seconds)
+        self._waiting.sort(key=lambda step: -self.rank(step))
         self._start_ready()
+
+    def rank(self, step: Step) -> float:
+        return self._cost(step).seconds + step.after
 
     def wait(self) -> None:
         """Returns when steps have finished, or after a while. Raises if one has failed."""
         if self._waiting and not self._running:
             raise JobError(f"the inputs of {self._waiting[0].name} depend on each other")
         # With all our cores spoken for, only a finished step can change anything.
-        timeout = 5 if len(self._running) >= self.slots else POLL_SECONDS
+        timeout = 5 if len(self._must_run) >= self.slots else POLL_SECONDS
         errors = []
         with contextlib.suppress(queue.Empty):
             while True:  # All that have finished, since a caller may pass over every kernel next.
@@ -77,7 +97,8 @@ class Scheduler:
                 else:
                     step.then(result)
                     self._running.remove(step)
-                    del self._started[step]
+                    self._must_run.discard(step)
+                    self._started.pop(step, None)
         if errors:
             raise errors[0]
         self._start_ready()
@@ -87,25 +108,26 @@ class Scheduler:
             self.wait()
 
     def seconds_left(self, to_come: Iterable[str]) -> float:
-        """With the steps of these names, if this job had the engine to itself."""
+        """With the units of these names, if this job had the engine to itself."""
         now, limit = time.monotonic(), self._budget.limit
-        steps = [*self._running, *self._waiting]
-        work = [(self._cost(step), now - self._started.get(step, now)) for step in steps]
-        work += [(self._history.cost(name), 0) for name in to_come]
-        # A step that has overrun its estimate is seldom about to end.
-        left = [max(cost.seconds - past, past / 5) for cost, past in work]
-        by_memory = sum(time * cost.memory for time, (cost, _) in zip(left, work)) / limit.memory
-        return max(sum(left) / limit.cpus, min(by_memory, sum(left)), *left, 0)
+        work = [(one.cost, one.runs) for name in to_come for one in self._history.expected(name)]
+        for step in (*self._running, *self._waiting):
+            cost, past = self._cost(step), now - self._started.get(step, now)
+            certain = not step.reuse or step in self._must_run
+            # A step that has overrun its estimate is seldom about to end.
+            left = Cost(max(cost.seconds - past, past / 5), cost.memory)
+            work += [(left, 1 if certain else self._history.chance_to_run(step.work)), *step.later]
+        return duration(work, limit)
 
     def _cost(self, step: Step) -> Cost:
-        return step.cost or self._history.cost(step.name)
+        return step.cost or self._history.cost(step.work)
 
     def _start_ready(self) -> None:
         unmade = {path for step in (*self._waiting, *self._running) for path in step.outputs}
-        room = self.slots - sum(not step.urgent for step in self._running)
+        room = self.slots - sum(map(_takes_a_slot, self._running))
         for step in self._waiting:
-            if (step.urgent or room > 0) and unmade.isdisjoint(step.inputs):
-                room -= not step.urgent
+            if (not _takes_a_slot(step) or room > 0) and unmade.isdisjoint(step.inputs):
+                room -= _takes_a_slot(step)
                 self._running.add(step)
                 threading.Thread(target=self._work, args=[step], daemon=True).start()
         self._waiting = [step for step in self._waiting if step not in self._running]
@@ -117,11 +139,14 @@ class Scheduler:
             self._finished.put((step, error))
 
     def _run(self, step: Step) -> Outcome:
+        if step.reuse and step.reuse():
+            return Outcome(0, "", 0, 0, 0, reused=True)
+        self._must_run.add(step)
         limit, cost = self._budget.limit, self._cost(step)
-        threads = min(step.threads, self._history.targets, limit.cpus)
+        threads = min(step.threads, self._targets, limit.cpus)
         need = Amount(threads, cost.memory * threads)
         while True:
-            with self._budget.lease(need, cost.seconds + step.urgent * _HEAD_START):
+            with self._budget.lease(need, self.rank(step) + step.urgent * _HEAD_START):
                 self._started[step] = time.monotonic()
                 outcome = step.command(threads)
             if outcome.code and step.tolerates(outcome):
@@ -145,9 +170,10 @@ class Scheduler:
             retry = f"out of memory in {step.name}; trying again with fewer threads"
             events.warn(retry, Cause.OUT_OF_MEMORY)
         if not step.cost:
-            self._history.record(step.name, Cost(outcome.cpu_seconds, outcome.peak_memory))
+            self._history.record(step.work, Cost(outcome.cpu_seconds, outcome.peak_memory))
+            verb = "compiled" if step.step == WHOLE else "ran"
             log.write(
-                f"compiled {step.name} in {outcome.wall_seconds:.1f} s "
+                f"{verb} {step.work} in {outcome.wall_seconds:.1f} s "
                 f"({outcome.cpu_seconds:.1f} s of CPU, {outcome.peak_memory / GIB:.1f} GiB)"
             )
         return outcome

@@ -7,20 +7,19 @@ they are disjoint and complete, whenever and wherever each one runs.
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Mapping
 
-from ..protocol.rules import Rules
 from ..system import hashing
 
 
-def divide(names: Iterable[str], total: int, kernel_group: str, rules: Rules) -> list[list[str]]:
+def divide(weights: Mapping[str, float], total: int, kernel_group: str) -> list[list[str]]:
     """Heaviest first, each to the lightest share. `kernel_group` turns the shares round, so that
     the heavy ones of several groups fall to different machines."""
     turn = int(hashing.of_value(kernel_group), 16)
     shares: list[list[str]] = [[] for _ in range(total)]
     loads = [(0.0, index) for index in range(total)]
-    for name in sorted(names, key=lambda name: (-rules.weight(name.rpartition("/")[2]), name)):
+    for name in sorted(weights, key=lambda name: (-weights[name], name)):
         load, index = loads[0]
-        heapq.heapreplace(loads, (load + rules.weight(name.rpartition("/")[2]), index))
+        heapq.heapreplace(loads, (load + weights[name], index))
         shares[(index + turn) % total].append(name)
     return shares

@@ -38,9 +38,17 @@ class SortedUnits:
                     self.bindings.append(unit)
                     self.uncached[unit] = f"it is a binding, as it includes {header}"
 
+    @property
+    def kernels(self) -> list[Unit]:
+        return [unit for builder in self.key_builders.values() for unit in builder.kernels]
+
+    def add_kernel(self, unit: Unit) -> None:
+        """One that the file lacks, with the command of one that it has."""
+        self.key_builders[unit.compiler, unit.flags].add(unit)
+
 
 def _without_debug_information(unit: Unit, job: Job) -> Unit:
     """Python's own flags ask for it, and it is much of a binding's time and size."""
     if "-g" in unit.flags and not {"CFLAGS", "CXXFLAGS"} & job.env.keys():
-        return dataclasses.replace(unit, command=f"{unit.command} -g0")
+        return dataclasses.replace(unit, command=f"{unit.command} -g0", flags=(*unit.flags, "-g0"))
     return unit

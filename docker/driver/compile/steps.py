@@ -1,4 +1,4 @@
-"""The steps for a unit or a link. So far each is one step."""
+"""The steps that run a whole compiler or a link."""
 
 from __future__ import annotations
 
@@ -50,13 +50,18 @@ def as_asked(unit: Unit, call: NinjaCall) -> Step:
 
 
 def repeatable(
-    unit: Unit, command: KernelCommand, then: Callable[[Compiled], None], *, list_only: bool = False
+    unit: Unit,
+    command: KernelCommand,
+    then: Callable[[Compiled], None],
+    *,
+    list_only: bool = False,
+    own_id: bool = False,
 ) -> Step:
     """Compiles for the cache, or only lists what that would read. `then` gets the object."""
     attempts = []
 
     def run(threads: int) -> Outcome:
-        attempts.append(command.compile(unit.source, threads, list_only=list_only))
+        attempts.append(command.compile(unit.source, threads, list_only=list_only, own_id=own_id))
         return attempts[-1].outcome
 
     step = Step(unit.name, run, [Path(unit.source)], then=lambda _: then(attempts.pop()))

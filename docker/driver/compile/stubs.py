@@ -13,14 +13,12 @@ from ..system import process
 def write_stubs(
     source: Callable[[set[str]], str],
     folder: Path,
-    kept: list[Unit],
+    kept: list[Path],
     left_out: list[Unit],
     env: Mapping[str, str],
 ) -> None:
     """One of them is compiled from `source` of the undefined symbols; the others are empty."""
-    listing = process.check(
-        "cannot list the objects' symbols", ["nm", "-gP", *(unit.output for unit in kept)], env=env
-    )
+    listing = process.check("cannot list the objects' symbols", ["nm", "-gP", *kept], env=env)
     symbols = re.findall(r"^(\S+) (\w)", listing, re.MULTILINE)
     missing = {name for name, _ in symbols} - {name for name, kind in symbols if kind != "U"}
 

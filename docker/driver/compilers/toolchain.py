@@ -19,7 +19,7 @@ _SYSTEM_INCLUDE_FLAGS = (*INCLUDE_FLAGS, "-internal-isystem", "-internal-externc
 _HOST_COMPILER = re.compile(r"(^|-)(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?$")
 _TEMPORARY = re.compile(r"""[^\s"=]*tmpxft_[0-9a-f]+_[0-9a-f]+(-\d+)?""")  # Named by process id.
 
-_file_digest = functools.cache(hashing.of_file)
+file_digest = functools.cache(hashing.of_file)
 _folder_digest = functools.cache(hashing.of_folder)
 
 
@@ -39,6 +39,7 @@ class Toolchain:
         self._wrapped: dict[str, str] = {}
         self.default_cxx11_abi: str | None = None
         self.problem = ""  # Why nothing that it compiles can be cached.
+        self.wrapper = ""  # Why its dry run may not be all that it does.
 
         compiler = self._add_program(command[0])
         nvcc = is_nvcc(command[0])
@@ -51,6 +52,7 @@ class Toolchain:
         if nvcc and "_HERE_" in self._env:
             real = self._add_program(os.path.join(self._env["_HERE_"], "nvcc")) or compiler
         if real != compiler:  # A script stands before it, and may add flags from anywhere.
+            self.wrapper = f"{command[0]} is a wrapper, which may do more than its dry run shows"
             self._wrapped[f"command of {compiler}"] = hashing.of_value(_TEMPORARY.sub("", output))
         for program in filter(None, (compiler, real)):
             profile = os.path.join(os.path.dirname(program), "nvcc.profile")
@@ -69,13 +71,13 @@ class Toolchain:
 
     def ingredients(self, project: str) -> dict[str, str]:
         """A digest of each part, but for what lies in the project."""
+        folders = outermost(self.folders(project, inside=False))
+        return {**self.programs(), **{f"system headers {p}": _folder_digest(p) for p in folders}}
+
+    def programs(self) -> dict[str, str]:
+        """The ingredients but for the headers."""
         files = self._programs | self.files | self._libraries()
-        folders = self.folders(project, inside=False)
-        return {
-            **self._wrapped,
-            **{f"compiler {path}": _file_digest(path) for path in files},
-            **{f"system headers {p}": _folder_digest(p) for p in outermost(folders)},
-        }
+        return {**self._wrapped, **{f"compiler {path}": file_digest(path) for path in files}}
 
     def _libraries(self) -> set[str]:
         linked = process.run(["ldd", *sorted(self._programs)], env=self._env).output

@@ -16,6 +16,9 @@ FORCED_INCLUDE_FLAGS = ("-include", "--pre-include", "-imacros")
 _DEPENDENCY_FLAGS = {"-MD", "-MMD", "--generate-dependencies-with-compile"}
 _DEPENDENCY_OPTIONS = {"-MF", "--dependency-output"}
 _THREAD_OPTIONS = {"--threads", "-t"}
+_TARGET_OPTION = re.compile(
+    r"--?(gencode|generate-code|arch|gpu-architecture|code|gpu-code|offload-arch|amdgpu-target)(=.*)?"
+)
 _SHELL_SYNTAX = re.compile(r"[`$;&|<>*?]")
 # Flags whose effect depends on something that no key holds.
 _UNPREDICTABLE = re.compile(
@@ -34,6 +37,7 @@ class Unit:
     compiler: str  # Empty if the command is not one plain compiler call.
     flags: tuple[str, ...]
     threads: int
+    files: int = 1  # How many of the project's units it stands for.
 
     @property
     def name(self) -> str:
@@ -55,6 +59,16 @@ def values_of(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
             yield from flags[index + 1 : index + 2]
         elif option := next((option for option in options if flag.startswith(option)), None):
             yield flag[len(option) :].removeprefix("=")
+
+
+def without_targets(flags: Sequence[str]) -> list[str]:
+    kept, words = [], iter(flags)
+    for flag in words:
+        if not (option := _TARGET_OPTION.fullmatch(flag)):
+            kept.append(flag)
+        elif not option[2]:
+            next(words, None)
+    return kept
 
 
 def unpredictable(flags: Sequence[str], path_options: Sequence[str]) -> str:

@@ -114,7 +114,7 @@ def measure(
     # A probe that varies would keep even one torch from sharing between machines.
     objects = set()
     for _ in range(2 if system.MSVC else 1):
-        outcome, content, listed = command.compile(str(source))
+        outcome, content, listed, _ = command.compile(str(source), own_id=True)
         if outcome.code:
             log.write(outcome.output.rstrip())
             return Finding(None, "the ABI probe does not compile with this torch", certain=False)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..cache.group import CacheGroup, Entry
-from ..cache.layout import Cache
+from ..cache.group import CacheGroup, Entry, note_kernel_group
+from ..cache.layout import KERNELS, Cache
+from ..cache.step_store import StepStore
 from ..compilers.kernel_command import Compiled
 from ..compilers.units import Unit
+from ..system import hashing
 from . import miss_reasons
 from .inputs import Inputs, UncacheableError
 from .key_builder import GroupKeys
@@ -21,6 +23,7 @@ class Kernel:
     unit: Unit
     keys: GroupKeys
     group: CacheGroup
+    steps: StepStore
     explainer: miss_reasons.Explainer
     rejection: str | None = None  # Once an unchecked entry has been checked: why it is not used.
 
@@ -84,7 +87,7 @@ class Kernel:
             if entry.key == key and entry.maker == group.maker:
                 group.remove(entry)
         group.note_check(key, inputs.encode())
-        group.add(key, compiled.content)
+        group.add(key, compiled.content, sampled=compiled.sampled)
 
     def _inputs(self, compiled: Compiled) -> tuple[Inputs, str]:
         if compiled.outcome.code or not set(compiled.listed) - {self.unit.source}:
@@ -97,11 +100,15 @@ class Kernel:
 
 
 def open_kernels(
-    keys: GroupKeys, units: Iterable[Unit], cache: Cache, kernel_group: str
+    keys: GroupKeys, units: Iterable[Unit], cache: Cache, kernel_group: str, *, sampled: bool
 ) -> list[Kernel]:
+    """Without `sampled`, no object is used that rests on a sample."""
     group = cache.group(keys.name, keys.maker)
+    group.takes_sampled = sampled
+    steps = cache.steps(KERNELS, hashing.of_value(keys.step_ingredients)[:32])
     explainer = miss_reasons.Explainer(cache, keys, group)
     group.describe(keys.ingredients)
     if kernel_group:
-        group.note_kernel_group(kernel_group)
-    return [Kernel(unit, keys, group, explainer) for unit in units]
+        for folder in (group.folder, steps.folder):
+            note_kernel_group(folder, kernel_group)
+    return [Kernel(unit, keys, group, steps, explainer) for unit in units]

@@ -24,7 +24,14 @@ from ..compilers import kernel_command
 from ..compilers.kernel_command import KernelCommand
 from ..compilers.msvc import MsvcToolchain
 from ..compilers.toolchain import Toolchain
-from ..compilers.units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, unpredictable, values_of
+from ..compilers.units import (
+    FORCED_INCLUDE_FLAGS,
+    INCLUDE_FLAGS,
+    Unit,
+    unpredictable,
+    values_of,
+    without_targets,
+)
 from ..environment.python import Python
 from ..protocol import events
 from ..protocol.job import Job
@@ -40,6 +47,7 @@ _NO_TORCH = "0" * 32
 _HEADER_SUFFIXES = {"", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def"}
 _PYTHON_HEADERS = re.compile(r"Python\.h|pybind11/|torch/(extension|python)\.h")
 _PYTHON_DEFINES = ("-DPYBIND11_", "-DPy_LIMITED_API")
+_SET_BY_TORCH = ("-std=", "-D_GLIBCXX_USE_CXX11_ABI=")
 
 # A kernel's compiler sees only the job's own variables, those that act as flags, and those that
 # find programs. The first two are in the key; the programs found are in it by content.
@@ -65,6 +73,18 @@ def compiler_env(env: Mapping[str, str], job: Job, rules: Rules) -> dict[str, st
     }
 
 
+def flags_in(env: Mapping[str, str]) -> list[str]:
+    """The flags that a compiler takes from these variables."""
+    names = [n for n in env if n in ("CL", "_CL_") or ("FLAGS" in n and _ACTS_AS_FLAG.fullmatch(n))]
+    return [flag for name in names for flag in system.split(env[name])]
+
+
+def folders_in(env: Mapping[str, str]) -> list[str]:
+    """As flags, the folders that these variables make a compiler search."""
+    lists = (value.split(os.pathsep) for n, value in env.items() if _HOLDS_FOLDERS.fullmatch(n))
+    return [f"-I{path}" for paths in lists for path in paths if path]
+
+
 class KeySetting(NamedTuple):
     """What the keys of one build.ninja have in common."""
 
@@ -87,6 +107,11 @@ class GroupKeys:
     coverage: Coverage
     scan_keys: dict[Unit, str]
     scanned: dict[Unit, frozenset[str]]  # The files that each scan key holds.
+    root: str  # Of the source.
+    runs_whole: str  # Why its compiler cannot be taken apart, if that is known beforehand.
+    # Name its steps, which it shares with the groups of other targets and other torch versions.
+    step_ingredients: dict[str, str]
+    context: str  # What sets it apart among those, besides the targets.
 
 
 class KeyBuilder:
@@ -100,12 +125,7 @@ class KeyBuilder:
         self._flags = unit.flags
         self._env = setting.env
         self._variables = {n: value for n, value in self._env.items() if n not in _FINDS_PROGRAMS}
-        flags, searched = list(unit.flags), []
-        for name, value in self._variables.items():
-            if name in ("CL", "_CL_") or ("FLAGS" in name and _ACTS_AS_FLAG.fullmatch(name)):
-                flags += system.split(value)
-            elif _HOLDS_FOLDERS.fullmatch(name):
-                searched += [f"-I{path}" for path in value.split(os.pathsep) if path]
+        flags, searched = [*unit.flags, *flags_in(self._variables)], folders_in(self._variables)
         # Why none of its kernels can be cached, if that is so.
         self.problem = unpredictable(flags + searched, (*INCLUDE_FLAGS, *FORCED_INCLUDE_FLAGS))
         folders = [os.path.realpath(path) for path in values_of(flags, INCLUDE_FLAGS)]
@@ -218,14 +238,25 @@ class KeyBuilder:
             self._toolchain.folders(self._tree.root, inside=True),
             Torch(self._torch_folders, lambda: self._torch, bool(finding), covers),
         )
+        maker = self._torch[:32] if finding else _NO_TORCH
+        flags = without_targets(self._command(torch=False, python=False))
         return GroupKeys(
             hashing.of_value(ingredients)[:32],
             ingredients,
-            self._torch[:32] if finding else _NO_TORCH,
+            maker,
             self._kernel_command(torch=bool(finding), python=python),
             coverage,
             {unit: self._keys[unit] for unit in units},
             {unit: self.kernels[unit].files for unit in units},
+            self._tree.root,
+            "cl's steps are not known" if system.MSVC else self._toolchain.wrapper,
+            {
+                # Each step's key holds the device libraries of its own target.
+                **{name: v for name, v in self._ingredients.items() if not name.endswith(".bc")},
+                "flags": shlex.join(flag for flag in flags if not flag.startswith(_SET_BY_TORCH)),
+                "holds": "steps",
+            },
+            hashing.of_value([flags, maker, ingredients.get("Python")])[:32],
         )
 
     def _measure(self, units: list[Unit]) -> abi_probe.Finding:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shlex
 
-from ..cache.group import NAME_PART, CacheGroup, read_manifest
+from ..cache.group import MANIFEST, NAME_PART, CacheGroup, read_manifest
 from ..cache.layout import KERNELS, Cache
 from .key_builder import GroupKeys
 
 FIRST_TIME = "not compiled before"
 DAMAGED = "its cache entry was damaged"
+SAMPLED = "its cached object rests on a sample"
 COMPARISON = "compared with another torch's"
 TORCH_DIFFERS = "this torch compiles it differently"
 UNCOVERED = "its cache entry did not cover {}"
@@ -35,13 +36,18 @@ class Explainer:
             key = scan_key
         if any(entry.maker in self._group.different for entry in self._group.entries.get(key, ())):
             return TORCH_DIFFERS
+        if not self._group.takes_sampled and any(
+            map(self._group.is_sampled, self._group.entries.get(key, ()))
+        ):
+            return SAMPLED
         if key in self._cached:
             return DAMAGED
         return "its source changed" if key[:NAME_PART] in self._names else self._of_group
 
 
 def _against_nearest_group(cache: Cache, keys: GroupKeys) -> str:
-    others = [folder for folder in cache.items(KERNELS) if folder.name != keys.name]
+    described = (folder for folder in cache.items(KERNELS) if (folder / MANIFEST).exists())
+    others = [folder for folder in described if folder.name != keys.name]
     recent = sorted(others, key=cache.last_use, reverse=True)[:_GROUPS_TO_CONSIDER]
     new = keys.ingredients
     options = [differences(old, new) for old in map(read_manifest, recent) if _related(old, new)]

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ..cache.layout import Cache
+from ..compile.batches import Joining
 from ..environment.python import Python
 from ..environment.workspace import Workspace
 from ..protocol.job import Job, Selection
 from ..system.errors import JobError
-from .flash_attention import aiter, attention_test, before_import, fa3_compilers, subset
+from .flash_attention import (
+    aiter,
+    attention_test,
+    before_import,
+    ck_batches,
+    ck_unused,
+    fa3_compilers,
+    subset,
+)
 
 Env = dict[str, str]  # That of setup.py, which the first two may add to.
 
@@ -24,7 +34,11 @@ class ProjectCode(NamedTuple):
     prepare: Callable[[Job, Workspace, Env], None] = lambda *_: None
     before_setup: Callable[[Job, Cache, Workspace, Python, Env], None] = lambda *_: None
     # C++ that defines those of the undefined symbols whose kernels were left out.
-    stubs: Callable[[Selection, set[str]], str] = lambda *_: ""
+    # With the flag, some were left out as never called.
+    stubs: Callable[[Selection, bool, set[str]], str] = lambda *_: ""
+    # Finds the names of the units that nothing in this source can call.
+    never_called: Callable[[Path], re.Pattern[str] | None] = lambda _: None
+    joining: Joining = Joining()
     before_import: str = ""  # The path of a script for the import test.
     gpu_cases: Callable[[Job], dict[str, object]] = _no_gpu_test  # Asked before compiling.
     gpu_test: Callable[[Job, Python, Path, Env], None] = lambda *_: None
@@ -35,6 +49,8 @@ _BY_NAME = {
         prepare=aiter.provide,
         before_setup=fa3_compilers.provide,
         stubs=subset.stubs,
+        never_called=ck_unused.never_called,
+        joining=Joining(ck_batches.family, ck_batches.join),
         before_import=before_import.__file__,
         gpu_cases=attention_test.cases,
         gpu_test=attention_test.compare,

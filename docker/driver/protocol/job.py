@@ -53,6 +53,7 @@ class Job:
     compiler_patches: list[dict[str, str]] = field(default_factory=list)
     repair_excludes: list[str] = field(default_factory=list)
     project: dict[str, Any] = field(default_factory=dict)  # Part of its project file.
+    costs: list[dict[str, Any]] = field(default_factory=list)  # First guesses, by kind of unit.
 
     record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
 

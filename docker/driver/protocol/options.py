@@ -60,6 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--cache", type=Path, default=_default_cache_folder(), help="default: %(default)s")
     add("--cache-limit", type=size, default="100G", help="default: %(default)s")
     add("--no-cache", action="store_true", help="neither read nor write cached kernels")
+    add("--no-sampling", action="store_true", help="reuse nothing on the evidence of a sample")
     add("--audit", type=count, default=0, metavar="N", help="recompile N cached kernels; no wheel")
     add("--shard", type=share, metavar="I/N", help="compile this share of the kernels; no wheel")
     add("--also", type=selection, action="append", default=[], help=argparse.SUPPRESS)

@@ -19,6 +19,7 @@ class KernelsResult:
     hits: int = 0
     misses: dict[str, str] = field(default_factory=dict)  # The reason, by the unit's name.
     uncached: dict[str, str] = field(default_factory=dict)
+    steps: dict[str, dict[str, int]] = field(default_factory=dict)  # `run` and `reused` of each.
 
 
 @dataclass
@@ -55,6 +56,7 @@ class BuildResult:
     compiler_patches: list[dict[str, str]] | None = None
     audit: AuditResult | None = None
     kernels: KernelsResult | None = None
+    pace: float | None = None
     twin_error: str | None = None
     wheels: list[WheelFile] | None = None
     evicted: bool | None = None

@@ -23,6 +23,7 @@ class Context:
     budget: Budget
     audit: int = 0  # If set, recompile this many cached kernels and make no wheel.
     gpu_test: bool = False
+    sampling: bool = True  # Whether reuse may rest on a sample, if the project allows that.
     shard: Shard | None = None  # If set, compile only this share of the kernels, and no wheel.
     env: dict[str, str] = field(default_factory=dict)  # That of setup.py, once it is known.
     result: BuildResult = field(default_factory=BuildResult)

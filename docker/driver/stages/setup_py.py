@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import json
 import shutil
@@ -11,9 +12,8 @@ from pathlib import Path
 
 from .. import system
 from ..compile import ninja_standin
-from ..compile.ninja_build import NinjaBuilder
+from ..compile.ninja_build import Hooks, NinjaBuilder
 from ..compile.steps import NinjaCall
-from ..compile.stubs import write_stubs
 from ..environment.python import COMMAND_PACKAGE, Python
 from ..environment.workspace import Workspace
 from ..projects.project_code import code_of
@@ -39,11 +39,14 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     python_tag, abi_tag = job.wheel.split("-")[2:4]
     if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
         command.append(f"--py-limited-api={python_tag}")
+    code = code_of(job)
+    hooks = Hooks(functools.partial(code.stubs, job.selection), code.never_called, code.joining)
+    if not context.sampling:
+        hooks = Hooks(hooks.stubs)
+    rules = dataclasses.replace(context.rules, sampled=context.rules.sampled and context.sampling)
     builder = NinjaBuilder(
-        job, context.rules, workspace, python, context.cache, context.kernel_cache, context.budget
+        job, rules, hooks, workspace, python, context.cache, context.kernel_cache, context.budget
     )
-    stub_source = functools.partial(code_of(job).stubs, job.selection)
-    stubs = functools.partial(write_stubs, stub_source, workspace.folder("stubs"))
     calls = 0
     setup: Future[process.Outcome] = Future()
 
@@ -79,7 +82,8 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
             builder.build_shard(call, context.shard)
             context.result.kernels = builder.counts.result()
         else:
-            builder.build(call, stubs)
+            builder.build(call)
+            context.result.pace = builder.history.pace()
             context.result.kernels = builder.counts.result()
         if not makes_wheel and not name.exists():  # skip_linking has not run either.
             return None

@@ -6,7 +6,7 @@ import re
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Outcome:
     wall_seconds: float
     peak_memory: int  # Of the largest single process, in bytes.
     ran_out_of_memory: bool = False
+    reused: bool = False  # Nothing ran, as the result was at hand.
 
     def excerpt(self) -> list[str]:
         """A compiler's first error, or the end of anything else."""
@@ -50,6 +51,23 @@ class Outcome:
         number = f"{self.code:#x}" if self.code > 0xFFFF else self.code  # A crash on Windows.
         ending = f"signal {-self.code}" if self.code < 0 else f"exit code {number}"
         return JobError(f"{what} ({ending})", hint, self.excerpt())
+
+
+def combined(outcomes: Iterable[Outcome]) -> Outcome:
+    """Of programs that ran one after another. It asks for none after a failure."""
+    total = Outcome(0, "", 0, 0, 0)
+    for one in outcomes:
+        total = Outcome(
+            one.code,
+            total.output + one.output,
+            total.cpu_seconds + one.cpu_seconds,
+            total.wall_seconds + one.wall_seconds,
+            max(total.peak_memory, one.peak_memory),
+            one.ran_out_of_memory,
+        )
+        if one.code:
+            break
+    return total
 
 
 def run(

@@ -34,7 +34,9 @@ FW_MUST_USE bool fw_folder_list(const char *path, fw_strings *names, fw_error *e
 /* Like `rm -rf`; follows no symbolic link. */
 void fw_tree_remove(const char *path);
 
-/* Makes and returns (for the caller to free) the folder `name` in fawheel's XDG cache. */
+/* The path of `name` in fawheel's XDG cache, for the caller to free; NULL if there is no home. */
+FW_MUST_USE char *fw_cache_path(const char *name);
+/* The same for a folder, which it makes. */
 FW_MUST_USE char *fw_cache_folder(const char *name, fw_error *err);
 
 /* Opens an empty file that has no name, and so ends with its descriptor; or gives -1. It lies in

@@ -3,10 +3,6 @@
 
 #include <stdint.h>
 
-/* What is planned for one compiler thread, in bytes: about the peak of a large backward kernel.
- * The driver budgets each unit by itself. */
-#define FW_THREAD_MEMORY INT64_C(6300000000)
-
 typedef struct {
     int cpus;
     int64_t memory; /* Bytes. */
@@ -21,6 +17,6 @@ typedef struct {
  * and less a reserve of memory for everything that is not a compiler. */
 fw_resources fw_budget(fw_resources engine, fw_resources cap);
 
-/* The most compilers that fit `budget`, and at least one. The non-zero fields of `forced` (the
- * user's MAX_JOBS and NVCC_THREADS) are kept, and the other is fitted around them. */
-fw_parallelism fw_budget_parallelism(fw_resources budget, fw_parallelism forced);
+/* The most compilers of `peak` bytes that fit `budget`, and at least one. The non-zero fields of
+ * `forced` (the user's MAX_JOBS and NVCC_THREADS) are kept, and the other is fitted around them. */
+fw_parallelism fw_budget_parallelism(fw_resources budget, int64_t peak, fw_parallelism forced);

@@ -67,12 +67,16 @@ typedef struct {
     char *kernel_group;  /* Jobs with the same one are expected to share their kernels. */
     json_t *group_basis; /* What else went into that name; NULL for Triton. */
     int units;           /* The expected number of kernel files; 0 if unknown or none. */
+    json_t *costs;       /* From fw_step_costs(). */
 } fw_job;
 
 const char *fw_backend_name(fw_backend backend); /* "cuda", "ck", "triton" */
 
 /* The job's platform as engines and images call it: "win_amd64" for "windows_x86_64". */
 const char *fw_job_image_platform(const fw_job *job);
+
+/* Jobs with the same one are expected to be equally far off their `costs`. The caller frees it. */
+FW_MUST_USE char *fw_job_pace_name(const fw_job *job);
 
 /* The document that the driver reads. The caller may edit it, but for the lists of patches. */
 FW_MUST_USE json_t *fw_job_document(const fw_job *job);

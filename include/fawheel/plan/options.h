@@ -1,7 +1,7 @@
 /* What shapes a plan beside its matrix: the selection, and the machine. */
 #pragma once
 
-#include "fawheel/base/text.h"
+#include "fawheel/base/json.h"
 #include "fawheel/host/budget.h"
 
 /* Owns its lists. All zeroes selects everything, for one compiler at a time. */
@@ -12,6 +12,7 @@ typedef struct {
 
     fw_resources budget;   /* From fw_budget(). */
     fw_parallelism forced; /* MAX_JOBS and NVCC_THREADS; 0 where unset. */
+    json_t *paces; /* By fw_job_pace_name(), a factor for the expected times. May be NULL. */
 
     fw_strings rocm_archs;  /* GPU_ARCHS or PYTORCH_ROCM_ARCH: the default of ROCm cells. */
     fw_strings native_cuda; /* What `native` stands for: "86", */

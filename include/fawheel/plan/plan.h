@@ -20,6 +20,8 @@ typedef struct {
     fw_strings warnings; /* Guesses that the facts could not confirm. Each is listed once. */
     fw_strings notices;  /* Choices made for the user. Likewise. */
     fw_resources budget;
+    json_t *paces;              /* As in the options. */
+    int64_t peak;               /* The bytes of the largest compiler step. */
     fw_parallelism parallelism; /* For the engine as a whole. */
 } fw_plan;
 

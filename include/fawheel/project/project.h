@@ -48,6 +48,7 @@ typedef struct {
     json_t *patches;          /* By name, with their conditions. */
     const json_t *arch_patch; /* Takes the target {arch} out of a fixed list. */
 
+    const json_t *kernels;      /* Their names, kinds and costs. May be NULL. */
     const json_t *wheel_checks; /* For `projects` in wheel/verdict.h. */
     const json_t *index;        /* What a pip index of its wheels must add. */
 

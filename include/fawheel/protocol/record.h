@@ -31,6 +31,7 @@ typedef struct {
     int hits;
     json_t *misses; /* Both are objects: by unit, the reason. */
     json_t *uncached;
+    double pace; /* Its compilers' CPU time over what was expected; 0 if it is not known. */
     const char *twin_error; /* May be NULL. */
     bool gpu_tested;
     bool audited;

@@ -6,12 +6,14 @@
 #include "fawheel/base/units.h"
 #include "host/sysfs.h"
 
+#define PEAK INT64_C(6300000000)
+
 static const fw_resources no_cap = {0};
 static const fw_parallelism unforced = {0};
 
 static int jobs_for(fw_resources engine, fw_resources cap, fw_parallelism forced)
 {
-    return fw_budget_parallelism(fw_budget(engine, cap), forced).max_jobs;
+    return fw_budget_parallelism(fw_budget(engine, cap), PEAK, forced).max_jobs;
 }
 
 TEST(the_scarcer_of_cpus_and_memory_decides)
@@ -44,11 +46,11 @@ TEST(all_threads_fit_with_a_reserve_and_no_more_would)
         fw_resources engine = {1 + (int)random_below(&seed, 256),
                                (7 * 1024 + random_below(&seed, 1 << 20)) * FW_MIB};
         fw_resources budget = fw_budget(engine, no_cap);
-        fw_parallelism chosen = fw_budget_parallelism(budget, unforced);
+        fw_parallelism chosen = fw_budget_parallelism(budget, PEAK, unforced);
         int threads = chosen.max_jobs * chosen.nvcc_threads;
         assert_in_range(threads, 1, engine.cpus);
-        assert_true(threads * FW_THREAD_MEMORY + FW_GIB <= engine.memory);
-        assert_true(threads == engine.cpus || (threads + 1) * FW_THREAD_MEMORY > budget.memory);
+        assert_true(threads * PEAK + FW_GIB <= engine.memory);
+        assert_true(threads == engine.cpus || (threads + 1) * PEAK > budget.memory);
     }
 }
 

@@ -20,7 +20,7 @@ static char *former_groups(const fw_key_flag own[4])
         fw_matrix_load(NULL, (fw_key_flags){flags, FW_COUNT(flags)}, &err);
     FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, matrix, &err);
     FW_AUTO_PLAN fw_plan *plan =
-        fw_plan_make(matrix, facts, &(fw_plan_options){.budget = {1, FW_THREAD_MEMORY}}, &err);
+        fw_plan_make(matrix, facts, &(fw_plan_options){.budget = {1, INT64_C(1) << 33}}, &err);
     FW_AUTO_STRINGS fw_strings names = {0};
     fw_job_former_groups(&plan->jobs.items[0], &names);
     return fw_strings_join(&names, " ");

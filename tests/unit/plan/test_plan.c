@@ -26,7 +26,7 @@ static void assert_list(const fw_strings *list, const char *expected)
 
 TEST(the_drivers_document_is_complete)
 {
-    fw_plan_options options = {.budget = {2, 20 * FW_THREAD_MEMORY}};
+    fw_plan_options options = {.budget = {2, INT64_C(1) << 37}};
     FW_AUTO_PLAN fw_plan *plan =
         PLAN(&options, {"flash-attn", "2.8.3"}, {"python", "3.12"}, {"torch", "2.11.0"},
              {"cuda", "13.0"}, {"platform", "linux_x86_64"}, {"archs", "90"}, {"head-dims", "128"},

@@ -17,6 +17,12 @@ _ENTRY_POINTS = (
         r"_Z\d+fmha_\w+?traits_ILi(?P<size>\d+)E(?:\d+Fmha[FB]wd)?(?P<dtype>[BF][fp]\d+|DF16.|t)\w*"
     ),
 )
+_MAY_BE_UNUSED = re.compile(r"_Z\d+fmha_fwd_(?!appendkv)")
+_CALLED_AFTER_ALL = (
+    "This call needs a CK kernel that fawheel left out of this flash-attn wheel, because the "
+    "source showed no way to call it. Please report this to fawheel; meanwhile, build the wheel "
+    "with --no-sampling, which keeps every kernel."
+)
 _DTYPES = {"half": "fp16", "DF16_": "fp16", "bfloat16": "bf16", "DF16b": "bf16", "t": "bf16"}
 
 
@@ -34,7 +40,7 @@ def _refusal(selection: Selection, head_dim: str, dtype: str) -> str:
     )
 
 
-def stubs(selection: Selection, missing: set[str]) -> str:
+def stubs(selection: Selection, lacks_unused: bool, missing: set[str]) -> str:
     """C++ for those of the symbols that were left out on purpose. Any other stays undefined,
     so that the import test finds it."""
     code = "#include <stdexcept>\n"
@@ -42,9 +48,12 @@ def stubs(selection: Selection, missing: set[str]) -> str:
     for symbol in sorted(missing):
         for match in filter(None, (pattern.fullmatch(symbol) for pattern in _ENTRY_POINTS)):
             dtype = _DTYPES.get(match["dtype"], match["dtype"].lower())
-            if selection.holds(f"{match['size']}/{dtype}"):
+            if not selection.holds(f"{match['size']}/{dtype}"):
+                message = json.dumps(_refusal(selection, match["size"], dtype))
+            elif lacks_unused and _MAY_BE_UNUSED.match(symbol):
+                message = json.dumps(_CALLED_AFTER_ALL)
+            else:
                 continue
-            message = json.dumps(_refusal(selection, match["size"], dtype))
             first = first_with.setdefault(message, symbol)
             # CK has thousands. CUDA's stay functions, so that its wheels keep their bytes.
             if first != symbol and "fmha_" in symbol:
