@@ -5,17 +5,20 @@ starts, so that both sides use the same packages.
 """
 
 import argparse
+import contextlib
+import hashlib
 import importlib
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import meter
 
-BINDING = '"csrc/flash_attn/flash_api.cpp",'
 KERNEL_LINE = re.compile(r' *"csrc/\S+_hdim(\d+)_([a-z]+\d+)\S*\.cu",\n')
 
 
@@ -39,63 +42,58 @@ def prepare(options):
     return job, workspace.source, python, toolkit
 
 
-def edit_setup(setup, job, only):
+def edit_setup(setup, job):
     """Keeps the job's kernels and features. The wheel still links, though it cannot be imported."""
 
     def keep(match):
-        wanted = int(match[1]) in job.head_dims and match[2] in job.dtypes
-        return match[0] if wanted and only in match[0] else ""
+        return match[0] if int(match[1]) in job.head_dims and match[2] in job.dtypes else ""
 
-    standard = '"-std=c++17"'  # Among the flags of both compilers.
-    flags = ", ".join([standard, *(f'"-D{name}"' for name in job.defines)])
-    text = KERNEL_LINE.sub(keep, setup.read_text()).replace(standard, flags)
-    setup.write_text(text.replace(BINDING, "") if only else text)
+    # The standard is among the flags of both compilers.
+    defines = "".join(f', "-D{name}"' for name in job.defines)
+    text = KERNEL_LINE.sub(keep, setup.read_text())
+    setup.write_text(re.sub(r'"-std=c\+\+\d+"', rf"\g<0>{defines}", text))
 
 
-def ccache_variables(options, toolkit):
-    """Every cell has its source and its torch at the same paths, which is what ccache needs."""
+def cache_variables(options, toolkit):
+    """Every cell has its source and its torch at the same paths, which is what both caches need."""
     wrapper = options.work / "wrappers" / "g++"
     wrapper.parent.mkdir()
-    wrapper.write_text(f'#!/bin/sh\nexec ccache {shutil.which("g++")} "$@"\n')
+    wrapper.write_text(f'#!/bin/sh\nexec {options.peer} {shutil.which("g++")} "$@"\n')
     wrapper.chmod(0o755)
     return {
         "CXX": str(wrapper),
-        "PYTORCH_NVCC": f"ccache {toolkit.home}/bin/nvcc",
-        "TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES": "1",
-        "CCACHE_DIR": str(options.ccache),
+        "PYTORCH_NVCC": f"{options.peer} {toolkit.home}/bin/nvcc",
+        "CCACHE_DIR": str(options.cache / "ccache"),
         "CCACHE_NOHASHDIR": "1",
         "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime,time_macros,locale",
-        "CCACHE_STATSLOG": str(options.work / "ccache.log"),
+        "SCCACHE_DIR": str(options.cache / "sccache"),
+        "SCCACHE_IDLE_TIMEOUT": "0",
     }
 
 
-def ccache_outcomes(log):
-    """Whether each source file was a hit."""
-    calls = (call.split() for call in log.read_text().split("# ")[1:])
-    return {
-        Path(source).name: any(counter.endswith("_cache_hit") for counter in counters)
-        for source, *counters in calls
-        if source.endswith((".cu", ".cpp"))
-    }
-
-
-def unit_times(source):
-    """When each unit started and ended. ninja starts as soon as its file is written."""
-    (log,) = source.glob("build/temp*/.ninja_log")
-    origin = log.with_name("build.ninja").stat().st_mtime
-    rows = (line.split("\t") for line in log.read_text().splitlines()[1:])
-    return {Path(row[3]).stem: [origin + int(ms) / 1000 for ms in row[:2]] for row in rows}
+@contextlib.contextmanager
+def sccache_server(env, result):
+    """As our child, since it runs the compilers and their CPU time must count."""
+    foreground = {**env, "SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"}
+    server = subprocess.Popen(["sccache"], env=foreground)
+    with contextlib.closing(socket.socket()) as probe:
+        while probe.connect_ex(("127.0.0.1", 4226)):
+            assert server.poll() is None
+            time.sleep(0.05)
+    yield
+    subprocess.run(["sccache", "--stop-server"], env=env, check=True)
+    usage = os.wait4(server.pid, 0)[2]
+    result["cpu_seconds"] += usage.ru_utime + usage.ru_stime
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundle", type=Path)
-    parser.add_argument("--cache", type=Path, required=True, help="the driver's, for packages")
+    parser.add_argument("--cache", type=Path, required=True, help="the driver's, and the peer's")
     parser.add_argument("--work", type=Path, required=True, help="is emptied first")
-    parser.add_argument("--tools", type=Path, required=True, help="has ninja and ccache")
+    parser.add_argument("--tools", type=Path, required=True, help="has ninja and the peers")
     parser.add_argument("--result", help="as NAME of meter.py; without it, only download")
-    parser.add_argument("--ccache", type=Path, help="use ccache with this folder")
-    parser.add_argument("--only", default="", help="no binding, and only kernels with this name")
+    parser.add_argument("--peer", choices=["ccache", "sccache"])
     options = parser.parse_args()
 
     job, source, python, toolkit = prepare(options)
@@ -103,7 +101,8 @@ def main():
         # Left to the first import, torch's bytecode would be charged to whichever side runs first.
         subprocess.run([python.executable, "-c", "import torch.utils.cpp_extension"], check=True)
         return
-    edit_setup(source / "setup.py", job, options.only)
+    edit_setup(source / "setup.py", job)
+    fixed = [sys.executable, "-B", Path(__file__).with_name("fixed_nvcc.py"), options.bundle]
     env = {
         **os.environ,
         **job.env,
@@ -112,13 +111,15 @@ def main():
         "MAX_JOBS": str(len(os.sched_getaffinity(0))),
         "NVCC_THREADS": "1",
         "TORCH_NO_COMPILER_WRAPPER": "1",
-        **(ccache_variables(options, toolkit) if options.ccache else {}),
+        "TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES": "1",
+        "PYTORCH_NVCC": " ".join(map(str, [*fixed, options.work, toolkit.home / "bin/nvcc"])),
+        **(cache_variables(options, toolkit) if options.peer else {}),
     }
-    command = [python.executable, "setup.py", "bdist_wheel"]
-    result = meter.measure(options.result, command, cwd=source, env=env)
-    result["units"] = unit_times(source)
-    if options.ccache:
-        result["hits"] = ccache_outcomes(Path(env["CCACHE_STATSLOG"]))
+    result, command = {}, [python.executable, "setup.py", "bdist_wheel"]
+    with sccache_server(env, result) if options.peer == "sccache" else contextlib.nullcontext():
+        result.update(meter.measure(options.result, command, cwd=source, env=env))
+    objects = source.glob("build/temp*/csrc/flash_attn/src/*.o")
+    result["objects"] = [hashlib.sha256(path.read_bytes()).hexdigest() for path in objects]
     meter.save(options.result, result)
 
 

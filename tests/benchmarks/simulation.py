@@ -17,7 +17,7 @@ from pathlib import Path
 from driver.compile.shards import divide
 from driver.resources.budget import Amount, Request, grant
 from driver.system.files import GIB
-from support.rules import RULES
+from support.rules import weights
 
 MACHINE = Amount(4, 28 * GIB)
 HEAD_START = 1e6
@@ -86,7 +86,7 @@ class Simulation:
     def kernels_of(self, job, shard, shards):
         units, makers = self.times.units, self.makers.setdefault(job["kernel_group"], {})
         if shards:
-            names = divide(units, shards, job["kernel_group"], RULES)[shard]
+            names = divide(weights(units), shards, job["kernel_group"])[shard]
         elif not makers:
             names = list(units)
         else:

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from driver.cache.group import CacheGroup
+from driver.cache.group import CacheGroup, note_kernel_group
 from driver.cache.layout import KERNELS, Cache
 from driver.protocol import events
 from driver.protocol.events import Event, KernelsEvent
@@ -61,7 +61,7 @@ def test_the_result_of_gathering(tmp_path):
         group = CacheGroup(cache.use(KERNELS, "0a" * 16), "2c" * 16)
         group.note_check("1b" * 22, b"inputs")
         group.add("1b" * 22, b"object")
-        group.note_kernel_group("wanted")
+        note_kernel_group(group.folder, "wanted")
     shutil.copytree(ROOT / "docker", tmp_path / "bundle")
     (tmp_path / "bundle/known.json").write_text('{"wanted": {}}')
     call = ["sh", "bundle/run.sh", "--events", "--cache=cache", "--out=out", "--upkeep=gather"]

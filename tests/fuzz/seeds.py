@@ -13,7 +13,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from support.binaries import fatbin, offload_bundle, windows_library
+from support.binaries import amd_object, fatbin, offload_bundle, windows_library
+from support.dry_runs import CLANG, NVCC
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "matrix/examples"
 
@@ -87,6 +88,19 @@ def manifest():
     return [f"fawheel pages, format {text}".encode() for text in texts]
 
 
+def compiler_output():
+    """For compiler_output.py."""
+    marked = b'# 0 "/s/a.cu"\n# 1 "/s/a \\"b\\303.h" 1 3\nint a;\n# 2 "/s/a.cu" 2\nint b;\n'
+    ptx = b".target sm_80\n.global .b8 _ZN6thrust23THRUST_300001_SM_800_NS3seqE[1];\n"
+    return [
+        NVCC.encode(),
+        CLANG.encode(),
+        marked,
+        ptx,
+        amd_object({b"k": b"code", b"k.kd": bytes(64)}),
+    ]
+
+
 SEEDS = {
     "matrix": matrix,
     "metadata": metadata,
@@ -99,6 +113,7 @@ SEEDS = {
     "manifest": manifest,
     "challenge": lambda: [b'Bearer service="a,b", scope=x,realm="https://a/t"', b"Basic realm=x"],
     "packs": packs,
+    "compiler_output": compiler_output,
 }
 
 if __name__ == "__main__":

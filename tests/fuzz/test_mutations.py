@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from fuzz.compiler_output import read_output
 from fuzz.packs import import_pack
 from fuzz.seeds import SEEDS
 
@@ -20,7 +21,7 @@ def mutations(target):
         yield bytes(data)
 
 
-@pytest.mark.parametrize("target", sorted(set(SEEDS) - {"packs"}))
+@pytest.mark.parametrize("target", sorted(set(SEEDS) - {"packs", "compiler_output"}))
 def test_damaged_input_ends_in_a_result_or_an_error(program, tmp_path, target):
     for number, data in enumerate(mutations(target)):
         (tmp_path / str(number)).write_bytes(data)
@@ -31,3 +32,8 @@ def test_damaged_input_ends_in_a_result_or_an_error(program, tmp_path, target):
 def test_a_damaged_pack_adds_only_whole_kernels():
     assert import_pack(SEEDS["packs"]()[0])["added"] == 1
     assert sum(bool(import_pack(data)["error"]) for data in mutations("packs")) > COUNT // 10
+
+
+def test_damaged_output_of_a_compiler_is_read_or_refused():
+    assert sum(map(read_output, SEEDS["compiler_output"]())) == 2
+    assert 0 < sum(map(read_output, mutations("compiler_output"))) < COUNT

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import tarfile
+import zipfile
 
 from driver.cache import packs
 from driver.cache.group import CacheGroup
@@ -43,3 +44,30 @@ def test_a_pack_brings_its_kernels_with_their_checks_and_passes_them_on(tmp_path
     cache.close()
     with tarfile.open(tmp_path / f"kernels-{GROUP}.fawpack") as pack:
         assert pack.getnames() == list(MEMBERS)
+
+
+def test_a_pack_of_steps_brings_them_and_their_notes(tmp_path):
+    def zipped(files):
+        stream = io.BytesIO()
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+        return stream.getvalue()
+
+    note = "86a431bb16add215395691a449576d21740a950dcb7a"
+    header = {"format": 2, "group": GROUP, "entries": 0, "steps": 2, "ingredients": {}}
+    members = {"pack.json": json.dumps(header).encode()}
+    for key, content in ((KEY, zipped({"0": b"a cubin"})), (note, zipped({}))):
+        members[f"{key}.{MAKER}.{hashlib.sha256(content).hexdigest()}.step"] = content
+    with tarfile.open(tmp_path / "in.fawpack", "w:gz") as pack:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            pack.addfile(member, io.BytesIO(content))
+    cache = Cache(tmp_path / "cache")
+    (result,) = packs.import_all(cache, [tmp_path / "in.fawpack"])
+    assert (result["added"], result["steps"], result["error"]) == (0, 2, None)
+    store = cache.steps(KERNELS, GROUP)
+    assert store.find(KEY) == {"0": b"a cubin"}
+    assert store.has_note("different", "a pair")
+    cache.close()

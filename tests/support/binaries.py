@@ -32,3 +32,20 @@ def windows_library(gpu, module="flash_attn_2_cuda", machine=0x8664):
     head += struct.pack("<8s4xIII16x", b".rdata", base, len(tables), 512)
     head += struct.pack("<8s4xIII16x", b".nv_fatb", 2 * base, len(gpu), 1024)
     return head.ljust(512, b"\0") + tables.ljust(512, b"\0") + gpu
+
+
+def amd_object(symbols, gpu=0x4C):
+    """A code object as hipcc embeds it, with these functions and kernel descriptors by name."""
+    names, table, code = b"\0", bytes(24), b""
+    for name, content in symbols.items():
+        kind = 1 if name.endswith(b".kd") else 2
+        table += struct.pack("<IBBHQQ", len(names), kind, 0, 1, 0x1000 + len(code), len(content))
+        names, code = names + name + b"\0", code + content
+    sections, offset = bytes(64), 64
+    for kind, address, content in ((1, 0x1000, code), (2, 0, table), (3, 0, names)):
+        sections += struct.pack(
+            "<IIQQQQIIQQ", 0, kind, 0, address, offset, len(content), 3, 0, 0, 0
+        )
+        offset += len(content)
+    header = b"\x7fELF\x02\x01\x01\x40".ljust(40, b"\0") + struct.pack("<QI8xHH", offset, gpu, 4, 0)
+    return header + code + table + names + sections

@@ -124,8 +124,8 @@ class Batches:
             samples = [(batch, batch.members[::-_EVERY]) for batch in filter(is_open, batches)]
             units = [unit for batch, alone in samples for unit in (batch.unit, *alone)]
             made: dict[Unit, Compiled] = {}
+            events.detail("comparing joined units with single ones" if units else "")
             for unit in units:
-                events.detail("comparing joined units with single ones")
                 keep = functools.partial(made.__setitem__, unit)
                 self._compiler.start_kernel(of[unit], keep, may_fail=True)
             while len(made) < len(units):

@@ -19,6 +19,10 @@ PREPROCESS, CUDAFE, CICC, PTXAS, DEVICE, HOST = (
 )
 
 
+_QUOTED = re.compile(r'"(?:\\[^$`]|[^"\\$`])*"')  # As a shell and shlex read it alike.
+_FOR_A_SHELL = re.compile(r"[`$;&|<>*?~]")
+
+
 class NotUnderstoodError(Exception):
     """The compiler must run whole; the message says why."""
 
@@ -44,7 +48,7 @@ def _split(line: str) -> list[str]:
         words = shlex.split(line)
     except ValueError as error:
         raise NotUnderstoodError(f"a command cannot be read: {error}") from error
-    if not words or re.search(r"[`$;&|<>]", re.sub(r'"(?:\\.|[^"\\$`])*"', "", line)):
+    if not words or _FOR_A_SHELL.search(_QUOTED.sub("", line)):
         raise NotUnderstoodError("a command needs a shell")
     return words
 
@@ -56,9 +60,15 @@ def _after(words: Sequence[str], option: str) -> str:
 
 
 def _ending_in(output: Path, commands: list[Command]) -> list[Command]:
-    steps = {command.step for command in commands}
-    if PREPROCESS not in steps or _after(commands[-1].words, "-o") != str(output):
+    steps = [command.step for command in commands]
+    if (
+        PREPROCESS not in steps
+        or steps[-1] != HOST
+        or _after(commands[-1].words, "-o") != str(output)
+    ):
         raise NotUnderstoodError("it does not lead from the source to the object")
+    if not all(path.startswith(f"{output.parent}/") for one in commands for path in one.outputs):
+        raise NotUnderstoodError("it keeps its files elsewhere")
     return commands
 
 

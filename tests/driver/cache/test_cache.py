@@ -117,7 +117,7 @@ def test_a_pack_leaves_out_what_another_job_has_removed(cache, pack, tmp_path):
     group = cache.use(KERNELS, GROUP)
     entries = entries_in(group)
     (group / entries[1].name).unlink()
-    assert packs.write(group, entries, pack) == 2
+    assert packs.write(group, entries, pack) == [entries[0], entries[2]]
     result, imported = import_into(tmp_path / "other", pack)
     assert (result["error"], imported) == (None, {entries[0], entries[2]})
 

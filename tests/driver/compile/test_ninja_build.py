@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from driver.cache.layout import Cache
-from driver.compile.ninja_build import NinjaBuilder
+from driver.compile.ninja_build import Hooks, NinjaBuilder
 from driver.compile.steps import NinjaCall
 from driver.environment.workspace import Workspace
 from driver.protocol.job import Job
@@ -28,8 +28,9 @@ def build(folder, text):
         (folder / name).write_text(content)
     job = Job("", "cuda", "", "", "", "", {}, "p")
     with closing(Cache(folder)) as cache, closing(Budget(folder, Amount(2, 64 * GIB))) as budget:
-        builder = NinjaBuilder(job, RULES, Workspace(folder, folder), None, cache, cache, budget)
-        builder.build(NinjaCall(folder, os.environ), write_stubs=None)
+        workspace = Workspace(folder, folder)
+        builder = NinjaBuilder(job, RULES, Hooks(None), workspace, None, cache, cache, budget)
+        builder.build(NinjaCall(folder, os.environ))
     return builder.counts
 
 

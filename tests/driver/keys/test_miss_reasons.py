@@ -33,6 +33,6 @@ def test_only_a_group_of_the_same_project_explains_a_miss(tmp_path, earlier, rea
     with contextlib.closing(Cache(tmp_path)) as cache:
         for number, ingredients in enumerate(earlier):
             CacheGroup(cache.use(KERNELS, f"{number:032}"), "maker").describe(ingredients)
-        group = GroupKeys("f" * 32, project("own"), "maker", None, None, {}, {})
+        group = GroupKeys("f" * 32, project("own"), "maker", None, None, {}, {}, "", "", {}, "")
         store = CacheGroup(cache.use(KERNELS, group.name), group.maker)
         assert Explainer(cache, group, store).why(None, "k" * 44) == reason

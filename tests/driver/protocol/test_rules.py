@@ -17,7 +17,8 @@ def test_the_variables_that_only_setup_reads():
 
 def test_a_project_that_says_nothing_has_kernels_of_one_kind():
     rules = Rules.of({})
-    assert (rules.selector("fwd_hdim64_fp16.cu"), rules.weight("fwd_causal.cu")) == ("", 60)
+    assert (rules.selector("fwd_hdim64_fp16.cu"), rules.time_share("fwd_causal.cu")) == ("", 1)
+    assert not rules.sampled
     assert not rules.switches.fullmatch("PATH")
 
 

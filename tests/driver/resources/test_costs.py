@@ -1,23 +1,31 @@
-"""The time and memory that a unit is expected to take."""
+"""The time and memory that a step is expected to take."""
 
 import random
 
 import pytest
-from driver.resources.costs import Cost, History
+from driver.resources.budget import Amount
+from driver.resources.costs import Cost, History, Work, duration
 from driver.system.files import GIB
-from support.rules import RULES
+from support.rules import COSTS, RULES
+
+
+def cicc(name):
+    return Work(name, "cicc", "80")
 
 
 def test_history_replaces_guesses_and_survives_a_cut_line(tmp_path):
     path = tmp_path / "timings"
-    history = History(path, RULES, targets=2)
-    assert history.cost("a_split.cu").seconds > history.cost("a_fwd.cu").seconds
-    history.record("a_fwd.cu", Cost(1000, 1000))
-    path.write_text(path.read_text() + '["a_split.cu", 5')
-    again = History(path, RULES, targets=2)
-    assert again.cost("a_fwd.cu") == Cost(1000, 1150)
-    assert again.cost("b_fwd.cu") == Cost(1000, 1550)
-    assert again.cost("a_split.cu") == Cost(1000 * 345 / 150, 4 * GIB)
+    history = History(path, RULES, COSTS)
+    assert (history.cost(cicc("a_fwd.cu")), history.pace()) == (Cost(161, 4711 << 20), None)
+    history.record(cicc("a_fwd.cu"), Cost(322, 1000))
+    path.write_text(path.read_text() + '["a_split.cu", "cicc", "80", 5')
+    again = History(path, RULES, COSTS)
+    assert (again.cost(cicc("a_fwd.cu")), again.pace()) == (Cost(322, 1050), 2)
+    # The nearer a step is to the measured one, the more it follows that.
+    sibling, cousin = again.cost(cicc("b_fwd.cu")), again.cost(cicc("a_split.cu"))
+    assert 2 > sibling.seconds / 161 > cousin.seconds / 258 > 1.8
+    assert (sibling.memory, cousin.memory) == (1550, 4 * GIB)
+    assert again.cost(Work("a_fwd.cu", "ptxas", "80")).memory == 600 << 20
 
 
 # Seconds and GiB of some kernels of v2.8.3 for sm_90, with the extremes of each kind.
@@ -39,16 +47,29 @@ MEASURED = {
 def test_whatever_was_measured_first_no_kernel_gets_too_little_memory(tmp_path):
     rng = random.Random(6)
     for number in range(50):
-        history = History(tmp_path / str(number), RULES, targets=1)
+        history = History(tmp_path / str(number), RULES, COSTS)
         for name in rng.sample(sorted(MEASURED), len(MEASURED)):
             seconds, memory = MEASURED[name]
-            assert history.cost(name).memory >= int(memory * GIB), name
-            history.record(name, Cost(seconds, int(memory * GIB)))
+            assert history.cost(cicc(name)).memory >= int(memory * GIB), name
+            history.record(cicc(name), Cost(seconds, int(memory * GIB)))
 
 
 def test_a_causal_kernel_goes_after_its_longer_sibling(tmp_path):
-    history = History(tmp_path / "timings", RULES, targets=1)
-    assert history.cost("bwd_hdim64").seconds > history.cost("bwd_hdim64_causal").seconds
-    history.record("bwd_hdim32_causal", Cost(130, GIB))
-    assert history.cost("bwd_hdim64_causal").seconds == pytest.approx(130)
-    assert history.cost("bwd_hdim64").seconds == pytest.approx(200)
+    history = History(tmp_path / "timings", RULES, COSTS)
+    assert history.weight("bwd_hdim64") / history.weight("bwd_hdim64_causal") == pytest.approx(1.5)
+
+
+def test_steps_that_are_reused_leave_the_forecast(tmp_path):
+    history = History(tmp_path / "timings", RULES, COSTS)
+    assert [(one.step, one.runs) for one in history.expected("fwd")] == [("cicc", 2), ("ptxas", 4)]
+    for _ in range(19):
+        history.count(cicc("other_fwd"), run=False)
+    assert [one.runs for one in history.expected("fwd")] == [0.1, 4]
+
+
+@pytest.mark.parametrize(
+    ("limit", "seconds"),
+    [(Amount(2, 64 * GIB), 700), (Amount(2, 7 * GIB), 1000), (Amount(64, 512 * GIB), 100)],
+)
+def test_the_time_left_is_bound_by_cores_by_memory_or_by_the_longest_step(limit, seconds):
+    assert duration([(Cost(100, 4 * GIB), 10), (Cost(10, GIB // 2), 40)], limit) == seconds

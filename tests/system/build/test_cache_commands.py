@@ -88,6 +88,7 @@ def test_packs_move_kernels_between_caches_and_into_a_bundle(sample, spare_cache
     with subprocess.Popen(["tar", "-cC", sample.fawheel.cwd, "."], stdout=subprocess.PIPE) as tar:
         output = docker("run", *options, sample.image, "sh", "-ec", script, stdin=tar.stdout)
     record = json.loads(output)
+    assert set(record["kernels"].pop("steps")) == {"preprocess", "binding"}
     assert record["kernels"] == {"total": 1, "hits": 1, "misses": {}, "uncached": {}}
     assert [wheel["name"] for wheel in record["wheels"]] == [job["wheel"]]
 

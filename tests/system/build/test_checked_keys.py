@@ -118,6 +118,7 @@ def test_units_that_bypass_the_cache_are_counted_and_explained(sample):
     sample.files[KERNELS + "binding.cu"] = "#include <torch/python.h>\n"
     result = sample.run("--progress=plain", *ONE_KERNEL)
     (record,) = (json.loads(path.read_text()) for path in sample.dist.glob("*.json"))
+    del record["kernels"]["steps"]
     assert record["kernels"] == {
         "total": 2,
         "hits": 0,

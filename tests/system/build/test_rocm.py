@@ -127,6 +127,11 @@ def test_ck_kernels_are_reproducible_and_shared_by_all_torches(hip):
         "hits": 2,
         "misses": {},
         "uncached": {"flash_api.cu": "it is a binding, as it includes torch/python.h"},
+        "steps": {
+            "preprocess": {"run": 1, "reused": 0},
+            "device": {"run": 1, "reused": 0},
+            "binding": {"run": 1, "reused": 0},
+        },
     }
 
     line = next(line for line in hip.log(other).splitlines() if line.startswith("cache group "))

@@ -29,7 +29,9 @@ __global__ void generation(int *out) {
 def forward(sample):
     """Builds the two forward kernels and a backward one, which name a variable as Thrust does."""
     sample.files[KERNELS + "policy.h"] = LIKE_THRUST
-    sample.edit(KERNELS + "launch.h", '#include "flash.h"', '#include "flash.h"\n#include "policy.h"')
+    sample.edit(
+        KERNELS + "launch.h", '#include "flash.h"', '#include "flash.h"\n#include "policy.h"'
+    )
     return sample
 
 
@@ -68,9 +70,9 @@ def test_targets_share_one_cicc_and_a_further_one_runs_no_other(forward):
 @pytest.mark.parametrize("odd", [FORWARD_64, pytest.param(FORWARD_128, marks=pytest.mark.real)])
 def test_a_unit_that_differs_between_targets_gets_the_code_of_each(sample, odd):
     sample.files[odd] += ONLY_ON_HOPPER
-    sample.files[KERNELS + "flash_fwd_hdim32_fp16_sm80.cu"] = sample.files[FORWARD_64].replace(
-        "64", "32"
-    ).replace(ONLY_ON_HOPPER, "")
+    sample.files[KERNELS + "flash_fwd_hdim32_fp16_sm80.cu"] = (
+        sample.files[FORWARD_64].replace("64", "32").replace(ONLY_ON_HOPPER, "")
+    )
     job = sample.job("--archs", "80,90")
     (derived,) = re.findall(r"derived the PTX for 90 of (\S+)", sample.log(job))
     assert not odd.endswith(derived)
@@ -89,8 +91,8 @@ def test_a_torch_with_other_gpu_code_shares_no_ptx(sample):
 
 @pytest.mark.real
 def test_a_library_that_differs_between_targets_turns_deriving_off(sample):
-    sample.files["csrc/cutlass/include/cutlass/cutlass.h"] += ONLY_ON_HOPPER.replace(
-        "__global__", "static __global__"
+    sample.files["csrc/cutlass/include/cutlass/cutlass.h"] += (
+        f"#ifdef __CUDACC__\nnamespace {{{ONLY_ON_HOPPER}}}\n#endif\n"
     )
     job = sample.job("--archs", "80,90")
     assert runs(job, "cicc") == (6, 0)
@@ -107,9 +109,11 @@ def test_without_sampling_nothing_derived_is_used(sample):
 
 
 def test_a_stopped_build_keeps_its_steps_and_packs_carry_them(sample):
-    # The host compiler waits while it has the unit's last step, if the cell says so.
+    # The host compiler waits in the unit's last step, unless the cell has three jobs.
     sample.files["hostcxx"] = (
-        '#!/bin/sh\ncase "$*" in *cudafe1.cpp*) test -e /tmp/go || sleep 600;; esac\nexec g++ "$@"\n'
+        "#!/bin/sh\n"
+        'case "$*" in *flash_fwd*cudafe1.cpp*) test -e /tmp/go || sleep 600;; esac\n'
+        'exec g++ "$@"\n'
     )
     sample.edit(
         "setup.py",
@@ -142,7 +146,9 @@ def test_a_stopped_build_keeps_its_steps_and_packs_carry_them(sample):
 def test_a_binding_is_compiled_again_when_anything_that_it_reads_changes(sample):
     cell = ("--head-dims", "64", "--dtypes", "fp16", "--force")
     sample.files["csrc/flash_attn/offset.txt"] = "1"
-    sample.edit("csrc/flash_attn/flash_api.cpp", "Long(dispatch", 'Long(\n#include "offset.txt"\n+ dispatch')
+    sample.edit(
+        "csrc/flash_attn/flash_api.cpp", "Long(dispatch", 'Long(\n#include "offset.txt"\n+ dispatch'
+    )
     first = sample.job(*cell)
     answer = int(sample.call(first, "64"))
     sample.files["csrc/flash_attn/offset.txt"] = "2"
@@ -153,7 +159,7 @@ def test_a_binding_is_compiled_again_when_anything_that_it_reads_changes(sample)
 
 @pytest.mark.real
 def test_a_dry_run_that_is_not_understood_runs_whole_with_a_notice(sample):
-    cell = ("--head-dims", "64", "--dtypes", "fp16", "--env", "NVCC_APPEND_FLAGS=-Xptxas=-v,;true")
+    cell = ("--head-dims", "64", "--dtypes", "fp16", "--env", "NVCC_APPEND_FLAGS=-Xptxas=$UNSET")
     result = sample.run("--json", *cell)
     (job,) = result.json()["jobs"]
     assert "nvcc runs whole, so no step of it is reused" in result.stderr

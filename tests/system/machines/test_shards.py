@@ -4,7 +4,7 @@ import random
 
 import pytest
 from driver.compile.shards import divide
-from support.rules import RULES
+from support.rules import weights
 
 CELL = ("--flash-attn", "2.8.3", "--python", "3.12", "--torch", "2.9.1", "--cuda", "12.8")
 UNITS = [
@@ -20,11 +20,11 @@ def test_shares_are_disjoint_complete_and_balanced():
     chance = random.Random(7)
     for number in range(200):
         names, total = chance.sample(UNITS, chance.randint(0, 72)), chance.randint(1, 80)
-        shares = divide(names, total, f"group-{number}", RULES)
+        shares = divide(weights(names), total, f"group-{number}")
         assert sorted(name for share in shares for name in share) == sorted(names)
-        assert shares == divide(reversed(names), total, f"group-{number}", RULES)
-        loads = [sum(map(RULES.weight, share)) for share in shares]
-        assert max(loads) - min(loads) <= max(map(RULES.weight, UNITS))
+        assert shares == divide(weights(reversed(names)), total, f"group-{number}")
+        loads = [sum(weights(share).values()) for share in shares]
+        assert max(loads) - min(loads) <= max(weights(UNITS).values())
 
 
 def test_a_kernel_group_keeps_its_name(fawheel):

@@ -44,17 +44,17 @@ def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
     (tmp_path / "api.cpp").write_text(DISPATCHER)
     run("g++", "-c", "api.cpp")
     missing = set(run("nm", "-u", "--format=just-symbols", "api.o").split())
-    (tmp_path / "stubs.cpp").write_text(subset.stubs(SELECTION, missing))
+    (tmp_path / "stubs.cpp").write_text(subset.stubs(SELECTION, False, missing))
     run("g++", "api.o", "stubs.cpp")
     needs = [line.partition("needs ")[2].partition(".")[0] for line in run("./a.out").splitlines()]
     assert needs == [*["head dimension 256 in bf16"] * 2, "head dimension 128 in fp16"]
 
     wanted = {name.replace("Li256E", "Li128E") for name in missing if "Bf16" in name}
     assert wanted
-    assert "fmha" not in subset.stubs(SELECTION, wanted)
+    assert "fmha" not in subset.stubs(SELECTION, False, wanted)
 
 
 def test_cudas_stubs_are_the_functions_of_the_first_release():
     names = [f"_Z12run_mha_{way}_IN7cutlass6half_tELi64ELb0EEvv" for way in ("bwd", "fwd")]
-    lines = subset.stubs(SELECTION, set(names)).splitlines()[1:]
+    lines = subset.stubs(SELECTION, False, set(names)).splitlines()[1:]
     assert [line.partition("()")[0] for line in lines] == [f'extern "C" void {n}' for n in names]
