@@ -14,8 +14,8 @@ from contextlib import closing
 from pathlib import Path
 
 from . import system
-from .cache import maintenance, outgoing_packs, packs
-from .cache.layout import KERNELS, Cache
+from .cache import digests, maintenance, outgoing_packs, packs
+from .cache.layout import KERNELS, NOTES, Cache
 from .environment import network
 from .environment.workspace import Workspace, work_folder
 from .protocol import events
@@ -71,6 +71,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
     network.apply(BUNDLE, job.torch_index["location"])
     network.hide_secrets(job.env)
     started = time.monotonic()
+    digests.remember_in(cache.use(NOTES, "digests"))
     with work_folder(options.work) as work:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache

@@ -3,7 +3,6 @@
 Prints the figures of every part of scripts/benchmark that has left results in the folder.
 """
 
-import bisect
 import json
 import re
 import statistics
@@ -11,6 +10,9 @@ import sys
 from pathlib import Path
 
 COMPILED = re.compile(r"^(\S+) compiled (\S+) in (\S+) s \((\S+) s of CPU, (\S+) GiB\)", re.M)
+RAN = re.compile(r" ran (\S+(?: \S+)?) of (\S+) in (\S+) s \((\S+) s of CPU, (\S+) GiB\)")
+steps_in = RAN.findall
+COMPLETE_UNITS = 72
 
 
 def load(path):
@@ -29,26 +31,17 @@ def compiled_units(log):
     }
 
 
-def busy_share(run, start, end):
-    times = [time for time, _ in run["busy"]]
-    first, last = (run["busy"][min(bisect.bisect(times, t), len(times) - 1)] for t in (start, end))
-    return (last[1] - first[1]) / (last[0] - first[0]) / len(run["cpus"])
-
-
 def describe_cores(share, spans):
     """`share` tells how busy the cores were between two times."""
     starts, ends = [span[0] for span in spans], [span[1] for span in spans]
     return (
-        f"{share(min(starts), max(starts)):.0%} until the last unit starts, "
+        f"{share(min(starts), max(starts)):.0%} until the last step starts, "
         f"{share(min(starts), max(ends)):.0%} until it ends"
     )
 
 
-def print_run(title, run, units=None):
+def print_run(title, run):
     print(f"  {title}: {run['seconds']:.0f} s, {run['cpu_seconds']:.0f} s of CPU")
-    if units:
-        cores = describe_cores(lambda start, end: busy_share(run, start, end), units.values())
-        print(f"    its {len(run['cpus'])} cores are busy {cores}")
 
 
 def others_share(run, own_cpu_seconds):
@@ -66,12 +59,14 @@ def complete(results):
                 f"  {len(chosen)} {kind}: {min(seconds):.0f} to {max(seconds):.0f} s of CPU each, "
                 f"{sum(seconds):.0f} s in all, up to {max(unit[3] for unit in chosen)} GiB"
             )
-    spans = units.values()
+    log = (results / "complete/run.log").read_text(errors="replace")
+    ran = re.findall(r"^(\S+) ran .* in (\S+) s \((\S+) s of CPU", log, re.M)
+    spans = [(float(end) - float(wall) - 0.01, float(end), float(cpu)) for end, wall, cpu in ran]
     first, last = min(span[0] for span in spans), max(span[1] for span in spans)
     cores = max(sum(start <= at[0] + 1 < end for start, end, *_ in spans) for at in spans)
 
     def share(start, end):
-        used = (cpu * (min(b, end) - max(a, start)) / (b - a) for a, b, cpu, _ in spans)
+        used = (cpu * (min(b, end) - max(a, start)) / (b - a) for a, b, cpu in spans)
         return sum(max(part, 0) for part in used) / (end - start) / cores
 
     print(f"  all units: {last - first:.0f} s, {sum(span[2] for span in spans):.0f} s of CPU")
@@ -94,20 +89,122 @@ def further(results):
             print(f"    there is no twin: {after['twin_error']}")
 
 
-def first(results):
-    folder = results / "first"
-    plain, ours = load(folder / "plain.json"), load(folder / "fawheel-cold.json")
-    print_run("plain", plain, plain["units"])
-    for state in ("cold", "warm"):
-        run = load(folder / f"ccache-{state}.json")
-        title = f"ccache, {state}, {sum(run['hits'].values())} of {len(run['hits'])} hits"
-        print_run(title, run, run["units"] if state == "cold" else None)
-    print_run("fawheel, cold", ours, compiled_units(folder / "fawheel-cold.log"))
-    wall, cpu = (ours[name] / plain[name] for name in ("seconds", "cpu_seconds"))
-    print(f"  fawheel takes {wall:.2f} times the plain build's time, and {cpu:.2f} times its CPU")
-    print_run("fawheel, warm", load(folder / "fawheel-warm.json"))
-    (before,), (after,) = (records(folder / state) for state in ("cold", "warm"))
-    print(f"  the same bytes: {before['wheels'] == after['wheels']}")
+def share_of_a_wheel(results, name):
+    """A run's CPU seconds, with what a complete wheel pays only once counted as its share: the
+    cicc runs that only confirmed a sample."""
+    log = (results / f"{name}.log").read_text(errors="replace")
+    seconds = {(step, unit): float(cpu) for step, unit, _, cpu, _ in steps_in(log)}
+    confirming = set(re.findall(r"the PTX for (\d+) of (\S+) is the same as", log))
+    checking = sum(seconds[f"cicc {target}", unit] for target, unit in confirming)
+    (record,) = records(results / name)
+    share = record["kernels"]["total"] / COMPLETE_UNITS
+    return load(results / f"{name}.json")["cpu_seconds"] - checking * (1 - share), checking
+
+
+def print_steps(results, name):
+    run, (record,) = load(results / f"{name}.json"), records(results / name)
+    counted, checking = share_of_a_wheel(results, name)
+    print_run(name, run)
+    print(f"    {checking:.0f} s of that confirmed samples; as their share, {counted:.0f} s in all")
+    counts = record["kernels"]["steps"].items()
+    print("    run and reused:", *(f"{step} {n['run']} {n['reused']};" for step, n in counts))
+    print_forecasts(results / f"{name}.log")
+    return counted
+
+
+def print_forecasts(log):
+    """How far the time left was off, while at least a fifth of the time was left."""
+    pattern = r'^(\S+) {"event": "kernels".*"seconds_left": (\d+)'
+    told = [(float(at), int(left)) for at, left in re.findall(pattern, log.read_text(), re.M)]
+    (start, _), (end, _) = told[0], told[-1]
+    ratios = [left / (end - at) for at, left in told if end - at > (end - start) / 5]
+    print(
+        f"    time left over the truth: {ratios[0]:.2f} at first, {statistics.median(ratios):.2f} "
+        f"as the median, from {min(ratios):.2f} to {max(ratios):.2f}"
+    )
+
+
+def steps(results):
+    names = ("plain-four", "plain-one", "ccache", "sccache", "one")
+    runs = {name: load(results / f"steps/{name}.json") for name in names}
+    for name, run in runs.items():
+        print_run(f"{name}, up to {run['peak_bytes'] / 2**30:.1f} GiB", run)
+    wall, cpu = (runs["one"][key] / runs["plain-one"][key] for key in ("seconds", "cpu_seconds"))
+    print(f"  one target: {wall:.3f} times the plain build's time, and {cpu:.3f} times its CPU")
+    print_forecasts(results / "steps/one.log")
+    for name in ("three", "added", "newer"):
+        print_steps(results, f"steps/{name}")
+    cached, objects = (results / "steps/cached.txt").read_text(), runs["plain-four"]["objects"]
+    print(f"  {sum(one in cached for one in objects)} of {len(objects)} have plain nvcc's bytes")
+
+
+def small(results):
+    four, run = print_steps(results, "small/four"), load(results / "small/four.json")
+    plain = load(results / "steps/plain-four.json")
+    print(f"  plain takes {plain['cpu_seconds'] / four:.2f} times the CPU time")
+    for name in ("added", "newer"):
+        print(f"  {name}: {share_of_a_wheel(results, f'steps/{name}')[0] / four:.2f} of that")
+    (cold,), (added,) = records(results / "small/four"), records(results / "steps/added")
+    print(f"  the same wheel as after three targets: {cold['wheels'] == added['wheels']}")
+
+    gibibytes = float((results / "small/gibibytes").read_text())
+    jobs = min(int((gibibytes - 0.5) * 2**30 // plain["peak_bytes"]), len(run["cpus"]))
+    seconds = plain["seconds"] / jobs
+    print(f"  {gibibytes:g} GiB hold MAX_JOBS={jobs}, so plain takes at least {seconds:.0f} s")
+    print(f"  fawheel is {seconds / run['seconds']:.2f} times sooner, with all its checking")
+    if jobs == 1:  # No two cicc fit either, so each that is saved shortens the build by its time.
+        saved = run["cpu_seconds"] - four
+        print(f"  with checking as its share, {seconds / (run['seconds'] - saved):.2f} times")
+
+
+def warm(results):
+    def describe(title, folder, name):
+        run = load(folder / f"{name}.json")
+        if not (folder / name).is_dir():
+            print(f"  {title}: {run['seconds']:.1f} s")
+            return
+        (record,) = records(folder / name)
+        stages = {stage: took["seconds"] for stage, took in record["stages"].items()}
+        print(f"  {title}: {stages['compile']:.1f} s from setup.py to the wheel; all: {stages}")
+
+    for tool in ("fawheel", "ccache", "sccache"):
+        paths = (results / "warm").glob(f"{tool}-*.json")
+        best = min(paths, key=lambda path: load(path)["seconds"])
+        describe(f"{tool} again, the best of three", results / "warm", best.stem)
+        describe(f"{tool}, a further Python", results / "warm/python", tool)
+
+
+def ck(results):
+    cold, again = (load(results / f"ck/{name}.json") for name in ("cold", "again"))
+    print_run("cold", cold)
+    print_forecasts(results / "ck/cold.log")
+    print_run("again", again)
+    (first,), (second,) = (records(results / "ck" / name) for name in ("cold", "again"))
+    print(f"  the same bytes: {first['wheels'] == second['wheels']}")
+    units = {name: one[2] for name, one in compiled_units(results / "ck/cold.log").items()}
+    bindings = sum(seconds for name, seconds in units.items() if not name.startswith("fmha_"))
+    dispatchers = sum(s for name, s in units.items() if re.match(r"fmha_.*_api\.", name))
+    print(f"  bindings: {bindings:.0f} s of CPU; dispatchers: {dispatchers:.0f} s")
+    plain = bindings + dispatchers
+    for kind, found in load(results / "ck/sample.json").items():
+        each = statistics.mean(unit["cpu_seconds"] for unit in found["sample"])
+        same = sum(unit["same"] for unit in found["sample"])
+        plain += each * found["units"]
+        print(
+            f"  {kind}: {found['units']} units of {each:.0f} s, {found['called']} can be called; "
+            f"{same} of {len(found['sample'])} have the wheel's GPU code"
+        )
+    print(f"  plain: {plain:.0f} s of CPU, {plain / cold['cpu_seconds']:.2f} times as much")
+    further = again["cpu_seconds"] + bindings
+    print(f"  with new bindings: {further:.0f} s, {further / cold['cpu_seconds']:.2f} of cold")
+    if (results / "ck/target.json").exists():
+        added = compiled_units(results / "ck/target.log")
+        alone = {}
+        for _, name, _, seconds, _ in steps_in((results / "ck/cold.log").read_text()):
+            alone[name] = alone.get(name, 0) + float(seconds)
+        both = [name for name in added if name in alone]
+        ratio = sum(added[name][2] for name in both) / sum(alone[name] for name in both)
+        print(f"  a further target, for {len(both)} units: {ratio:.2f} of the first")
 
 
 def checking(results):
@@ -147,12 +244,6 @@ def matrix(results):
         print(
             f"  {len(jobs)} such cells take {wall:.1f} times as long, and {cpu:.1f} times the CPU"
         )
-
-
-def ccache(results):
-    for name in ("cold", "further-python", "further-torch"):
-        hits = load(results / "ccache" / f"{name}.json")["hits"]
-        print(f"  {name}: {sum(hits.values())} of {len(hits)} kernel files are hits")
 
 
 def classes(results):
@@ -213,21 +304,12 @@ def verify(results):
 
 
 def projection(results):
-    """For one GPU target. More targets multiply only the kernels' cost, which favours fawheel."""
-    jobs = load(results / "projection/plan.json")["jobs"]
-    groups = len({job["kernel_group"] for job in jobs})
-    comparisons = len({(job["kernel_group"], job["torch"]) for job in jobs}) - groups
-    units = compiled_units(results / "complete/run.log")
-    kernels = [unit[2] for name, unit in units.items() if name.endswith(".cu")]
-    shared = groups * sum(kernels) + comparisons * min(kernels)
-    plain = len(jobs) * sum(unit[2] for unit in units.values())
-    print(f"  {len(jobs)} cells, {groups} kernel groups, {comparisons} comparisons")
-    print(f"  plain, compilers alone: {plain / 3600:.0f} CPU hours")
-    print(f"  fawheel's kernels: {shared / 3600:.1f} CPU hours")
-    print(f"  12 times fewer allows {(plain / 12 - shared) / len(jobs):.0f} s of CPU for each cell")
-    if (results / "twin/run.json").exists():
-        total = shared + len(jobs) * load(results / "twin/run.json")["cpu_seconds"]
-        print(f"  fawheel: {total / 3600:.1f} CPU hours, {plain / total:.1f} times fewer")
+    """The plan's own forecast, which rests on the times of `complete` and on each cell's targets."""
+    plan = load(results / "projection/plan.json")
+    ours, plain = (plan["forecast"][key] / 3600 for key in ("cpu_seconds", "plain_cpu_seconds"))
+    groups = {job["kernel_group"] for job in plan["jobs"]}
+    print(f"  {len(plan['jobs'])} cells in {len(groups)} kernel groups")
+    print(f"  plain: {plain:.0f} CPU hours; fawheel: {ours:.0f}, {plain / ours:.1f} times fewer")
 
 
 def main():
@@ -235,10 +317,12 @@ def main():
     for part in (
         complete,
         further,
-        first,
         checking,
         matrix,
-        ccache,
+        steps,
+        small,
+        warm,
+        ck,
         classes,
         transfer,
         engines,

@@ -12,7 +12,7 @@ from .step_store import StepStore
 
 FORMAT = 1
 KERNELS = "kernels"  # One item for each cache group, and for each group of steps.
-BINDINGS = "bindings"  # Their steps, which serve only one cell and so are in no pack.
+BINDINGS = "bindings"  # And compressed pieces of wheels. Neither is worth a place in a pack.
 PACKAGES = "packages"  # Installed Pythons, torches, toolkits and tools.
 DOWNLOADS = "downloads"  # uv's own cache; PACKAGES are hard links into it.
 NOTES = "notes"  # Timings and measurements of torch: small, and cheap to lose.

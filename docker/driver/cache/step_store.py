@@ -50,13 +50,15 @@ class StepStore:
     def find(self, key: str) -> dict[str, bytes] | None:
         return next(filter(None, map(self.read, self.entries(key))), None)
 
-    def add(self, key: str, files: Mapping[str, bytes], maker: str = NO_MAKER) -> None:
+    def add(
+        self, key: str, files: Mapping[str, bytes], maker: str = NO_MAKER, level: int = 1
+    ) -> None:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             for name, content in files.items():
                 info = zipfile.ZipInfo(name)
                 info.create_system = 3  # The same bytes on every system.
-                archive.writestr(info, content, zipfile.ZIP_DEFLATED, 1)
+                archive.writestr(info, content, zipfile.ZIP_DEFLATED, level)
         entry = Entry(key, maker, hashlib.sha256(buffer.getvalue()).hexdigest(), STEP)
         write_atomically(self.folder / entry.name, buffer.getvalue())
         self._added.append(entry)

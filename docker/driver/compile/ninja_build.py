@@ -90,15 +90,15 @@ class NinjaBuilder:
                 "this source has no kernel for the chosen head dimensions and dtypes",
                 f"choose others, as in the name {example.name}",
             )
-        cell = hashing.of_value([self._job.wheel, self._job.torch, self._job.archs])[:32]
-        for unit in self._wanted(found.units.bindings, selections):  # While the keys are computed.
-            self._compiler.start_binding(unit, call, found.setting, cell)
+        bindings = self._wanted(found.units.bindings, selections)
+        self._compiler.start_bindings(bindings, call, found.setting)
         kernels = found.batches.choose(self._kernels(found, selections))
         uncached = set(self._count_uncached(found, selections)).difference(found.units.bindings)
         self._finish(call, found, kernels, list(uncached), is_shard=False)
 
-        built = [*self._wanted(found.units.bindings, selections), *uncached]
-        made = {unit.output for unit in (*built, *(kernel.unit for kernel in kernels))}
+        made = {
+            unit.output for unit in (*bindings, *uncached, *(kernel.unit for kernel in kernels))
+        }
         if left_out := [unit for unit in found.units.all if unit.output not in made]:
             source = functools.partial(self._hooks.stubs, bool(found.never_called))
             with self._budget.one_core():

@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable
 
 from .. import system
-from ..cache.layout import BINDINGS
 from ..compilers.dry_run import NotUnderstoodError
 from ..compilers.kernel_command import Compiled
 from ..compilers.units import Unit
@@ -26,7 +25,9 @@ from .ptx_reuse import Sampling
 from .samples import Samples
 from .scheduler import Scheduler
 from .steps import NinjaCall
-from .unit_steps import BINDING, Request, UnitSteps
+from .unit_steps import Request, UnitSteps
+
+BINDING = "binding"  # Its last step.
 
 
 class UnitCompiler:
@@ -64,36 +65,48 @@ class UnitCompiler:
         if keys.runs_whole:
             whole(keys.runs_whole)
             return
-        request = Request(unit, keys.command, kernel.steps, lambda _: kernel.scan_key, then, whole)
+        request = Request(unit, keys.command, kernel.steps, kernel.scan_key, then, whole)
         sampling = None if may_fail else self._sampling(kernel)
         self._start(
             dataclasses.replace(request, sampling=sampling, urgent=urgent, may_fail=may_fail)
         )
 
-    def start_binding(self, unit: Unit, call: NinjaCall, setting: KeySetting, group: str) -> None:
-        """Its object is written when the scheduler has finished."""
+    def start_bindings(self, units: list[Unit], call: NinjaCall, setting: KeySetting) -> None:
+        """Their objects are written when the scheduler has finished."""
+        keys: dict[object, BindingKeys] = {}
+        for unit in units:
+            command = (unit.compiler, unit.flags, unit.is_gpu_code)
+            try:
+                if system.MSVC:
+                    raise NotUnderstoodError("cl's steps are not known")
+                if command not in keys:
+                    keys[command] = BindingKeys(setting, unit)
+            except NotUnderstoodError as error:
+                self._as_asked(unit, call, str(error))
+            else:
+                self._start_binding(unit, call, keys[command])
 
-        def as_asked(reason: str) -> None:
-            log.write(f"{unit.name} is compiled for every wheel: {reason}")
-            self._counts.step(BINDING, reused=False)
-            self._scheduler.add(dataclasses.replace(steps.as_asked(unit, call), urgent=True))
+    def _start_binding(self, unit: Unit, call: NinjaCall, keys: BindingKeys) -> None:
+        if content := keys.find(unit):
+            self._counts.step(BINDING, reused=True)
+            unit.write_object(content)
+            return
+        as_asked = functools.partial(self._as_asked, unit, call)
 
         def then(compiled: Compiled) -> None:
             if compiled.outcome.code:
                 as_asked("it needs a header that only its own command finds")
             else:
+                keys.keep(unit, compiled)
                 unit.write_object(compiled.content)
 
-        try:
-            if system.MSVC:
-                raise NotUnderstoodError("cl's steps are not known")
-            keys = BindingKeys(setting, unit)
-        except NotUnderstoodError as error:
-            as_asked(str(error))
-            return
-        store = setting.kernel_cache.steps(BINDINGS, group)
-        request = Request(unit, keys.command, store, keys.identity, then, as_asked)
-        self._start(dataclasses.replace(request, urgent=True, is_binding=True))
+        request = Request(unit, keys.command, keys.store, keys.scan_key(unit), then, as_asked)
+        self._start(dataclasses.replace(request, urgent=True, last_step=BINDING))
+
+    def _as_asked(self, unit: Unit, call: NinjaCall, reason: str) -> None:
+        log.write(f"{unit.name} is compiled for every wheel: {reason}")
+        self._counts.step(BINDING, reused=False)
+        self._scheduler.add(dataclasses.replace(steps.as_asked(unit, call), urgent=True))
 
     def _start(self, request: Request) -> None:
         UnitSteps(self._scheduler, self._history, self._counts, request).start()

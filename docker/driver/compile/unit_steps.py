@@ -11,12 +11,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..cache import digests
 from ..cache.step_store import StepStore, step_key
 from ..compilers import ptx
 from ..compilers.dry_run import CICC, CUDAFE, HOST, PREPROCESS, Command, NotUnderstoodError
 from ..compilers.kernel_command import Compiled, KernelCommand
 from ..compilers.preprocessed import Preprocessed
-from ..compilers.toolchain import file_digest
 from ..compilers.units import Unit
 from ..resources.costs import History, Work
 from ..system import hashing, log
@@ -27,21 +27,18 @@ from .ptx_reuse import Sampling, UnitPtx
 from .scheduler import Scheduler, Step
 from .steps import missing_header
 
-BINDING = "binding"  # A binding's last step, which is cached like the others.
-
 
 @dataclass(frozen=True)
 class Request:
     unit: Unit
     command: KernelCommand
     store: StepStore
-    # What its keys hold besides commands and preprocessed text, given the files that it read.
-    identity: Callable[[list[str]], object]
+    scan_key: str  # Its steps' keys hold this too, besides commands and preprocessed text.
     then: Callable[[Compiled], None]  # Also gets the failure for lack of a header.
     instead: Callable[[str], None]  # Gets the reason, if the compiler must run whole.
     sampling: Sampling | None = None
     urgent: bool = False
-    is_binding: bool = False
+    last_step: str = HOST  # Its name in records and timings.
     may_fail: bool = False  # Whether `then` gets any failure. Not with `sampling`.
 
 
@@ -112,7 +109,6 @@ class UnitSteps:
                 text = ptx.without_target_list(text, targets)
             self._digests[path] = hashlib.sha256(text).hexdigest()
         self._listed = self._request.command.outside(self._folder, sorted(listed))
-        self._identity = self._request.identity(self._listed)
 
     def _add_the_rest(self, outcome: Outcome) -> None:
         if outcome.code:
@@ -137,10 +133,10 @@ class UnitSteps:
             if word in command.inputs:
                 return self._digests.get(word) or hashing.of_file(word)
             if word.endswith(".bc"):  # clang's libraries differ by target.
-                return file_digest(os.path.realpath(word))
+                return digests.of_file(os.path.realpath(word))
             return "" if word in command.outputs or word in command.scratch else word
 
-        family = [self._unit.source, self._identity, command.step, command.target]
+        family = [self._request.scan_key, command.step, command.target]
         key = step_key(family, list(map(stands_for, command.words)))
         self._keys[command.step, command.target] = key
         return key
@@ -186,11 +182,7 @@ class UnitSteps:
 
     def _last_step(self, middle: list[Command]) -> Step:
         request, commands = self._request, [one for one in self._commands if one.step == HOST]
-        name, output = BINDING if request.is_binding else HOST, self._folder / "unit.o"
-        key = ""
-        if request.is_binding and not self._embeds:
-            details = [request.command.words, self._identity, sorted(self._digests.values())]
-            key = step_key([self._unit.source, name], details)
+        output = self._folder / "unit.o"
 
         def run(_threads: int) -> Outcome:
             if (before := combined(self._outcomes)).code:
@@ -198,32 +190,28 @@ class UnitSteps:
             for command in commands:  # clang's dry run names folders that it has removed again.
                 for word in (w for w in command.words if w.startswith(f"{self._folder}/")):
                     Path(word).parent.mkdir(exist_ok=True)
-            outcome = self._run(commands)
-            if key and not outcome.code:
-                self._keep(key, [str(output)])
-            return outcome
+            return self._run(commands)
 
         def done(outcome: Outcome) -> None:
-            self._count(name, outcome)
+            self._count(request.last_step, outcome)
             total = combined(self._outcomes)
             content = b"" if total.code else output.read_bytes()
             self._end()
-            if not (outcome.reused or total.code):
+            if not total.code:
                 log.write(
                     f"compiled {self._unit.name} in {time.monotonic() - self._started:.1f} s "
                     f"({total.cpu_seconds:.1f} s of CPU, {total.peak_memory / GIB:.1f} GiB)"
                 )
             request.then(Compiled(total, content, self._listed, self._ptx.rests_on_sample))
             # It is large, and serves only this very object.
-            if (front := self._keys.get((CUDAFE, ""))) and not request.is_binding:
+            if front := self._keys.get((CUDAFE, "")):
                 for entry in self._store.entries(front):
                     self._store.remove(entry)
 
         return dataclasses.replace(
-            self._step(name, "", run),
+            self._step(request.last_step, "", run),
             inputs=[Path(path) for command in middle for path in command.outputs],
             outputs=[self._unit.output],
-            reuse=(lambda: self._restore(key, [str(output)])) if key else None,
             then=done,
         )
 

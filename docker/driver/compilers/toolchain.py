@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ import string
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ..cache import digests
 from ..system import hashing, process
 from ..system.files import is_inside, outermost
 from .units import INCLUDE_FLAGS, unpredictable, values_of
@@ -18,9 +18,6 @@ from .units import INCLUDE_FLAGS, unpredictable, values_of
 _SYSTEM_INCLUDE_FLAGS = (*INCLUDE_FLAGS, "-internal-isystem", "-internal-externc-isystem")
 _HOST_COMPILER = re.compile(r"(^|-)(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?$")
 _TEMPORARY = re.compile(r"""[^\s"=]*tmpxft_[0-9a-f]+_[0-9a-f]+(-\d+)?""")  # Named by process id.
-
-file_digest = functools.cache(hashing.of_file)
-_folder_digest = functools.cache(hashing.of_folder)
 
 
 def is_nvcc(compiler: str) -> bool:
@@ -30,7 +27,9 @@ def is_nvcc(compiler: str) -> bool:
 class Toolchain:
     """Found by a dry run, since projects and users swap in parts of their own."""
 
-    def __init__(self, command: Sequence[str], source: str, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, command: Sequence[str], source: str, env: Mapping[str, str], *, for_gpu: bool = True
+    ) -> None:
         self._env = dict(env)
         self._programs: set[str] = set()
         self.files: set[str] = set()
@@ -42,6 +41,10 @@ class Toolchain:
         self.wrapper = ""  # Why its dry run may not be all that it does.
 
         compiler = self._add_program(command[0])
+        if not for_gpu:
+            self._add_host_compiler(command[0])
+            self._add_folders(values_of(command, INCLUDE_FLAGS))
+            return
         nvcc = is_nvcc(command[0])
         dry_run = [*command, "--dryrun" if nvcc else "-###", "-c", source, "-o", "unit.o"]
         output = process.check(f"{command[0]} refuses its flags", dry_run, env=env)
@@ -71,13 +74,13 @@ class Toolchain:
 
     def ingredients(self, project: str) -> dict[str, str]:
         """A digest of each part, but for what lies in the project."""
-        folders = outermost(self.folders(project, inside=False))
-        return {**self.programs(), **{f"system headers {p}": _folder_digest(p) for p in folders}}
-
-    def programs(self) -> dict[str, str]:
-        """The ingredients but for the headers."""
         files = self._programs | self.files | self._libraries()
-        return {**self._wrapped, **{f"compiler {path}": file_digest(path) for path in files}}
+        folders = self.folders(project, inside=False)
+        return {
+            **self._wrapped,
+            **{f"compiler {path}": digests.of_file(path) for path in files},
+            **{f"system headers {p}": digests.of_folder(p) for p in outermost(folders)},
+        }
 
     def _libraries(self) -> set[str]:
         linked = process.run(["ldd", *sorted(self._programs)], env=self._env).output

@@ -1,37 +1,65 @@
-"""A binding's key: its whole command, the compiler, and every file that preprocessing read."""
+"""A binding's key: its whole command, the compiler, all of torch's and Python's headers, and what
+the compiler says it read of the project. So it serves one Python and one torch."""
 
 from __future__ import annotations
 
-import os
+import contextlib
 
+from ..cache.group import NAME_PART
+from ..cache.layout import BINDINGS
+from ..cache.step_store import step_key
 from ..compilers.dry_run import NotUnderstoodError
-from ..compilers.kernel_command import KernelCommand
+from ..compilers.kernel_command import Compiled, KernelCommand
 from ..compilers.toolchain import Toolchain
 from ..compilers.units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, unpredictable
 from ..system import hashing
+from .inputs import Coverage, Torch, UncacheableError
 from .key_builder import KeySetting, flags_in, folders_in
+
+_NO_TORCH = Torch([], str, searched=True, covers=lambda *_: True)  # Its folders count as any other.
 
 
 class BindingKeys:
-    """Raises NotUnderstoodError if no key can describe the unit."""
+    """For the bindings that have this unit's command. Raises NotUnderstoodError if no key can
+    describe that."""
 
     def __init__(self, setting: KeySetting, unit: Unit) -> None:
+        tree, env = setting.tree, setting.env
         if not unit.compiler:
             raise NotUnderstoodError("its command is more than one call of a compiler")
-        flags = [*unit.flags, *flags_in(setting.env), *folders_in(setting.env)]
+        words = (unit.compiler, *unit.flags)
+        flags = [*unit.flags, *flags_in(env), *folders_in(env)]
         if problem := unpredictable(flags, (*INCLUDE_FLAGS, *FORCED_INCLUDE_FLAGS)):
             raise NotUnderstoodError(problem)
-        self._setting, self._unit = setting, unit
-        words = (unit.compiler, *unit.flags)
-        self.command = KernelCommand(words, setting.env, setting.work, unit.is_gpu_code)
-
-    def identity(self, listed: list[str]) -> str:
-        """Runs programs, and may raise too."""
-        unit, (tree, _, env, *_) = self._unit, self._setting
-        toolchain = Toolchain(self.command.words, unit.source, env)
+        toolchain = Toolchain(words, unit.source, env, for_gpu=unit.is_gpu_code)
         if problem := toolchain.problem or toolchain.wrapper:
             raise NotUnderstoodError(problem)
-        # Only a GPU compiler's last step reads headers that preprocessing has not listed.
-        parts = toolchain.ingredients(tree.root) if unit.is_gpu_code else toolchain.programs()
-        files = {path: tree.digest(path) for path in (unit.source, *listed) if os.path.isfile(path)}
-        return hashing.of_value([parts, env, files])
+        self.command = KernelCommand(words, env, setting.work, unit.is_gpu_code)
+        self._tree = tree
+        self._coverage = Coverage(
+            tree,
+            toolchain.files,
+            toolchain.folders(tree.root, inside=False),
+            toolchain.folders(tree.root, inside=True),
+            _NO_TORCH,
+        )
+        self._common = hashing.of_value([words, env, toolchain.ingredients(tree.root)])
+        self.store = setting.kernel_cache.steps(BINDINGS, self._common[:32])
+
+    def scan_key(self, unit: Unit) -> str:
+        """All but what the source includes."""
+        return step_key([self._common, unit.source, self._tree.digest(unit.source)], "")
+
+    def find(self, unit: Unit) -> bytes | None:
+        scan_key = self.scan_key(unit)
+        for entry in self.store.entries(scan_key[:NAME_PART]):
+            files = self.store.read(entry) or {}
+            if self._coverage.key(scan_key, files.get("inputs", b"")) == entry.key:
+                return files.get("object")
+        return None
+
+    def keep(self, unit: Unit, compiled: Compiled) -> None:
+        with contextlib.suppress(UncacheableError):
+            inputs = self._coverage.inputs(unit.source, frozenset(), compiled.listed).encode()
+            if compiled.listed and (key := self._coverage.key(self.scan_key(unit), inputs)):
+                self.store.add(key, {"inputs": inputs, "object": compiled.content})

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import system
+from ..cache import digests
 from ..cache.group import NAME_PART
 from ..cache.layout import KERNELS, NOTES, Cache
 from ..compilers import kernel_command
@@ -312,4 +313,4 @@ def _adds_folder_in(flag: str, folders: Sequence[str]) -> bool:
 
 
 def _digest_of_folders(folders: Sequence[str]) -> str:
-    return hashing.of_value(list(map(hashing.of_folder, outermost(set(folders)))))
+    return hashing.of_value(list(map(digests.of_folder, outermost(set(folders)))))

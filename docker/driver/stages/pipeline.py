@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .. import system
+from ..cache.layout import BINDINGS
 from ..environment import disk, gpu, packages, python, toolkit, variables
 from ..projects.project_code import code_of
 from ..protocol import events
@@ -19,6 +20,7 @@ from ..system.errors import JobError
 from ..system.files import replacing
 from . import import_test, patch, repair, setup_py
 from .context import Context
+from .deflate import Deflater
 from .repack import Packed, repack
 
 
@@ -78,15 +80,17 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         if not raw:
             return
         events.detail("compressing")
+        pieces = hashing.of_value(["pieces", job.kernel_group])[:32]
+        deflater = Deflater(context.kernel_cache.steps(BINDINGS, pieces))
         with context.budget.one_core():
-            plain = repack(raw, workspace.folder("packed"))
+            plain = repack(raw, workspace.folder("packed"), deflater)
 
     twin: Packed | None = None
     if with_twin and job.module and job.platform.startswith("linux"):
         with _stage(context, "repair"), _twin_may_fail(context):
             repaired = repair.repair(context, raw, env)
             with context.budget.one_core():
-                twin = repack(repaired, workspace.folder("packed"), like=plain)
+                twin = repack(repaired, workspace.folder("packed"), deflater, like=plain)
 
     with _stage(context, "test"):
         import_test.run(context, interpreter, plain.path, env)

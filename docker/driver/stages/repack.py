@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from ..system import hashing
 from ..system.files import FIXED_TIME
+from .deflate import Deflater, pieces
 
 
 class Member(NamedTuple):
@@ -31,7 +32,7 @@ class Packed:
     members: list[Member]
 
 
-def repack(raw: Path, folder: Path, like: Packed | None = None) -> Packed:
+def repack(raw: Path, folder: Path, deflater: Deflater, like: Packed | None = None) -> Packed:
     """Writes `raw` into `folder`. Leading members that `like` has too are copied from it."""
     target = folder / raw.name
     with zipfile.ZipFile(raw) as source:
@@ -45,7 +46,9 @@ def repack(raw: Path, folder: Path, like: Packed | None = None) -> Packed:
                 info = _header(member.name, member.executable)
                 info.file_size = member.size
                 with source.open(member.name) as reader, wheel.open(info, "w") as writer:
-                    shutil.copyfileobj(reader, writer, 1 << 20)
+                    if member.name.endswith((".so", ".pyd")):
+                        vars(writer)["_compressor"] = deflater  # zipfile offers no other way.
+                    writer.writelines(pieces(reader))
             wheel.writestr(_header(record, False), _record(members, record))
     return Packed(target, members)
 

@@ -28,16 +28,22 @@ def outermost(folders: set[str]) -> list[str]:
 
 def files_under(folder: str | Path) -> Iterator[str]:
     """Every file that a compiler could reach there, through links too, in a fixed order."""
-    seen = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        real = os.path.realpath(parent)
+    seen, unread = set(), [(os.fspath(folder), os.path.realpath(folder))]
+    while unread:
+        parent, real = unread.pop()
         if real in seen:
-            folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
-        paths = (os.path.join(parent, name) for name in sorted(files))
-        yield from filter(os.path.isfile, paths)
+        try:
+            entries = sorted(os.scandir(parent), key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:  # Only a link costs a call of the system.
+            if os.path.isfile(entry) if entry.is_symlink() else entry.is_file():
+                yield entry.path
+        for entry in reversed(entries):
+            if entry.name != "__pycache__" and (entry.is_symlink() or entry.is_dir()):
+                unread.append((entry.path, os.path.realpath(os.path.join(real, entry.name))))
 
 
 @contextmanager

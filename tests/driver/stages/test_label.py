@@ -3,7 +3,9 @@
 import zipfile
 
 import pytest
+from driver.cache.step_store import StepStore
 from driver.stages import label
+from driver.stages.deflate import Deflater
 from driver.stages.repack import repack
 from support.wheels import pack_wheel
 
@@ -15,7 +17,9 @@ def test_the_name_the_folders_and_the_metadata_all_get_it(fawheel, tmp_path, sta
     members = {f"{start}.data/scripts/run": b"Version: 1.0\n", "METADATA": b"Version: 1.0\n"}
     raw = pack_wheel(tmp_path / f"raw/{start}-py3-none-any.whl", members)
     assert label.name_without(raw.name) == label.name_without(LABELLED)
-    packed = repack(label.write(raw, tmp_path / LABELLED), fawheel.cwd)
+    packed = repack(
+        label.write(raw, tmp_path / LABELLED), fawheel.cwd, Deflater(StepStore(tmp_path, []))
+    )
     (verdict,) = fawheel("verify", "--json", packed.path, code=0).json()["wheels"]
     assert verdict["version"] == "1.0+cu130torch2.11"
     with zipfile.ZipFile(packed.path) as wheel:

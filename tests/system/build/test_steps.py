@@ -156,10 +156,14 @@ def test_a_binding_is_compiled_again_when_anything_that_it_reads_changes(sample)
     assert (runs(changed, "binding"), compiled(changed)) == ((1, 0), {})
     assert int(sample.call(changed, "64")) == answer + 1
 
+    # A header appears where the compiler looks first.
+    sample.files["csrc/flash_attn/flash.h"] = "#error found first\n"
+    assert "found first" in "".join(sample.job(*cell, code=1)["error"]["excerpt"])
+
 
 @pytest.mark.real
 def test_a_dry_run_that_is_not_understood_runs_whole_with_a_notice(sample):
-    cell = ("--head-dims", "64", "--dtypes", "fp16", "--env", "NVCC_APPEND_FLAGS=-Xptxas=$UNSET")
+    cell = ("--head-dims", "64", "--dtypes", "fp16", "--env", "NVCC_APPEND_FLAGS=--keep")
     result = sample.run("--json", *cell)
     (job,) = result.json()["jobs"]
     assert "nvcc runs whole, so no step of it is reused" in result.stderr

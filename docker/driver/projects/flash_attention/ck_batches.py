@@ -7,10 +7,8 @@ from collections.abc import Sequence
 
 from ...compile.batches import Family
 
-# Forward units are not among them: joined, they get other code.
-_KINDS = re.compile(
-    r"fmha_(bwd|bwd_convert_dq|fwd_appendkv|fwd_splitkv|fwd_splitkv_combine)(_d\d+_[a-z]+\d+)_"
-)
+# Joined, forward and combine units get other code. A kind of six units would gain nothing.
+_KINDS = re.compile(r"fmha_(bwd|bwd_convert_dq|fwd_appendkv|fwd_splitkv)(_d\d+_[a-z]+\d+)_")
 _LARGEST = 20
 # What each unit declares outside of any function or class.
 _ALIAS = re.compile(r"^using (\w+_0)\b", re.MULTILINE)
