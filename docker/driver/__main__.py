@@ -71,7 +71,6 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
     network.apply(BUNDLE, job.torch_index["location"])
     network.hide_secrets(job.env)
     started = time.monotonic()
-    digests.remember_in(cache.use(NOTES, "digests"))
     with work_folder(options.work) as work:
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
@@ -91,14 +90,14 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
         if options.packs:
             packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
             kernel_cache.close()  # So that only this job's own groups are written back.
+        digests.remember_in(cache.use(NOTES, "digests"))
         try:
             pipeline.run(context, options.out, with_twin=not options.no_repair)
         finally:
             process.stop_all()
             budget.close()
-            for group, entries in list(kernel_cache.added.items()) if options.ship else ():
-                if group.parent.name == KERNELS:
-                    outgoing_packs.write(group, list(entries), options.out)
+            if options.ship:
+                outgoing_packs.ship(kernel_cache, job.step_group, options.out)
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
             if options.keep_failed:  # If all went well, the folder goes with the container.

@@ -1,6 +1,7 @@
 #include "fawheel/cache/executor_sync.h"
 
 #include "fawheel/base/staging.h"
+#include "fawheel/cache/missing_kernels.h"
 #include "fawheel/protocol/call.h"
 
 void fw_executor_sync_open(fw_executor_sync *sync, const fw_executor *executor, fw_packs *packs)
@@ -22,14 +23,17 @@ static void remember(fw_executor_sync *sync, json_t *has, int evictions)
     pthread_mutex_unlock(&sync->lock);
 }
 
-fw_transfer fw_executor_sync_send(fw_executor_sync *sync, const char *kernel_group)
+fw_transfer fw_executor_sync_send(fw_executor_sync *sync, const fw_job *job)
 {
     pthread_mutex_lock(&sync->lock);
-    fw_transfer transfer = {
-        .kernel_group = kernel_group, .has = json_copy(sync->has), .evictions = sync->evictions};
+    fw_transfer transfer = {.job = job, .has = json_copy(sync->has), .evictions = sync->evictions};
     pthread_mutex_unlock(&sync->lock);
-    if (sync->packs)
-        fw_packs_select(sync->packs, kernel_group, transfer.has, &transfer.packs);
+    if (!sync->packs)
+        return transfer;
+    fw_packs_select(sync->packs, job->kernel_group, transfer.has, &transfer.packs);
+    if (job->step_group &&
+        fw_missing_kernels(&(fw_group_jobs){.items = &job, .count = 1}, sync->packs))
+        fw_packs_select(sync->packs, job->step_group, transfer.has, &transfer.packs);
     return transfer;
 }
 
@@ -39,12 +43,12 @@ void fw_transfer_clear(fw_transfer *transfer)
     json_decref(transfer->has);
 }
 
-/* The driver's `gather` writes a folder for each name that a group has had. */
-static void take_gathered(fw_packs *packs, const char *kernel_group, const char *out)
+/* The driver's `gather` writes a folder for each name that a group has had. Steps always lie so. */
+static void take_gathered(fw_packs *packs, const char *kernel_group, const char *out, json_t *has)
 {
     FW_EACH_ITEM (name, fw_packs_names(packs, kernel_group)) {
         FW_AUTO_FREE char *folder = fw_format("%s/%s", out, json_string_value(name));
-        fw_packs_take(packs, kernel_group, folder, NULL);
+        fw_packs_take(packs, kernel_group, folder, has);
     }
 }
 
@@ -53,8 +57,10 @@ void fw_executor_sync_receive(fw_executor_sync *sync, fw_transfer *transfer, con
 {
     if (!sync->packs)
         return;
-    fw_packs_take(sync->packs, transfer->kernel_group, folder, transfer->has);
-    take_gathered(sync->packs, transfer->kernel_group, folder);
+    const fw_job *job = transfer->job;
+    fw_packs_take(sync->packs, job->kernel_group, folder, transfer->has);
+    take_gathered(sync->packs, job->kernel_group, folder, NULL);
+    take_gathered(sync->packs, job->step_group, folder, transfer->has);
     if (!in_doubt) {
         remember(sync, transfer->has, transfer->evictions);
         return;
@@ -95,7 +101,7 @@ static bool gather(fw_executor_sync *sync, const fw_strings *kernel_groups, cons
     if (!result)
         return false;
     FW_EACH (kernel_group, *kernel_groups)
-        take_gathered(sync->packs, *kernel_group, staging.path);
+        take_gathered(sync->packs, *kernel_group, staging.path, NULL);
     remember(sync, json_object_get(result, "has"), evictions);
     return true;
 }

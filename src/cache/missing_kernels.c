@@ -65,6 +65,8 @@ static bool is_complete(json_t *members, const fw_group_jobs *jobs)
 
 int fw_missing_kernels(const fw_group_jobs *jobs, fw_packs *packs)
 {
+    if (fw_packs_options_of(packs)->no_sampling)
+        return -1;
     const char *kernel_group = jobs->items[0]->kernel_group;
     FW_AUTO_JSON json_t *members = fw_packs_kernels(packs, kernel_group);
     FW_AUTO_JSON json_t *held = held_units(members, true);

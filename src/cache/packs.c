@@ -63,6 +63,11 @@ void fw_packs_close(fw_packs **self)
     free(ended);
 }
 
+const fw_packs_options *fw_packs_options_of(const fw_packs *self)
+{
+    return &self->options;
+}
+
 const char *fw_packs_folder(const fw_packs *self)
 {
     return self->folder;

@@ -1,6 +1,8 @@
 #include "cost.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "fawheel/base/units.h"
 
@@ -12,7 +14,8 @@
 #define ROCM_TORCH_BYTES (16 * FW_GIB)
 #define TORCH_ITSELF_BYTES (2 * FW_GIB)
 #define TOOLKIT_BYTES (2 * FW_GIB)
-#define CACHE_BYTES_PER_TARGET (6 * FW_MIB) /* Of a unit: its part of the object, and its steps. \
+#define CACHE_BYTES_PER_TARGET \
+    (6 * FW_MIB)                            /* Of a unit: its part of the object, and its steps. \
                                              */
 #define WHEEL_BYTES_PER_TARGET (2 * FW_MIB) /* In a wheel and its twin. */
 
@@ -48,32 +51,58 @@ static int64_t count_units(json_t *parts)
     return units;
 }
 
-static void add_kind(work *sum, const json_t *kind, double units, double pace)
+static void add_kind(work *sum, const json_t *kind, double units, double pace, bool has_gpu_code)
 {
     double chain = 0;
     FW_EACH_MEMBER (name, step, json_object_get(kind, "steps")) {
         double each = fw_json_number(step, "seconds") * pace;
-        double runs = fw_json_number(step, "runs");
-        /* Where some targets are derived, the first unit of the kind runs them all. */
+        if (has_gpu_code && fw_equal(name, "ptxas"))
+            continue;
+        double runs = has_gpu_code && fw_equal(name, "cicc") ? 0 : fw_json_number(step, "runs");
+        /* Where PTX is derived, the first unit of the kind runs cicc for every target. */
         double seconds = each * (runs * units + fw_json_number(step, "count") - runs);
         int64_t memory = fw_json_integer(step, "mib") * FW_MIB;
         int64_t fitting = sum->budget.memory / memory;
         sum->cpu_seconds += seconds;
         if (sum->budget.memory && fitting < sum->budget.cpus)
             sum->by_memory += seconds / fmax((double)fitting, 1);
-        chain += runs > 0 ? each : 0;
+        chain += seconds > 0 ? each : 0;
     }
     sum->longest = fmax(sum->longest, chain);
+}
+
+static double whole_seconds(const json_t *kind)
+{
+    return fw_json_number(json_object_get(json_object_get(kind, "steps"), "whole"), "seconds");
 }
 
 static double plain_unit_seconds(const json_t *costs)
 {
     double seconds = 0;
-    FW_EACH_ITEM (kind, costs) {
-        const json_t *whole = json_object_get(json_object_get(kind, "steps"), "whole");
-        seconds += fw_json_number(kind, "plain_share") * fw_json_number(whole, "seconds");
-    }
+    FW_EACH_ITEM (kind, costs)
+        seconds += fw_json_number(kind, "plain_share") * whole_seconds(kind);
     return seconds;
+}
+
+/* Each further torch of a kernel group compiles one unit again, the cheapest. */
+static double comparison_seconds(const fw_job *job)
+{
+    double least = 0;
+    FW_EACH_ITEM (kind, job->costs) {
+        double seconds = whole_seconds(kind);
+        least =
+            fw_json_number(kind, "share") > 0 && (least <= 0 || seconds < least) ? seconds : least;
+    }
+    return job->ptx_group ? least : 0;
+}
+
+/* Adds `name` to the set. Takes it over. */
+static bool is_new(json_t *seen, char *name)
+{
+    bool was_absent = !json_object_get(seen, name);
+    json_object_set_new(seen, name, json_true());
+    free(name);
+    return was_absent;
 }
 
 static double pace_of(const fw_plan *plan, const fw_job *job, bool *learned)
@@ -105,11 +134,10 @@ static int64_t package_bytes(const fw_job *job, json_t *seen)
     };
     int64_t bytes = 0;
     for (size_t i = 0; i < FW_COUNT(parts); i++) {
-        FW_AUTO_FREE char *name =
+        char *name =
             fw_format("%s %s %s %s", job->platform, job->toolkit,
                       parts[i].by_torch ? job->torch : "", parts[i].by_python ? job->python : "");
-        bytes += json_object_get(seen, name) ? 0 : parts[i].bytes;
-        json_object_set_new(seen, name, json_true());
+        bytes += is_new(seen, name) ? parts[i].bytes : 0;
     }
     return bytes;
 }
@@ -119,19 +147,22 @@ fw_plan_cost fw_plan_estimate(const fw_plan *plan)
     fw_plan_cost cost = {0};
     work sum = {.budget = plan->budget};
     FW_AUTO_JSON json_t *groups = json_object();
-    FW_AUTO_JSON json_t *installed = json_object();
+    FW_AUTO_JSON json_t *seen = json_object();
     FW_EACH (job, plan->jobs) {
         double pace = pace_of(plan, job, &cost.learned);
         sum.cpu_seconds += wheel_seconds(job) * pace;
         cost.plain_cpu_seconds +=
             (wheel_seconds(job) + job->units * plain_unit_seconds(job->costs)) * pace;
         cost.plain_units += job->units;
-        cost.disk += package_bytes(job, installed) +
+        cost.disk += package_bytes(job, seen) +
                      (int64_t)job->archs.count * job->units * WHEEL_BYTES_PER_TARGET;
         if (job->backend == FW_BACKEND_TRITON)
             continue;
+        bool has_new_torch = is_new(seen, fw_format("%s %s", job->kernel_group, job->torch));
         if (!json_object_get(groups, job->kernel_group))
             json_object_set_new(groups, job->kernel_group, json_object());
+        else if (has_new_torch)
+            sum.cpu_seconds += comparison_seconds(job) * pace;
         add_parts(json_object_get(groups, job->kernel_group), job);
     }
     FW_EACH (job, plan->jobs) {
@@ -144,10 +175,12 @@ fw_plan_cost fw_plan_estimate(const fw_plan *plan)
         cost.uncounted_groups += !units;
         cost.units += units;
         cost.disk += (int64_t)job->archs.count * units * CACHE_BYTES_PER_TARGET;
+        bool has_gpu_code = job->ptx_group && !is_new(seen, fw_format("%" PRIx64, job->ptx_group));
         FW_EACH_ITEM (kind, job->costs) {
             double share = fw_json_number(kind, "share");
             if (units && share > 0)
-                add_kind(&sum, kind, share * (double)units, pace_of(plan, job, &cost.learned));
+                add_kind(&sum, kind, share * (double)units, pace_of(plan, job, &cost.learned),
+                         has_gpu_code);
         }
     }
     cost.cpu_seconds = sum.cpu_seconds;

@@ -78,10 +78,11 @@ void fw_job_set_version(fw_job *job, const char *version)
 
 void fw_job_clear(fw_job *job)
 {
-    char *strings[] = {job->id,        job->wheel,  job->label,       job->section, job->platform,
-                       job->python,    job->torch,  job->toolkit,     job->source,  job->ref,
-                       job->version,   job->image,  job->base_image,  job->index,   job->package,
-                       job->directory, job->module, job->kernel_group};
+    char *strings[] = {job->id,         job->wheel,        job->label,     job->section,
+                       job->platform,   job->python,       job->torch,     job->toolkit,
+                       job->source,     job->ref,          job->version,   job->image,
+                       job->base_image, job->index,        job->package,   job->directory,
+                       job->module,     job->kernel_group, job->step_group};
     fw_strings *lists[] = {
         &job->submodules, &job->unneeded_submodules, &job->remove, &job->archs,
         &job->defines,    &job->head_dims,           &job->dtypes, &job->repair_excludes};

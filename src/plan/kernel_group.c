@@ -83,6 +83,17 @@ static uint32_t fingerprint(const fw_job *job, const char *source, const char *h
     return (uint32_t)fw_fingerprint_json(print, flags);
 }
 
+/* Stored packs are found by this too. */
+static uint64_t step_fingerprint(const fw_partial_job *partial, const char *source)
+{
+    const fw_job *job = &partial->job;
+    const char *texts[] = {source, source_class(partial), job->directory, job->image};
+    uint64_t print = 0;
+    for (size_t i = 0; i < FW_COUNT(texts); i++)
+        print = fw_fingerprint_text(print, texts[i]);
+    return fw_fingerprint_strings(print, &job->defines);
+}
+
 bool fw_choose_group(fw_partial_job *partial)
 {
     fw_job *job = &partial->job;
@@ -98,9 +109,18 @@ bool fw_choose_group(fw_partial_job *partial)
     FW_AUTO_FREE char *kernels =
         partial->by_commit ? fw_format("git%.7s", source_class(partial))
                            : fw_format("%s%s", job->project->id_prefix, source_class(partial));
-    job->kernel_group =
-        fw_format("%s-%s%s-%s-%08" PRIx32, kernels, fw_partial_is_rocm(partial) ? "rocm" : "cu",
-                  toolkit, job->platform, fingerprint(job, source, NULL));
+    FW_AUTO_FREE char *stem = fw_format(
+        "%s-%s%s-%s", kernels, fw_partial_is_rocm(partial) ? "rocm" : "cu", toolkit, job->platform);
+    job->kernel_group = fw_format("%s-%08" PRIx32, stem, fingerprint(job, source, NULL));
+    job->step_group =
+        fw_format("%s-steps-%08" PRIx32, stem, (uint32_t)step_fingerprint(partial, source));
+    if (names_torch && !fw_partial_is_windows(partial) &&
+        fw_json_flag(job->project->kernels, "sampling")) {
+        const char *class = partial->gpu_class ? partial->gpu_class : partial->torch_class;
+        uint64_t print = fw_fingerprint_text(fw_fingerprint_text(0, job->step_group), class);
+        job->ptx_group =
+            fw_fingerprint_json(fw_fingerprint_strings(print, &job->archs), job->user_env);
+    }
     return true;
 }
 

@@ -162,11 +162,12 @@ static void choose_costs(fw_partial_job *partial, const fw_strings *disabled)
     /* Where switches choose the targets, each unit is for one of them. */
     bool apart = fw_equal(fw_json_string(partial->rules, "archs_by"), "switches");
     const fw_strings none = {0};
-    fw_cost_basis basis = {job->project, job->backend, apart ? &none : &job->archs, disabled};
+    fw_cost_basis basis = {job->project, job->backend, apart ? &none : &job->archs, disabled,
+                           fw_partial_is_windows(partial)};
     FW_AUTO_FREE char *targets = fw_strings_join(basis.targets, ",");
     FW_AUTO_FREE char *features = fw_strings_join(disabled, ",");
-    FW_AUTO_FREE char *key =
-        fw_format("costs %p %d %s %s", (void *)job->project, job->backend, targets, features);
+    FW_AUTO_FREE char *key = fw_format("costs %p %d %d %s %s", (void *)job->project, job->backend,
+                                       basis.whole, targets, features);
     if (!json_object_get(partial->shared, key))
         json_object_set_new(partial->shared, key, fw_step_costs(basis));
     job->costs = json_incref(json_object_get(partial->shared, key));

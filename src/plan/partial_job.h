@@ -23,7 +23,8 @@ typedef struct {
     char *subject;       /* For messages: the project's name and version. */
     bool by_commit;
     char *torch_class;
-    const char *nightly; /* The job's torch from its ".dev" on; "" if it has none. */
+    const char *gpu_class; /* The class whose GPU code it has, if that is another. */
+    const char *nightly;   /* The job's torch from its ".dev" on; "" if it has none. */
     bool old_abi;
     fw_strings segments; /* What the label must add, since the wheel holds less than usual. */
 } fw_partial_job;

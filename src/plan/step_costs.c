@@ -66,8 +66,9 @@ static void add_step(json_t *steps, const char *name, double seconds, double mib
 
 /* `kind` is an entry of the project's costs, or NULL. `kept` is the share of its GPU code that is
  * not disabled. */
-static json_t *steps_of(const json_t *kind, fw_backend backend, targets on, double kept)
+static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, double kept)
 {
+    fw_backend backend = basis.backend;
     double compiling = number_or(kind, "seconds", USUAL_SECONDS);
     compiling *= HEADERS_SHARE + (1 - HEADERS_SHARE) * kept;
     double mib = number_or(kind, "mib", USUAL_MIB);
@@ -87,7 +88,9 @@ static json_t *steps_of(const json_t *kind, fw_backend backend, targets on, doub
     }
     add_step(steps, "host", host, backend == FW_BACKEND_CUDA ? HOST_MIB : mib, 1, 1);
     add_step(steps, "binding", BINDING_SECONDS, BINDING_MIB, 0, 0);
-    add_step(steps, "whole", whole, mib, 0, 0);
+    if (basis.whole)
+        json_object_clear(steps);
+    add_step(steps, "whole", whole, mib, basis.whole, basis.whole);
     return steps;
 }
 
@@ -113,11 +116,11 @@ json_t *fw_step_costs(fw_cost_basis basis)
         counted += share;
         json_array_append_new(costs, json_pack("{sssfsfso}", "part", part ? part : "", "share",
                                                share, "plain_share", plain, "steps",
-                                               steps_of(kind, basis.backend, on, kept)));
+                                               steps_of(kind, basis, on, kept)));
     }
     double rest = counted > 0 ? 0 : 1;
     json_array_append_new(costs, json_pack("{sssfsfso}", "part", "", "share", rest, "plain_share",
-                                           rest, "steps", steps_of(NULL, basis.backend, on, kept)));
+                                           rest, "steps", steps_of(NULL, basis, on, kept)));
     return costs;
 }
 
@@ -136,6 +139,6 @@ int64_t fw_usual_peak(void)
 {
     const fw_strings none = {0};
     FW_AUTO_JSON json_t *costs =
-        fw_step_costs((fw_cost_basis){fw_project_default(), FW_BACKEND_CUDA, &none, &none});
+        fw_step_costs((fw_cost_basis){fw_project_default(), FW_BACKEND_CUDA, &none, &none, false});
     return fw_step_costs_peak(costs);
 }

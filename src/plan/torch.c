@@ -53,6 +53,7 @@ static torch_facts identify(fw_partial_job *partial)
                 torch.nightly ? "a nightly" : "not in the facts", torch.found.name);
     const char *class = torch.certain ? fw_json_string(torch.found.entry, "class") : NULL;
     partial->torch_class = fw_copy(class ? class : job->torch);
+    partial->gpu_class = torch.certain ? fw_json_string(torch.found.entry, "gpu_class") : NULL;
     return torch;
 }
 

@@ -62,11 +62,17 @@ static const field defaults[] = {
 };
 
 static const field torch[] = {
-    {"releases", VERSION, LIST, NULL},       {"class", TEXT, ONE, NULL},
-    {"python", VERSION, LIST, NULL},         {"windows_python", VERSION, LIST, NULL},
-    {"linux_x86_64", VERSION, LIST, NULL},   {"linux_aarch64", VERSION, LIST, NULL},
-    {"windows_x86_64", VERSION, LIST, NULL}, {"rocm", VERSION, LIST, NULL},
-    {"old_abi", VERSION, LIST, NULL},        {0},
+    {"releases", VERSION, LIST, NULL},
+    {"class", TEXT, ONE, NULL},
+    {"python", VERSION, LIST, NULL},
+    {"windows_python", VERSION, LIST, NULL},
+    {"linux_x86_64", VERSION, LIST, NULL},
+    {"linux_aarch64", VERSION, LIST, NULL},
+    {"windows_x86_64", VERSION, LIST, NULL},
+    {"rocm", VERSION, LIST, NULL},
+    {"old_abi", VERSION, LIST, NULL},
+    {"gpu_class", TEXT, ONE, NULL},
+    {0},
 };
 
 static const field cuda[] = {

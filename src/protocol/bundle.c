@@ -53,6 +53,8 @@ static bool add_job(fw_tar_writer *tar, const fw_job *job, const fw_source *sour
     json_object_set_new(document, "record", fw_record_begin(job, source));
     json_object_set_new(document, "kernel_group", json_string(job->kernel_group));
     json_object_set_new(document, "project", fw_project_for_driver(job->project, job->modules));
+    json_object_set_new(document, "step_group",
+                        json_string(job->step_group ? job->step_group : ""));
     json_object_set(document, "costs", job->costs);
     if (job->index_kind == FW_INDEX_FOLDER) {
         json_object_set_new(json_object_get(document, "torch_index"), "location", json_null());

@@ -93,6 +93,7 @@ fw_record_report fw_record_read_report(const json_t *record)
         .pace = fw_json_number(record, "pace"),
         .twin_error = fw_json_string(record, "twin_error"),
         .gpu_tested = json_object_get(record, "gpu_test") != NULL,
+        .sampled = fw_json_flag(record, "sampling"),
         .audited = audit != NULL,
         .audit_cached = (int)fw_json_integer(audit, "cached"),
         .audit_checked = json_array_size(json_object_get(audit, "checked")),

@@ -111,10 +111,10 @@ static void collect_kernels(const fw_attempt *attempt, const fw_image *image, fw
     fw_executor_sync *sync = &attempt->state->sync;
     fw_executor_sync_receive(sync, transfer, attempt->staging,
                              result->evicted || !result->document);
-    char *group = job->kernel_group;
+    char *groups[] = {job->kernel_group, job->step_group};
     if (!result->document && job->module && result->execution.failure != FW_FAILURE_LOST)
-        fw_executor_sync_gather(sync, &(fw_strings){&group, 1}, image, options->progress,
-                                options->cancel);
+        fw_executor_sync_gather(sync, &(fw_strings){groups, FW_COUNT(groups)}, image,
+                                options->progress, options->cancel);
     if (attempt->context->packs) {
         fw_progress_stage(attempt->row, "collect", "packs");
         FW_AUTO_ERROR fw_error told_at_the_end = {0};
@@ -146,11 +146,13 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
     if (!log)
         return NULL;
     FW_AUTO(fw_transfer_clear)
-    fw_transfer transfer = fw_executor_sync_send(&state->sync, job->kernel_group);
+    fw_transfer transfer = fw_executor_sync_send(&state->sync, job);
     const fw_driver_options driver = options_for(attempt);
     FW_AUTO_JSON json_t *known = driver.ship && !state->executor->keeps_cache
                                      ? json_pack("{sO}", job->kernel_group, transfer.has)
                                      : NULL;
+    if (known && job->step_group)
+        json_object_set(known, job->step_group, transfer.has);
     const fw_driver_call call = {
         .bundle = {job, attempt->task->source, &transfer.packs, known, &state->executor->proxies},
         .options = driver,

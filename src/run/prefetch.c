@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "fawheel/cache/missing_kernels.h"
 #include "fawheel/plan/kernel_group.h"
 
 typedef struct {
@@ -48,6 +49,9 @@ static void *set_up_executor(void *argument)
                              self->context->options->pins, &told_later);
         if (image) {
             add_group(&groups, task->outcome->job);
+            const char *steps = task->outcome->job->step_group;
+            if (steps && !fw_strings_contain(&groups, steps))
+                fw_strings_add(&groups, steps);
             any = any && !fw_equal(image->platform, state->executor->platform) ? any : image;
         }
     }
@@ -118,10 +122,18 @@ static void narrow_executors(fw_task *task, const fw_task_context *context, fw_s
 static void prefetch_packs(fw_packs *packs, const char *group, const fw_tasks *tasks)
 {
     FW_AUTO_STRINGS fw_strings former = {0};
-    FW_EACH (task, *tasks)
-        if (fw_equal(task->outcome->job->kernel_group, group))
+    FW_AUTO_ARRAY fw_group_jobs jobs = {0};
+    FW_EACH (task, *tasks) {
+        if (fw_equal(task->outcome->job->kernel_group, group)) {
             fw_job_former_groups(task->outcome->job, &former);
+            *FW_APPEND(jobs) = task->outcome->job;
+        }
+    }
     fw_packs_prefetch(packs, group, &former);
+    /* Steps are larger than the kernels made of them, and of no use to a job that has those. */
+    const char *steps = jobs.count ? jobs.items[0]->step_group : NULL;
+    if (steps && !fw_packs_names(packs, steps) && fw_missing_kernels(&jobs, packs))
+        fw_packs_prefetch(packs, steps, &(fw_strings){0});
 }
 
 void fw_prefetch(fw_tasks *tasks, fw_fetched *sources, const fw_task_context *context)

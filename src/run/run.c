@@ -48,10 +48,10 @@ static bool open_packs(fw_task_context *context, fw_error *err)
                       options->cache_release;
     if (!packs_move || options->driver.no_cache)
         return true;
-    context->packs = fw_packs_open(&(fw_packs_options){options->cache, options->cache_store,
-                                                       options->cache_release, options->progress,
-                                                       options->cancel},
-                                   err);
+    context->packs = fw_packs_open(
+        &(fw_packs_options){options->cache, options->cache_store, options->cache_release,
+                            options->driver.no_sampling, options->progress, options->cancel},
+        err);
     return context->packs != NULL;
 }
 

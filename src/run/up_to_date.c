@@ -30,9 +30,13 @@ static bool check_record(const json_t *record, const fw_job *job, fw_fetched *fe
     return fw_record_check_files(record, "wheels", options->out, problem);
 }
 
-static bool check_gpu_test(const json_t *record, const fw_run_options *options, fw_error *problem)
+static bool check_options(const json_t *record, const fw_run_options *options, fw_error *problem)
 {
-    return !options->driver.gpu_test || fw_record_read_report(record).gpu_tested ||
+    fw_record_report report = fw_record_read_report(record);
+    if (options->driver.no_sampling && report.sampled)
+        return fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s may rest on a sample",
+                       options->out);
+    return !options->driver.gpu_test || report.gpu_tested ||
            fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s has not run on a GPU", options->out);
 }
 
@@ -49,7 +53,7 @@ static json_t *find_present(const fw_job *job, fw_fetched *fetched, const fw_run
     /* A bundle's wheels have a record, and have not been verified. */
     bool needs_verifying = !recorded || options->publishing.release.tag;
     if (record && (!recorded || check_record(record, job, fetched, options, &problem)) &&
-        check_gpu_test(record, options, &problem) &&
+        check_options(record, options, &problem) &&
         (!needs_verifying ||
          fw_out_folder_verify(record, job, options->out, options->cancel, &problem))) {
         if (!recorded)

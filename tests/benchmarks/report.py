@@ -304,7 +304,7 @@ def verify(results):
 
 
 def projection(results):
-    """The plan's own forecast, which rests on the times of `complete` and on each cell's targets."""
+    """The plan's own forecast, from the shipped measurements and each cell's targets."""
     plan = load(results / "projection/plan.json")
     ours, plain = (plan["forecast"][key] / 3600 for key in ("cpu_seconds", "plain_cpu_seconds"))
     groups = {job["kernel_group"] for job in plan["jobs"]}

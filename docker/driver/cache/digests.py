@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -41,7 +42,7 @@ def _remembered(path: str, files: Callable[[], list[str]], digest: Callable[[str
             summary = [(n, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in states]
             note = _notes / hashing.of_value([path, summary])
     found = note.read_text("ascii", "replace") if note and note.exists() else ""
-    if len(found) != 64:
+    if not re.fullmatch("[0-9a-f]{64}", found):
         found = digest(path)
         if note:
             write_atomically(note, found.encode())

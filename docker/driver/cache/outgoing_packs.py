@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..system.files import write_atomically
 from . import packs
-from .group import CacheGroup, Entry, entries_in, kernel_group_mark
+from .group import CacheGroup, Entry, count_objects, entries_in, kernel_group_mark
 from .layout import KERNELS, Cache
 
 LARGEST_PACK = 1 << 30  # Before compression; a release takes no file of 2 GiB.
@@ -41,6 +41,15 @@ def write(group: Path, entries: Iterable[Entry], folder: Path) -> None:
         room -= len(content)
     for number, batch in enumerate(batches):
         packs.write(group, batch, folder / f"{group.name}-{number}{packs.SUFFIX}")
+
+
+def ship(cache: Cache, step_group: str, folder: Path) -> None:
+    """Packs what this job has added. Steps get a folder of their own."""
+    for group, added in list(cache.added.items()):
+        if (entries := list(added)) and group.parent.name == KERNELS:
+            place = folder if count_objects(entries) else folder / step_group
+            place.mkdir(exist_ok=True)
+            write(group, entries, place)
 
 
 def gather(cache: Cache, known: Mapping[str, Iterable[str]], folder: Path) -> dict[str, object]:

@@ -60,6 +60,7 @@ def audit(scheduler: Scheduler, kernels: list[Kernel], count: int) -> AuditResul
         group = kernel.group
         if kernel in differing or group.read(entry) is None:
             wrong.append(kernel.unit.name)
+            kernel.check_sampled(entry.key, fresh[kernel])
             # Another torch's entry stays: beside ours, it is the proof that ends the sharing.
             if entry.maker == group.maker:
                 group.remove(entry)

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import system
 from ..compilers import amd_code
 from ..compilers.kernel_command import Compiled
 from ..compilers.units import Unit, without_targets
@@ -62,10 +63,14 @@ def form(units: Iterable[Unit], joining: Joining) -> list[Batch]:
         for number in range(count):
             members = all_members[number * size // count : (number + 1) * size // count]
             path = Path(folder, f"{family.name}_{number + 1}{Path(members[0].source).suffix}")
-            if len(members) > 1 and not path.exists():
+            if len(members) > 1:
                 path.write_text(joining.join([Path(unit.source).read_text() for unit in members]))
                 os.utime(path, (FIXED_TIME, FIXED_TIME))
-                unit = dataclasses.replace(members[0], source=str(path), files=len(members))
+                first = members[0]
+                command = first.command.replace(system.quote(first.source), system.quote(str(path)))
+                unit = dataclasses.replace(
+                    first, source=str(path), command=command, files=len(members)
+                )
                 batches.append(Batch(family.kind, unit, members))
     return batches
 
@@ -82,6 +87,7 @@ class Batches:
     def __init__(self, batches: list[Batch], scheduler: Scheduler, compiler: UnitCompiler) -> None:
         self._batches, self._scheduler, self._compiler = batches, scheduler, compiler
         self._apart: set[Unit] = set()
+        self._failed: set[str] = set()  # Kinds; the cause may pass, so no note is kept.
 
     @property
     def replaced(self) -> set[Unit]:
@@ -106,8 +112,10 @@ class Batches:
         self._compare([uncached[kind] for kind in sorted(uncached)], of)
         for kind, batch in {batch.kind: batch for batch in wanted}.items():
             kernel = of[batch.unit]
-            if kernel.steps.has_note("different", *_statement(batch, kernel)):
-                log.write(f"the units of {kind} are compiled one by one, as joining changes them")
+            if kind in self._failed or kernel.steps.has_note(
+                "different", *_statement(batch, kernel)
+            ):
+                log.write(f"the units of {kind} are compiled one by one")
                 self._apart.update(batch.unit for batch in self._batches if batch.kind == kind)
         replaced = self.replaced
         return [kernel for kernel in kernels if kernel.unit not in replaced]
@@ -131,6 +139,10 @@ class Batches:
             while len(made) < len(units):
                 self._scheduler.wait()
             for batch, alone in samples:
+                if any(made[unit].outcome.code for unit in (batch.unit, *alone)):
+                    self._failed.add(batch.kind)
+                    events.warn(f"the units of {batch.kind} are not joined: a compiler failed")
+                    continue
                 difference = _difference(made[batch.unit], {one.name: made[one] for one in alone})
                 kernel = of[batch.unit]
                 kernel.steps.note("different" if difference else "same", *_statement(batch, kernel))
@@ -142,8 +154,6 @@ class Batches:
 
 
 def _difference(joined: Compiled, alone: dict[str, Compiled]) -> str:
-    if joined.outcome.code:
-        return "together they do not compile"
     together = amd_code.functions(joined.content)
     for name, compiled in alone.items():
         if not (functions := amd_code.functions(compiled.content)):

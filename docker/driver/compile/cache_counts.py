@@ -42,8 +42,7 @@ class CacheCounts:
             self._warned = True
             ((usual, _),) = Counter(self.uncached.values()).most_common(1)
             events.warn(
-                "most kernels bypass the cache, so they are not reused, resumed or sharded: "
-                + usual
+                "most kernels bypass the cache, so they are not shared or sharded: " + usual
             )
 
     def result(self) -> KernelsResult:

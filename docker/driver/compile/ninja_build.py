@@ -75,8 +75,9 @@ class NinjaBuilder:
         self._cache, self._kernel_cache = cache, kernel_cache
         self._budget = budget
         profile = hashing.of_value([job.backend, job.package, job.defines])[:16]
-        self.history = History(cache.use(NOTES, "timings") / f"{profile}.jsonl", rules, job.costs)
-        self._scheduler = Scheduler(budget, self.history, max(len(job.archs), 1))
+        timings = cache.use(NOTES, "timings") / f"{profile}.jsonl"
+        self.history = History(timings, rules, job.costs, max(len(job.archs), 1))
+        self._scheduler = Scheduler(budget, self.history)
         self._selectors: dict[Path, dict[str, str]] = {}
         self.counts = CacheCounts()
         self._compiler = UnitCompiler(self._scheduler, self.history, self.counts, rules)
@@ -170,7 +171,7 @@ class NinjaBuilder:
                     keys,
                     self._wanted(alive, selections),
                     self._kernel_cache,
-                    self._job.kernel_group,
+                    self._job,
                     sampled=self._rules.sampled,
                 )
         events.detail("")

@@ -62,7 +62,7 @@ class UnitPtx:
         """`targets` is the list of all, as ptx.target_list() gives it."""
         self._list, self._debug, sampling = targets, debug, self._sampling
         own = text.digests(sampling.is_own) if sampling else {}
-        origin = Origin(sampling.context if sampling else NO_MAKER, command.target, own)
+        origin = Origin(sampling.context if sampling else NO_MAKER, command.target, own, targets)
         self._targets[command.target] = _Target(command, origin)
         self._undecided.add(command.target)
 
@@ -103,7 +103,7 @@ class UnitPtx:
         try:
             about = json.loads(files["about"])
             ptx = Ptx(files["ptx"], files["stub"], files["module_id"], str(about["targets"]))
-            origin = Origin(entry.maker, target, dict(about["own"]))
+            origin = Origin(entry.maker, target, dict(about["own"]), ptx.targets)
         except (KeyError, ValueError, TypeError):
             return None
         renamed = ptx.for_list(self._list)
@@ -121,6 +121,8 @@ class UnitPtx:
                 others[found[0][:2]] = found
         # Targets with a letter have features of their own.
         plain = sorted(map(int, filter(str.isdigit, self._targets)))
+        if str(module_id) in target.command.outputs:  # Then the other targets wait for this one.
+            plain = []
         for lower in (n for n in plain if wanted.target.isdigit() and n < int(wanted.target)):
             if (origin := self._targets[str(lower)].origin).own == wanted.own:
                 others[origin[:2]] = (origin, None)

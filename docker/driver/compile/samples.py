@@ -21,17 +21,19 @@ class Origin(NamedTuple):
     context: str  # A digest of torch and the flags, without the targets.
     target: str
     own: Mapping[str, str]  # A digest of the preprocessed text of each of the project's own files.
+    targets: str = ""  # The list of all, which libraries can see.
 
 
 class _Question(NamedTuple):
     pair: str
-    case: str  # The kind of unit, and how the project's own text differs between the two.
+    case: str  # The kind of unit, and how its text and its list of targets differ between the two.
 
 
 def _question(store: StepStore, kind: str, *origins: Origin) -> _Question:
     a, b = sorted(origins, key=lambda origin: origin[:2])
     changes = [(name, a.own.get(name), b.own.get(name)) for name in sorted({*a.own, *b.own})]
     case = [kind, [change for change in changes if change[1] != change[2]]]
+    case += [a.targets, b.targets] if a.targets != b.targets else []
     return _Question(hashing.of_value([store.folder.name, a[:2], b[:2]]), hashing.of_value(case))
 
 

@@ -56,8 +56,7 @@ def _takes_a_slot(step: Step) -> bool:
 class Scheduler:
     """Only one thread may call it."""
 
-    def __init__(self, budget: Budget, history: History, targets: int) -> None:
-        self._targets = targets  # How many threads a whole compiler can use.
+    def __init__(self, budget: Budget, history: History) -> None:
         self._budget = budget
         self._history = history
         self._waiting: list[Step] = []  # The longest first.
@@ -143,7 +142,7 @@ class Scheduler:
             return Outcome(0, "", 0, 0, 0, reused=True)
         self._must_run.add(step)
         limit, cost = self._budget.limit, self._cost(step)
-        threads = min(step.threads, self._targets, limit.cpus)
+        threads = min(step.threads, self._history.targets, limit.cpus)
         need = Amount(threads, cost.memory * threads)
         while True:
             with self._budget.lease(need, self.rank(step) + step.urgent * _HEAD_START):

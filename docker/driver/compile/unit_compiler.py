@@ -12,6 +12,7 @@ from ..compilers.dry_run import NotUnderstoodError
 from ..compilers.kernel_command import Compiled
 from ..compilers.units import Unit
 from ..keys.binding_keys import BindingKeys
+from ..keys.inputs import UncacheableError
 from ..keys.kernel import Kernel
 from ..keys.key_builder import KeySetting
 from ..protocol import events
@@ -54,7 +55,7 @@ class UnitCompiler:
 
         def whole(reason: str) -> None:
             if not self._told:
-                self._told = True
+                self._told = self._history.runs_whole = True
                 name = os.path.basename(unit.compiler)
                 events.warn(f"{name} runs whole, so no step of it is reused: {reason}")
             self._counts.step(WHOLE, reused=False)
@@ -96,9 +97,12 @@ class UnitCompiler:
         def then(compiled: Compiled) -> None:
             if compiled.outcome.code:
                 as_asked("it needs a header that only its own command finds")
-            else:
+                return
+            unit.write_object(compiled.content)
+            try:
                 keys.keep(unit, compiled)
-                unit.write_object(compiled.content)
+            except UncacheableError as error:
+                log.write(f"{unit.name} is compiled for every wheel: {error}")
 
         request = Request(unit, keys.command, keys.store, keys.scan_key(unit), then, as_asked)
         self._start(dataclasses.replace(request, urgent=True, last_step=BINDING))
@@ -112,7 +116,7 @@ class UnitCompiler:
         UnitSteps(self._scheduler, self._history, self._counts, request).start()
 
     def _sampling(self, kernel: Kernel) -> Sampling | None:
-        if not (self._rules.sampled and kernel.keys.command.uses_nvcc):
+        if not (kernel.group.takes_sampled and kernel.keys.command.uses_nvcc):
             return None
         is_own = functools.partial(_is_own, kernel.keys.root, self._rules.libraries)
         kind = self._history.kind(kernel.unit.name)

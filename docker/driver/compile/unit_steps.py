@@ -137,7 +137,7 @@ class UnitSteps:
             return "" if word in command.outputs or word in command.scratch else word
 
         family = [self._request.scan_key, command.step, command.target]
-        key = step_key(family, list(map(stands_for, command.words)))
+        key = step_key(family, [stands_for(word) for word in (*command.words, *command.inputs)])
         self._keys[command.step, command.target] = key
         return key
 

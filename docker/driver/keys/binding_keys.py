@@ -3,8 +3,6 @@ the compiler says it read of the project. So it serves one Python and one torch.
 
 from __future__ import annotations
 
-import contextlib
-
 from ..cache.group import NAME_PART
 from ..cache.layout import BINDINGS
 from ..cache.step_store import step_key
@@ -59,7 +57,10 @@ class BindingKeys:
         return None
 
     def keep(self, unit: Unit, compiled: Compiled) -> None:
-        with contextlib.suppress(UncacheableError):
-            inputs = self._coverage.inputs(unit.source, frozenset(), compiled.listed).encode()
-            if compiled.listed and (key := self._coverage.key(self.scan_key(unit), inputs)):
-                self.store.add(key, {"inputs": inputs, "object": compiled.content})
+        """Raises UncacheableError if no key covers what it read."""
+        if not compiled.listed:
+            raise UncacheableError(f"{unit.compiler} does not list what it read")
+        inputs = self._coverage.inputs(unit.source, frozenset(), compiled.listed).encode()
+        key = self._coverage.key(self.scan_key(unit), inputs)
+        assert key
+        self.store.add(key, {"inputs": inputs, "object": compiled.content})

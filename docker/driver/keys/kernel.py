@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,10 +11,14 @@ from ..cache.layout import KERNELS, Cache
 from ..cache.step_store import StepStore
 from ..compilers.kernel_command import Compiled
 from ..compilers.units import Unit
+from ..protocol import events
+from ..protocol.job import Job
 from ..system import hashing
 from . import miss_reasons
 from .inputs import Inputs, UncacheableError
 from .key_builder import GroupKeys
+
+_SAMPLES_MISLED = "a sample did not hold"
 
 
 @dataclass(eq=False)
@@ -80,9 +85,23 @@ class Kernel:
                 group.add(key, content, entry.maker)
                 group.remove(entry)
 
+    def check_sampled(self, key: str, compiled: Compiled) -> None:
+        """Ends sampling for good if it has given this kernel other bytes than a real compile."""
+        group, digest = self.group, hashlib.sha256(compiled.content).hexdigest()
+        sampled = (one for one in group.entries.get(key, ()) if group.is_sampled(one))
+        wrong = any(one.maker == group.maker and one.digest != digest for one in sampled)
+        if wrong and not compiled.sampled:
+            self.steps.note(_SAMPLES_MISLED)
+            group.takes_sampled = False
+            events.warn(
+                f"a sample did not hold for {self.unit.name}, so this cache derives no more; "
+                "build its wheels again with --force, and please report this to fawheel"
+            )
+
     def store(self, compiled: Compiled) -> None:
         group = self.group
         inputs, key = self._inputs(compiled)
+        self.check_sampled(key, compiled)
         for entry in self.unchecked():  # The check would vouch for them too.
             if entry.key == key and entry.maker == group.maker:
                 group.remove(entry)
@@ -100,15 +119,15 @@ class Kernel:
 
 
 def open_kernels(
-    keys: GroupKeys, units: Iterable[Unit], cache: Cache, kernel_group: str, *, sampled: bool
+    keys: GroupKeys, units: Iterable[Unit], cache: Cache, job: Job, *, sampled: bool
 ) -> list[Kernel]:
     """Without `sampled`, no object is used that rests on a sample."""
     group = cache.group(keys.name, keys.maker)
-    group.takes_sampled = sampled
     steps = cache.steps(KERNELS, hashing.of_value(keys.step_ingredients)[:32])
+    group.takes_sampled = sampled and not steps.has_note(_SAMPLES_MISLED)
     explainer = miss_reasons.Explainer(cache, keys, group)
     group.describe(keys.ingredients)
-    if kernel_group:
-        for folder in (group.folder, steps.folder):
-            note_kernel_group(folder, kernel_group)
+    for folder, name in ((group.folder, job.kernel_group), (steps.folder, job.step_group)):
+        if name:
+            note_kernel_group(folder, name)
     return [Kernel(unit, keys, group, steps, explainer) for unit in units]

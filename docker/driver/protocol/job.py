@@ -42,6 +42,7 @@ class Job:
     module: str | None = None
     directory: str = "."
     kernel_group: str = ""  # The plan's name for the jobs that it expects to share kernels.
+    step_group: str = ""  # The same for their steps.
     max_gcc: int | None = None
     archs: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)

@@ -56,6 +56,7 @@ class BuildResult:
     compiler_patches: list[dict[str, str]] | None = None
     audit: AuditResult | None = None
     kernels: KernelsResult | None = None
+    sampling: bool | None = None
     pace: float | None = None
     twin_error: str | None = None
     wheels: list[WheelFile] | None = None

@@ -64,7 +64,11 @@ class Expected(NamedTuple):
 class History:
     """One file of JSON lines that jobs append to; the last line for a step counts."""
 
-    def __init__(self, path: Path, rules: Rules, guesses: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(
+        self, path: Path, rules: Rules, guesses: Sequence[Mapping[str, Any]], targets: int = 1
+    ) -> None:
+        self.targets = targets  # A whole compiler's time holds only for as many.
+        self.runs_whole = False  # Once it is known that this job's compiler does.
         self._path = path
         self._rules = rules
         self._guesses = {kind["part"]: kind["steps"] for kind in guesses}
@@ -79,7 +83,8 @@ class History:
         for line in path.read_bytes().splitlines() if path.exists() else ():
             try:
                 *work, seconds, memory = json.loads(line)
-                self._learn(Work(*map(str, work)), Cost(float(seconds), int(memory)))
+                if (known := Work(*map(str, work))).step != WHOLE or known.target == str(targets):
+                    self._learn(known, Cost(float(seconds), int(memory)))
             except (ValueError, TypeError):
                 continue  # A line that a killed job left half written.
 
@@ -100,6 +105,7 @@ class History:
         return Cost(guess.seconds * pace, int(memory))
 
     def record(self, work: Work, cost: Cost) -> None:
+        work = work._replace(target=str(self.targets)) if work.step == WHOLE else work
         with self._lock, self._path.open("a") as lines:
             self._learn(work, cost)
             lines.write(json.dumps([*work, round(cost.seconds, 2), cost.memory]) + "\n")
@@ -121,7 +127,7 @@ class History:
         return [
             Expected(work.step, self.cost(work), count * self.chance_to_run(work))
             for work, count in works
-            if count
+            if count and not self.runs_whole
         ] or [Expected(WHOLE, self.cost(Work(unit)), 1)]
 
     def pace(self) -> float | None:

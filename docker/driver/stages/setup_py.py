@@ -83,6 +83,7 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
             context.result.kernels = builder.counts.result()
         else:
             builder.build(call)
+            context.result.sampling = rules.sampled or None
             context.result.pace = builder.history.pace()
             context.result.kernels = builder.counts.result()
         if not makes_wheel and not name.exists():  # skip_linking has not run either.

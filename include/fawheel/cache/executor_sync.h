@@ -6,6 +6,7 @@
 
 #include "fawheel/cache/packs.h"
 #include "fawheel/executor/executor.h"
+#include "fawheel/plan/job.h"
 
 typedef struct {
     const fw_executor *executor;
@@ -22,20 +23,21 @@ void fw_executor_sync_close(fw_executor_sync *sync);
 
 /* The kernels that go with one run of the driver. */
 typedef struct {
-    const char *kernel_group;
+    const fw_job *job;
     fw_strings packs; /* The paths of those that it needs. */
     json_t *has;      /* What the cache holds once it has them, */
     int evictions;    /* unless that count has moved on. */
 } fw_transfer;
 
-/* Borrows `kernel_group`. */
-FW_MUST_USE fw_transfer fw_executor_sync_send(fw_executor_sync *sync, const char *kernel_group);
+/* Borrows `job`. Steps go along only while the packs lack some of its kernels. */
+FW_MUST_USE fw_transfer fw_executor_sync_send(fw_executor_sync *sync, const fw_job *job);
 /* Takes the packs that the driver wrote to `folder`. `in_doubt` says that it evicted something, or
  * failed and so may have: then nothing counts as being in the cache any more. */
 void fw_executor_sync_receive(fw_executor_sync *sync, fw_transfer *transfer, const char *folder,
                               bool in_doubt);
 void fw_transfer_clear(fw_transfer *transfer);
 
-/* Fetches whatever else a lasting cache has of these groups. A failure is a warning. */
+/* Fetches whatever else a lasting cache has of these kernel groups and step groups. A failure is a
+ * warning. */
 void fw_executor_sync_gather(fw_executor_sync *sync, const fw_strings *kernel_groups,
                              const fw_image *image, fw_progress *progress, const fw_cancel *cancel);

@@ -14,6 +14,7 @@ typedef struct {
     const char *cache;   /* Its name; NULL for the default one. */
     fw_store *store;     /* With `release`. */
     const char *release; /* The tag; may be NULL. */
+    bool no_sampling;    /* Then packs may hold kernels that no job will use. */
     fw_progress *progress;
     const fw_cancel *cancel;
 } fw_packs_options;
@@ -25,11 +26,13 @@ FW_MUST_USE fw_packs *fw_packs_open(const fw_packs_options *options, fw_error *e
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_packs_close(fw_packs **self);
 
+const fw_packs_options *fw_packs_options_of(const fw_packs *self);
 /* A folder for staging, from which packs can be taken without a copy. */
 const char *fw_packs_folder(const fw_packs *self);
 
 /* Checks the packs of a kernel group and fetches those that only the release has. Packs under the
- * `former` names become the group's. Call it once for each group. */
+ * `former` names become the group's. Call it once for each group. Here and below, a step group
+ * counts as a kernel group; one that was not prefetched is neither taken nor uploaded. */
 void fw_packs_prefetch(fw_packs *self, const char *kernel_group, const fw_strings *former);
 /* An array of the group's name and its former ones; borrowed. */
 const json_t *fw_packs_names(const fw_packs *self, const char *kernel_group);

@@ -1,6 +1,8 @@
 /* A job: everything that is decided about one wheel before any container starts. */
 #pragma once
 
+#include <stdint.h>
+
 #include "fawheel/project/project.h"
 
 typedef enum {
@@ -64,7 +66,10 @@ typedef struct {
     /* The same with `compiler`: the driver applies those that its compiler's version line holds. */
     json_t *compiler_patches;
 
-    char *kernel_group;  /* Jobs with the same one are expected to share their kernels. */
+    char *kernel_group; /* Jobs with the same one are expected to share their kernels. */
+    char *step_group;   /* Likewise for steps, whatever the targets and torch. NULL for Triton. */
+    uint64_t
+        ptx_group; /* Likewise for all their PTX; 0 if none is shared beyond the kernel group. */
     json_t *group_basis; /* What else went into that name; NULL for Triton. */
     int units;           /* The expected number of kernel files; 0 if unknown or none. */
     json_t *costs;       /* From fw_step_costs(). */

@@ -11,6 +11,7 @@ typedef struct {
     fw_backend backend;
     const fw_strings *targets;  /* Those of one unit. */
     const fw_strings *disabled; /* Features. */
+    bool whole;                 /* The compiler cannot be taken apart. */
 } fw_cost_basis;
 
 /* An array with an entry for each kind of unit. The last takes any unit. */

@@ -33,6 +33,7 @@ typedef struct {
     json_t *uncached;
     double pace; /* Its compilers' CPU time over what was expected; 0 if it is not known. */
     const char *twin_error; /* May be NULL. */
+    bool sampled;           /* Its job was free to reuse on the evidence of a sample. */
     bool gpu_tested;
     bool audited;
     int audit_cached;

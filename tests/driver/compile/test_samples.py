@@ -49,6 +49,8 @@ def test_another_torch_serves_only_units_whose_text_changes_as_the_samples_did(s
     assert not with_newer_torch({"a.h": "2"})
     assert with_newer_torch({"a.h": "2"})
     assert not with_newer_torch({"a.h": "2", "unit.cu": "3"})
+    for_more_targets = Origin("newer", "80", {"a.h": "2"}, "800_900")
+    assert not derives(Samples(), store, 0, "fwd", same=True, wanted=for_more_targets)
 
 
 def test_a_damaged_step_is_removed(store):

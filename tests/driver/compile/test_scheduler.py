@@ -18,7 +18,7 @@ from support.rules import RULES
 @pytest.fixture
 def scheduler(tmp_path):
     with closing(Budget(tmp_path / "budget", Amount(8, 64 * GIB))) as budget:
-        yield Scheduler(budget, History(tmp_path / "timings", RULES, []), targets=3)
+        yield Scheduler(budget, History(tmp_path / "timings", RULES, [], targets=3))
 
 
 def ending(code=0, *, killed=False):

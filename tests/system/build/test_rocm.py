@@ -3,12 +3,14 @@
 import functools
 import http.server
 import json
+import re
 import subprocess
 import threading
 import uuid
 import zipfile
 
 import pytest
+from driver.compilers import amd_code
 from support.sample import CK, SAMPLE, compiled, write_torch, write_wheel
 from support.vendors import image_with
 
@@ -194,3 +196,36 @@ def test_a_header_that_only_the_gpus_pass_reads_is_in_the_key(hip):
     second = hip.job(*GFX90A, "--force")
     assert set(compiled(second).values()) == {f"its source or {CK}device.txt changed"}
     assert first["record"]["wheels"] != second["record"]["wheels"]
+
+
+@pytest.mark.real
+def test_a_further_target_compiles_no_other(hip):
+    hip.job(*GFX90A)
+    both = ("--rocm", "5.2", "--archs", "gfx908,gfx90a", "--torch-index", "rocm")
+    job = hip.job(*both)
+    assert set(re.findall(r"ran device (\w+) of fmha", hip.log(job))) == {"gfx908"}
+    hip.fawheel("cache", "audit", "--cache", hip.cache, *hip.cell(*both), code=0)
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("factor", ["2", "__COUNTER__"])
+def test_units_are_joined_only_where_their_gpu_code_stays(hip, factor):
+    for number in range(6):
+        hip.files[f"build/fmha_bwd_d64_bf16_variant{number}.cu"] = (
+            f"#include <ck_tile/fmha.hpp>\nusing trait_0 = char[{number + 1}];\n"
+            f"__global__ void bwd{number}(int *out) {{ *out = sizeof(trait_0) * {factor}; }}\n"
+        )
+    hip.edit("setup.py", "(64, 128))]", '(64, 128)), *map(str, Path("build").glob("*bwd*"))]')
+    result = hip.run("--json", *GFX90A)
+    (job,) = result.json()["jobs"]
+    joined = factor == "2"
+    assert ("fmha_joined_bwd_d64_bf16_1.cu" in compiled(job)) == joined
+    assert ("are not joined: that would change the GPU code" in result.stderr) != joined
+    with zipfile.ZipFile(hip.dist / job["wheel"]) as wheel:
+        (library,) = (name for name in wheel.namelist() if name.endswith(".so"))
+        kernels = {name for _, name in amd_code.functions(wheel.read(library))}
+    assert {b"_Z4bwd%dPi" % number for number in range(6)} <= kernels
+
+    again = hip.job(*GFX90A, "--force")["record"]
+    assert (again["kernels"]["total"], again["kernels"]["hits"]) == (8, 8)
+    assert again["wheels"] == job["record"]["wheels"]

@@ -5,7 +5,7 @@ import signal
 import uuid
 
 import pytest
-from support.sample import FORWARD_64, FORWARD_128, KERNELS, compiled, docker, write_torch
+from support.sample import CUTLASS, FORWARD_64, FORWARD_128, KERNELS, compiled, docker, write_torch
 from support.stalling import start_until
 
 LIKE_THRUST = """#pragma once
@@ -91,16 +91,29 @@ def test_a_torch_with_other_gpu_code_shares_no_ptx(sample):
 
 @pytest.mark.real
 def test_a_library_that_differs_between_targets_turns_deriving_off(sample):
-    sample.files["csrc/cutlass/include/cutlass/cutlass.h"] += (
-        f"#ifdef __CUDACC__\nnamespace {{{ONLY_ON_HOPPER}}}\n#endif\n"
-    )
+    sample.files[CUTLASS] += f"#ifdef __CUDACC__\nnamespace {{{ONLY_ON_HOPPER}}}\n#endif\n"
     job = sample.job("--archs", "80,90")
     assert runs(job, "cicc") == (6, 0)
     assert_like_whole_nvcc(sample, "--archs", "80,90")
 
 
+@pytest.mark.real
+def test_a_sample_that_did_not_hold_ends_all_deriving(sample):
+    # Only one unit uses the library's function, and it is not the longest of its kind.
+    library = ONLY_ON_HOPPER.replace("__global__", "template <int> __global__")
+    sample.files[CUTLASS] += f"#ifdef __CUDACC__{library}#endif\n"
+    odd = KERNELS + "flash_fwd_hdim64_fp16_causal_sm80.cu"
+    sample.files[odd] = '#include "launch.h"\ntemplate __global__ void generation<1>(int *);\n'
+    misled = sample.job("--archs", "80,90")
+    options = ("--cache", sample.cache, "--sample", "9", *sample.cell("--archs", "80,90"))
+    assert "derives no more" in sample.fawheel("cache", "audit", *options, code=1).stderr
+    mended = sample.job("--archs", "80,90,100")
+    assert "derived the PTX" in sample.log(misled)
+    assert "derived the PTX" not in sample.log(mended)
+
+
 def test_without_sampling_nothing_derived_is_used(sample):
-    cell = ("--archs", "80,90", "--force")
+    cell = ("--archs", "80,90")
     sampled = sample.job(*cell)
     exact = sample.job(*cell, "--no-sampling")
     assert list(compiled(exact).values()) == ["its cached object rests on a sample"]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support.github_server import refusal
-from support.sample import ONE_KERNEL, compiled
+from support.sample import ONE_KERNEL, compiled, docker
 
 CACHE = "kernel-cache"
 
@@ -21,7 +21,7 @@ def on_a_fresh_machine(sample, github, cache, *arguments, code=0):
 def test_a_damaged_pack_is_compiled_again_and_mended(sample, github, new_cache):
     github.immutable_releases = True
     (first,) = on_a_fresh_machine(sample, github, new_cache(), *ONE_KERNEL).json()["jobs"]
-    (pack,) = github.release(CACHE).assets
+    (pack,) = (one for one in github.release(CACHE).assets if "-steps-" not in one.name)
     assert github.releases[0].draft
     name, whole, pack.data = pack.name, pack.data, pack.data[:-100]
     github.releases[0].add_asset(f"another.1.{'0' * 32}.fawpack", b"not needed")
@@ -33,6 +33,21 @@ def test_a_damaged_pack_is_compiled_again_and_mended(sample, github, new_cache):
     assert len(compiled(second)) == 1
     assert second["record"]["wheels"] == first["record"]["wheels"]
     assert github.files(CACHE)[name] == whole
+
+
+def test_steps_serve_a_further_target_and_stay_away_from_a_warm_build(sample, github, new_cache):
+    cache = new_cache()
+
+    def build(*arguments):
+        forget = ("run", "--rm", f"--volume=fawheel-cache-{cache}:/c", sample.image)
+        docker(*forget, "rm", "-rf", "/c/v1/kernels")
+        (job,) = on_a_fresh_machine(sample, github, cache, *ONE_KERNEL, *arguments).json()["jobs"]
+        fetched = [path.name for path in sample.fawheel.cache.rglob("*-steps-*")]
+        return job["record"]["kernels"]["steps"].get("cicc"), fetched
+
+    build()
+    assert build() == (None, [])
+    assert build("--archs", "90,100")[0] == {"run": 1, "reused": 1}
 
 
 def test_the_time_budget_saves_what_is_finished(sample, github, new_cache):

@@ -66,7 +66,7 @@ def never_called(source: Path) -> re.Pattern[str] | None:
     uses: list[_Use] = []
     for code in map(read_code, map(str, paths)):
         elsewhere = _GETTER.sub("", code)
-        if re.search(rf"\b{_TRAITS}\b|\btraits\.\w+\s*=[^=]", elsewhere):
+        if re.search(rf"\b{_TRAITS}\b|traits\.\w+\s*=[^=]", elsewhere):
             return None
         uses += _uses(code, header)
 

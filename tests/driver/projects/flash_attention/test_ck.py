@@ -39,7 +39,7 @@ NAMES = {
         ("if (paged_KV)", "if (paged_KV || splits)", "cap lse"),
         ("void call() {", "void call() { auto later = split;", "cap"),
         ("void call() {", "void call() { fmha_fwd_traits own{};", ""),
-        ("void call() {", "void call() { traits.has_lse = false;", ""),
+        ("void call() {", "void call() { split_traits.has_lse = false;", ""),
         (BINDING, "", ""),
     ],
 )
@@ -81,8 +81,9 @@ def batches_in(folder, sizes):
             f"using trait_0 = char[{number + 1}];\nnamespace {{ struct instance {{}}; }}\n"
             f"int size_{size}_{number}() {{ return sizeof(trait_0) * sizeof(instance); }}\n"
         )
-        units.append(Unit(str(path), path.with_suffix(".o"), "", "hipcc", (), 1))
+        units.append(Unit(str(path), path.with_suffix(".o"), f"hipcc -c {path}", "hipcc", (), 1))
     batches = form(reversed(units), Joining(ck_batches.family, ck_batches.join))
+    assert all(batch.unit.command == f"hipcc -c {batch.unit.source}" for batch in batches)
     return {batch.unit.name: [unit.name for unit in batch.members] for batch in batches}
 
 
