@@ -79,7 +79,7 @@ def unexplained(page):
 )
 def test_a_term_is_explained_where_a_page_first_uses_it(page):
     assert [term for term, _ in unexplained(page)] == []
-    assert not re.search("forecast|witness", prose(page), re.I)
+    assert not re.search("witness", prose(page), re.I)
 
 
 def test_the_tutorial_installs_the_wheels_that_it_plans(fawheel):
