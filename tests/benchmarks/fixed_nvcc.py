@@ -16,7 +16,7 @@ def main(bundle, work, *words):
     units, kernel_command = (
         importlib.import_module(f"driver.compilers.{name}") for name in ("units", "kernel_command")
     )
-    source, output = (words[words.index(option) + 1] for option in ("-c", "-o"))
+    source, _, output = words[words.index("-o") - 1 :][:3]
     unit = units.from_command(shlex.join(words), [source], output, Path.cwd(), [])
     command = kernel_command.KernelCommand((unit.compiler, *unit.flags), os.environ, Path(work))
     compiled = command.compile(unit.source, unit.threads)

@@ -92,8 +92,9 @@ class History:
         return next((part for part in self._guesses if part in unit), "")
 
     def cost(self, work: Work) -> Cost:
-        """As last measured; else the first guess, corrected by the steps that are most like it."""
-        if known := self._known.get(work):
+        """As last measured, if need be for another target; else the first guess, corrected by the
+        steps that are most like it."""
+        if known := self._known.get(work) or self._known.get(work._replace(target="")):
             return Cost(known.seconds, int(known.memory * HEADROOM))
         guess, classes, pace = self._guess(work), self._classes(work), 1.0
         for one in classes:  # A wider class counts like a third of one step of a narrower.
@@ -153,7 +154,7 @@ class History:
 
     def _learn(self, work: Work, cost: Cost) -> None:
         self._known[work] = cost
-        self._known[work._replace(target="")] = cost  # For a unit whose targets are not known yet.
+        self._known[work._replace(target="")] = cost
         for one in self._classes(work):
             self._measured[one] += cost.seconds
             self._guessed[one] += self._guess(work).seconds
