@@ -57,10 +57,21 @@ static int tear_down(void **state)
     return 0;
 }
 
+/* `group` is one of `groups`. */
+static fw_transfer send_to(bench *b, const char *group)
+{
+    static char names[FW_COUNT(groups)][2];
+    static fw_job jobs[FW_COUNT(groups)];
+    int index = group[0] - 'a';
+    names[index][0] = group[0];
+    jobs[index].kernel_group = names[index];
+    return fw_executor_sync_send(&b->sync, &jobs[index]);
+}
+
 /* Runs a job from start to end, and gives the number of packs that went with it. */
 static size_t run_job(bench *b, const char *group, bool evicts)
 {
-    FW_AUTO(fw_transfer_clear) fw_transfer transfer = fw_executor_sync_send(&b->sync, group);
+    FW_AUTO(fw_transfer_clear) fw_transfer transfer = send_to(b, group);
     fw_executor_sync_receive(&b->sync, &transfer, b->folder, evicts);
     return transfer.packs.count;
 }
@@ -79,7 +90,7 @@ static void a_job_that_outlasts_an_eviction_does_not_hide_it(void **state)
 {
     bench *b = *state;
     run_job(b, "a", false);
-    FW_AUTO(fw_transfer_clear) fw_transfer slow = fw_executor_sync_send(&b->sync, "b");
+    FW_AUTO(fw_transfer_clear) fw_transfer slow = send_to(b, "b");
     run_job(b, "c", true);
     fw_executor_sync_receive(&b->sync, &slow, b->folder, false);
     assert_int_equal(run_job(b, "a", false), 1);
@@ -96,15 +107,15 @@ static void overlapping_jobs_always_find_their_kernels(void **state)
     for (int step = 0; step < 2000; step++) {
         size_t group = random_below(&seed, FW_COUNT(groups));
         fw_transfer *job = &running[group];
-        if (!job->kernel_group) {
-            *job = fw_executor_sync_send(&b->sync, groups[group]);
+        if (!job->job) {
+            *job = send_to(b, groups[group]);
             assert_true(cached[group] || job->packs.count);
             cached[group] = true;
             continue;
         }
         bool evicts = random_below(&seed, 5) == 0;
         for (size_t i = 0; evicts && i < FW_COUNT(groups); i++)
-            cached[i] = running[i].kernel_group != NULL;
+            cached[i] = running[i].job != NULL;
         fw_executor_sync_receive(&b->sync, job, b->folder, evicts);
         fw_transfer_clear(job);
         *job = (fw_transfer){0};
