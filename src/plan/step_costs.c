@@ -10,6 +10,7 @@ enum {
     USUAL_MIB = 3482,
     USUAL_PTXAS_SECONDS = 8,
     USUAL_HOST_SECONDS = 6,
+    HEADERS_SECONDS = 30, /* Of cicc, whatever the target and whatever is disabled. */
     CUDAFE_SECONDS = 7,
     BINDING_SECONDS = 27,
     PREPROCESS_MIB = 256,
@@ -17,9 +18,6 @@ enum {
     HOST_MIB = 900,
     BINDING_MIB = 1500,
 };
-
-/* The part of cicc's time that goes to headers, whatever is left out. */
-#define HEADERS_SHARE 0.2
 
 typedef struct {
     int count;
@@ -56,41 +54,43 @@ static targets count_targets(fw_cost_basis basis)
     return found.count ? found : (targets){1, 1, 1, 1};
 }
 
-static void add_step(json_t *steps, const char *name, double seconds, double mib, int count,
-                     int runs)
+/* Of its seconds, `fixed` are the same for all units of a kind, and `varying` are not. */
+static void add_step(json_t *steps, const char *name, double fixed, double varying, double mib,
+                     int count, int runs)
 {
     json_object_set_new(steps, name,
-                        json_pack("{sfsIsisi}", "seconds", round(seconds * 4) / 4, "mib",
-                                  (json_int_t)mib, "count", count, "runs", runs));
+                        json_pack("{sfsfsIsisi}", "seconds", round((fixed + varying) * 4) / 4,
+                                  "fixed", fixed, "mib", (json_int_t)mib, "count", count, "runs",
+                                  runs));
 }
 
 /* `kind` is an entry of the project's costs, or NULL. `kept` is the share of its GPU code that is
  * not disabled. */
 static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, double kept)
 {
-    fw_backend backend = basis.backend;
-    double compiling = number_or(kind, "seconds", USUAL_SECONDS);
-    compiling *= HEADERS_SHARE + (1 - HEADERS_SHARE) * kept;
+    bool is_cuda = basis.backend == FW_BACKEND_CUDA;
+    double headers = fmin(number_or(kind, "seconds", USUAL_SECONDS), HEADERS_SECONDS);
+    double code = (number_or(kind, "seconds", USUAL_SECONDS) - headers) * kept;
+    double ptxas = is_cuda ? number_or(kind, "ptxas", USUAL_PTXAS_SECONDS) * kept : 0;
     double mib = number_or(kind, "mib", USUAL_MIB);
     double host = number_or(kind, "host", USUAL_HOST_SECONDS);
-    double whole = compiling * on.sum + host;
 
     json_t *steps = json_object();
-    add_step(steps, "preprocess", on.count + 1, PREPROCESS_MIB, 1, 1);
-    if (backend == FW_BACKEND_CUDA) {
-        double ptxas = number_or(kind, "ptxas", USUAL_PTXAS_SECONDS) * kept;
-        add_step(steps, "cudafe++", CUDAFE_SECONDS, HOST_MIB, 1, 1);
-        add_step(steps, "cicc", compiling * on.runs_sum / on.runs, mib, on.count, on.runs);
-        add_step(steps, "ptxas", ptxas, PTXAS_MIB, on.count, on.count);
-        whole += on.count + 1 + CUDAFE_SECONDS + ptxas * on.count;
+    add_step(steps, "preprocess", on.count + 1, 0, PREPROCESS_MIB, 1, 1);
+    if (is_cuda) {
+        add_step(steps, "cudafe++", CUDAFE_SECONDS, 0, HOST_MIB, 1, 1);
+        add_step(steps, "cicc", headers, code * on.runs_sum / on.runs, mib, on.count, on.runs);
+        add_step(steps, "ptxas", 0, ptxas, PTXAS_MIB, on.count, on.count);
     } else {
-        add_step(steps, "device", compiling, mib, on.count, on.count);
+        add_step(steps, "device", headers, code, mib, on.count, on.count);
     }
-    add_step(steps, "host", host, backend == FW_BACKEND_CUDA ? HOST_MIB : mib, 1, 1);
-    add_step(steps, "binding", BINDING_SECONDS, BINDING_MIB, 0, 0);
+    add_step(steps, "host", host, 0, is_cuda ? HOST_MIB : mib, 1, 1);
+    add_step(steps, "binding", BINDING_SECONDS, 0, BINDING_MIB, 0, 0);
     if (basis.whole)
         json_object_clear(steps);
-    add_step(steps, "whole", whole, mib, basis.whole, basis.whole);
+    double fixed = headers * on.count + host + (is_cuda ? on.count + 1 + CUDAFE_SECONDS : 0);
+    add_step(steps, "whole", fixed, code * on.sum + ptxas * on.count, mib, basis.whole,
+             basis.whole);
     return steps;
 }
 

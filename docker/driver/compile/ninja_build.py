@@ -158,8 +158,7 @@ class NinjaBuilder:
         for builder in found.units.key_builders.values():
             if not self._wanted(builder.kernels, selections):
                 continue
-            with self._budget.one_core():
-                groups = builder.groups()
+            groups = self._scheduler.alongside("the keys", builder.groups)
             if builder.problem:
                 single = (unit for unit in builder.kernels if unit.files == 1)
                 found.units.uncached.update(dict.fromkeys(single, builder.problem))

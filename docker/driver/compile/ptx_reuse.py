@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from ..cache.group import NAME_PART, Entry
 from ..cache.step_store import NO_MAKER, StepStore
-from ..compilers.dry_run import Command
+from ..compilers.dry_run import CICC, Command
 from ..compilers.preprocessed import Preprocessed
 from ..compilers.ptx import Ptx
+from ..resources.costs import History, Work
 from ..system import log
 from .samples import Origin, Samples
 
@@ -35,7 +36,7 @@ class _Target:
     ready: threading.Event = field(default_factory=threading.Event)
     # What its PTX must be compared with: of another torch, or None for that of a lower target.
     owed: list[tuple[Origin, Ptx | None]] = field(default_factory=list)
-    compares: bool = False
+    avoidable: bool = False  # Whether a comparison has shown that cicc need not have run.
 
     @property
     def module_id_file(self) -> Path:
@@ -47,7 +48,10 @@ class _Target:
 class UnitPtx:
     """provide() and keep() run on the threads of the unit's cicc steps."""
 
-    def __init__(self, store: StepStore, name: str, sampling: Sampling | None) -> None:
+    def __init__(
+        self, store: StepStore, name: str, sampling: Sampling | None, history: History
+    ) -> None:
+        self._history = history
         self._store, self._name, self._sampling = store, name, sampling
         self._targets: dict[str, _Target] = {}
         self._undecided: set[str] = set()
@@ -72,6 +76,8 @@ class UnitPtx:
         cached = filter(None, (self._read(entry, name) for entry in self._store.entries(key)))
         ptx = next((ptx for _, ptx in cached), None) or self._derive(target, key)
         with self._lock:
+            if not target.owed:
+                self._count(target, run=not ptx)
             self._undecided.discard(name)
             if not self._undecided:
                 self.end()
@@ -80,9 +86,6 @@ class UnitPtx:
                 Path(path).write_bytes(content)
             self._arrive(target, ptx)
         return ptx is not None
-
-    def compares(self, name: str) -> bool:
-        return self._targets[name].compares
 
     def keep(self, name: str, key: str) -> None:
         """After cicc has run for this target."""
@@ -129,7 +132,7 @@ class UnitPtx:
         origins = [origin for origin, _ in others.values()]
         chosen, owed = sampling.samples.choose(self, self._store, sampling.kind, wanted, origins)
         with self._lock:
-            target.owed, target.compares = [others[one[:2]] for one in owed], bool(owed)
+            target.owed = [others[one[:2]] for one in owed]
         if not chosen:
             return None
         self.rests_on_sample = True
@@ -143,9 +146,15 @@ class UnitPtx:
     def _arrive(self, arrived: _Target, ptx: Ptx) -> None:
         with self._lock:
             arrived.ptx = ptx
-            for target in self._targets.values():
+            for target in [one for one in self._targets.values() if one.owed]:
                 target.owed = [one for one in target.owed if not self._compare(target, *one)]
+                if not target.owed:
+                    self._count(target, run=not target.avoidable)
         arrived.ready.set()
+
+    def _count(self, target: _Target, *, run: bool) -> None:
+        """A sample counts as what it shows of the units to come."""
+        self._history.count(Work(self._name, CICC, target.origin.target), run=run)
 
     def _compare(self, target: _Target, origin: Origin, other: Ptx | None) -> bool:
         """False if one of the two is not there yet."""
@@ -156,6 +165,7 @@ class UnitPtx:
             return False
         same = other.gives_the_object_of(target.ptx, debug=self._debug)
         sampling.samples.conclude(self._store, sampling.kind, target.origin, origin, same=same)
+        target.avoidable |= same
         result = "is the same as" if same else "differs from"
         log.write(f"the PTX for {name} of {self._name} {result} {self._words(origin)}")
         return True

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ..protocol import events
 from ..resources.budget import Amount, Budget
@@ -20,6 +21,7 @@ from ..system.process import Outcome
 
 POLL_SECONDS = 0.25
 _HEAD_START = 1e6  # Seconds; longer than any step.
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -105,6 +107,20 @@ class Scheduler:
     def finish(self) -> None:
         while self.busy:
             self.wait()
+
+    def alongside(self, name: str, function: Callable[[], T]) -> T:
+        """Runs our own code as a step, so that the others go on meanwhile."""
+        results: list[T] = []
+
+        def run(_threads: int) -> Outcome:
+            results.append(function())
+            return Outcome(0, "", 0, 0, 0)
+
+        step = Step(name, run, cost=Cost(1, GIB), urgent=True, after=_HEAD_START)
+        self.add(step)
+        while step in self._running:
+            self.wait()
+        return results[0]
 
     def seconds_left(self, to_come: Iterable[str]) -> float:
         """With the units of these names, if this job had the engine to itself."""

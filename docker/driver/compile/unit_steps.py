@@ -52,7 +52,7 @@ class UnitSteps:
         self._request = request
         self._unit, self._store = request.unit, request.store
         self._folder = request.command.folder_of(request.unit.source)
-        self._ptx = UnitPtx(request.store, request.unit.name, request.sampling)
+        self._ptx = UnitPtx(request.store, request.unit.name, request.sampling, history)
         self._problem = ""
         self._listed: list[str] = []
         self._digests: dict[str, str] = {}  # Of preprocessed files, which are not kept.
@@ -149,11 +149,9 @@ class UnitSteps:
                 self._ptx.end()
                 return False
             if command.step == CICC:
-                found = self._ptx.provide(command.target, self._key(command))
-            else:
-                found = self._restore(self._key(command), command.outputs)
-            if not (command.step == CICC and self._ptx.compares(command.target)):
-                self._history.count(work, run=not found)
+                return self._ptx.provide(command.target, self._key(command))
+            found = self._restore(self._key(command), command.outputs)
+            self._history.count(work, run=not found)
             return found
 
         def run(_threads: int) -> Outcome:

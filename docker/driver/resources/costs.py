@@ -146,7 +146,8 @@ class History:
 
     def _guess(self, work: Work) -> Cost:
         guess = self._steps(work.unit).get(work.step, _UNKNOWN)
-        seconds = guess["seconds"] * self._rules.time_share(work.unit)
+        fixed = guess.get("fixed", 0)
+        seconds = fixed + (guess["seconds"] - fixed) * self._rules.time_share(work.unit)
         return Cost(max(seconds, 0.01), int(guess["mib"]) << 20)
 
     def _classes(self, work: Work) -> list[tuple[str, ...]]:
