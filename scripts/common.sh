@@ -38,6 +38,7 @@ have() {
         pkg-config --exists "$name" || pkg-config --exists "${name#lib}"
         ;;
     ninja-build) command -v ninja ;;
+    python3-dev) test -e "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ;;
     python3-pip) python3 -m pip --version ;;
     python3-venv) python3 -m ensurepip --version ;;
     busybox-static) command -v busybox && ! ldd "$(command -v busybox)" ;;
@@ -70,6 +71,7 @@ rpm_name() {
     clang-format | clang-tidy) echo clang-tools-extra ;;
     shellcheck) echo ShellCheck ;;
     python3-venv) echo python3 ;;
+    python3-dev) echo python3-devel ;;
     busybox-static) echo busybox ;;
     debian-archive-keyring) echo debian-keyring ;;
     uidmap) echo shadow-utils ;;

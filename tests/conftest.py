@@ -77,6 +77,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if ROOT / "tests/system" in item.path.parents or "builder_image" in item.fixturenames:
             item.add_marker("docker")
+        if "FAWHEEL_NO_DOCKER" in os.environ and item.get_closest_marker("docker"):
+            item.add_marker(pytest.mark.skip(reason="needs Docker"))
         if "gitea" in item.fixturenames:
             item.add_marker("slow")
 

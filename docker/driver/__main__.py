@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import json
 import os
 import shutil
@@ -66,12 +67,17 @@ def import_sent_packs(cache: Cache, paths: list[Path]) -> None:
 
 def build(cache: Cache, options: argparse.Namespace) -> None:
     job = Job.load(BUNDLE / "job.json")
+    if options.local or not options.events:
+        job = dataclasses.replace(job, place="this machine", is_local=options.local)
+    if not (options.events or options.verbose):
+        log.divert(options.out / "logs" / f"{job.record.get('id', 'job')}.log")
     if job.backend == "ck":  # Its link line is megabytes long.
         system.allow_long_commands()
     network.apply(BUNDLE, job.torch_index["location"])
     network.hide_secrets(job.env)
     started = time.monotonic()
     with work_folder(options.work) as work:
+        debug_shell.remove_shell(options.work)
         budget = Budget(cache.root / "budget", Amount(options.cpus, options.memory))
         kernel_cache = Cache(work / "no-cache") if options.no_cache else cache
         context = Context(
@@ -91,8 +97,10 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
             packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
             kernel_cache.close()  # So that only this job's own groups are written back.
         digests.remember_in(cache.use(NOTES, "digests"))
+        keeps_work = options.keep_failed
         try:
             pipeline.run(context, options.out, with_twin=not options.no_repair)
+            keeps_work = False
         finally:
             process.stop_all()
             budget.close()
@@ -100,7 +108,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
                 outgoing_packs.ship(kernel_cache, job.step_group, options.out)
             if options.packs:
                 packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
-            if options.keep_failed:  # If all went well, the folder goes with the container.
+            if keeps_work:
                 debug_shell.leave_shell(context, options.work)
             else:
                 shutil.rmtree(system.deep_path(work), ignore_errors=True)
@@ -121,7 +129,7 @@ def run(options: argparse.Namespace) -> None:
     for number in system.STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, stop)
-    if options.keep_failed:
+    if options.keep_failed and not options.local:
         debug_shell.wait_if_restarted(options.work)
     if options.events:
         events.enable()
@@ -149,7 +157,7 @@ def main() -> int:
         return 0
     except Stopped as stopped:
         number = signal.Signals(stopped.args[0])
-        log.write(f"stopped by {number.name}; finished kernels are kept")
+        log.tell(f"stopped by {number.name}; finished kernels are kept")
         return 128 + number
     except JobError as error:
         events.fail(error)

@@ -47,13 +47,14 @@ void fw_staging_close(fw_staging *staging)
     free(FW_STEAL(staging->path));
 }
 
-void fw_staging_sweep(const char *parent)
+int fw_staging_sweep(const char *parent)
 {
     FW_AUTO(fw_close_fd) int guard = lock_folder(parent, LOCK_EX | LOCK_NB);
     FW_AUTO_STRINGS fw_strings names = {0};
     FW_AUTO_ERROR fw_error ignored = {0};
     if (guard < 0 || !fw_folder_list(parent, &names, &ignored))
-        return;
+        return 0;
+    int removed = 0;
     FW_EACH (name, names) {
         if (!fw_starts_with(*name, PREFIX))
             continue;
@@ -61,5 +62,7 @@ void fw_staging_sweep(const char *parent)
         FW_AUTO(fw_close_fd) int abandoned = lock_folder(path, LOCK_EX | LOCK_NB);
         if (abandoned >= 0)
             fw_tree_remove(path);
+        removed += abandoned >= 0;
     }
+    return removed;
 }

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fawheel/base/units.h"
+#include "fawheel/matrix/keys.h"
+#include "fawheel/matrix/targets.h"
 
 void fw_args_clear(fw_args *args)
 {
@@ -69,6 +72,24 @@ bool fw_args_duration(const fw_args *args, const char *name, int64_t *seconds, f
     const char *text = fw_args_string(args, name);
     return !text || fw_parse_duration(text, seconds) ||
            refuse_value(name, text, "a time with its unit, such as 90m, 5h30m or 7d", err);
+}
+
+bool fw_args_targets(const fw_args *args, const char *name, fw_strings *targets, fw_error *err)
+{
+    FW_AUTO_STRINGS fw_strings words = {0};
+    FW_EACH (list, *fw_args_list(args, name))
+        fw_strings_split(&words, *list, ",; ");
+    FW_EACH (word, words) {
+        FW_AUTO_FREE char *plain = fw_key_plain_word(FW_KEY_ARCHS, *word);
+        if (!plain || fw_equal(plain, "native")) {
+            fw_fail(err, FW_ERROR_USAGE, "--%s: '%s' is not a GPU target", name, *word);
+            return fw_error_hint(err, "write them as in '80;90', 8.6, sm_120 or gfx942");
+        }
+        FW_AUTO_FREE char *target = fw_target_without_suffix(plain);
+        bool is_specific = *target != 'g' && strpbrk(*word, "aA") && fw_equal(name, "archs");
+        fw_strings_take(targets, fw_format("%s%s", target, is_specific ? "a" : ""));
+    }
+    return true;
 }
 
 bool fw_args_require(const fw_args *args, const char *name, fw_error *err)

@@ -40,6 +40,10 @@ FW_MUST_USE bool fw_args_integer(const fw_args *args, const char *name, int64_t 
 FW_MUST_USE bool fw_args_size(const fw_args *args, const char *name, int64_t *bytes, fw_error *err);
 FW_MUST_USE bool fw_args_duration(const fw_args *args, const char *name, int64_t *seconds,
                                   fw_error *err);
+/* Appends GPU targets as a matrix spells them, without a suffix: "90" for 9.0+PTX. For --archs,
+ * "90a" stays. */
+FW_MUST_USE bool fw_args_targets(const fw_args *args, const char *name, fw_strings *targets,
+                                 fw_error *err);
 
 /* Fails unless the option was given. */
 FW_MUST_USE bool fw_args_require(const fw_args *args, const char *name, fw_error *err);

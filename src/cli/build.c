@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "actions.h"
+#include "cli.h"
 #include "engines.h"
 #include "fawheel/base/units.h"
 #include "paces.h"
@@ -24,7 +25,7 @@ bool fw_build_summary(const fw_plan *plan, const fw_outcomes *outcomes,
         fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
         FW_AUTO_TEXT fw_text text = {0};
         fw_summary_render(plan, outcomes, options->out, &terminal, &text);
-        fputs(fw_text_string(&text), stdout);
+        fw_cli_print(call, &text);
     }
     return fw_cancel_check(call->cancel, err) &&
            fw_summary_verdict(plan, outcomes, options->publishing.release.dry_run, err);
@@ -114,13 +115,24 @@ static void release_services(fw_run_options *options)
     json_decref(options->pins);
 }
 
+bool fw_build_plan(const fw_plan *plan, fw_run_options *options, fw_build_report *report,
+                   const fw_call *call, fw_error *err)
+{
+    FW_AUTO_OUTCOMES fw_outcomes outcomes = {0};
+    options->progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    bool ran = fw_run(plan, options, &outcomes, err);
+    fw_progress_free(&options->progress);
+    fw_paces_learn(&outcomes);
+    return ran && report(plan, &outcomes, options, call, err);
+}
+
 bool fw_build_run(const fw_call *call, fw_run_options options, fw_build_report *report,
                   fw_error *err)
 {
     FW_AUTO(release_services) fw_run_options run = options;
     FW_AUTO_PLANNING fw_planning planning = {0};
-    if (!fw_planning_read(&planning, call->args, err) || !read_options(call, &run, err) ||
-        !fw_engines_connect(call, planning.cap, &run.executors, err))
+    if (!fw_planning_read(&planning, call, err) || !read_options(call, &run, err) ||
+        !fw_engines_connect(call, NULL, planning.cap, &run.executors, err))
         return false;
     planning.cap = run.executors.items[0]->cap;
     FW_AUTO_PLAN fw_plan *plan =
@@ -129,13 +141,7 @@ bool fw_build_run(const fw_call *call, fw_run_options options, fw_build_report *
     if (!run.pins)
         return false;
     run.slots_forced = planning.options.forced.max_jobs > 0;
-
-    FW_AUTO_OUTCOMES fw_outcomes outcomes = {0};
-    run.progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
-    bool ran = fw_run(plan, &run, &outcomes, err);
-    fw_progress_free(&run.progress);
-    fw_paces_learn(&outcomes);
-    return ran && report(plan, &outcomes, &run, call, err);
+    return fw_build_plan(plan, &run, report, call, err);
 }
 
 static bool run_build(const fw_call *call, fw_error *err)
@@ -167,7 +173,7 @@ static const fw_option_group build_options = {
 
 const fw_command fw_build_command = {
     .name = "build",
-    .summary = "Build and test wheels in containers, and upload them",
+    .summary = "Build and test wheels, and upload them",
     .description = "Each kernel is compiled once and kept in the engine's cache, so further wheels "
                    "are quick and a stopped build resumes. With --repo, wheels that any release "
                    "has are left out; with --tag too, each wheel is uploaded as it passes.",
@@ -178,6 +184,7 @@ const fw_command fw_build_command = {
             {"One wheel", "build --flash-attn 2.8.3 --python 3.12 --torch 2.9.1 --cuda 12.8"},
             {"Only the kernels that one model needs",
              "build --matrix matrix.json --archs 90 --head-dims 128 --dtypes bf16"},
+            {"With no Docker", "build --matrix matrix.json --engine local"},
             {"Whatever the releases still lack",
              "build --matrix matrix.json --repo me/wheels --tag v1"},
             {"On this machine and another",

@@ -23,7 +23,7 @@ static bool require_one_job(const fw_plan *plan, fw_error *err)
 static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_PLANNING fw_planning planning = {.reads_sources = true};
-    if (!fw_args_require(call->args, "out", err) || !fw_planning_read(&planning, call->args, err))
+    if (!fw_args_require(call->args, "out", err) || !fw_planning_read(&planning, call, err))
         return false;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
     if (!plan || !require_one_job(plan, err))

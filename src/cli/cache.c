@@ -16,10 +16,11 @@
 json_t *fw_cache_maintain(const fw_call *call, fw_maintenance maintenance, fw_error *err)
 {
     FW_AUTO(fw_executors_close) fw_executors executors = {0};
-    if (!fw_engines_parse(call, (fw_resources){0}, &executors, err))
+    if (!fw_engines_parse(call, NULL, (fw_resources){0}, &executors, err))
         return NULL;
     if (executors.count > 1 || !executors.items[0]->keeps_cache) {
-        fw_fail(err, FW_ERROR_USAGE, "'%s' takes one Docker engine", call->args->command->name);
+        fw_fail(err, FW_ERROR_USAGE, "'%s' takes one engine that keeps a cache",
+                call->args->command->name);
         fw_error_hint(err,
                       "run it for each; pods keep no cache, and their packs lie on this machine");
         return NULL;

@@ -30,6 +30,7 @@ static void print_labelled(const fw_call *call, fw_style style, const char *labe
     fw_text_add_styled(&line, &terminal, style, label);
     fw_text_add(&line, " ");
     fw_text_add_printable(&line, text, true); /* A path keeps its letters in any locale. */
+    fw_text_fold(&line, &terminal);
     fprintf(stderr, "%s\n", line.data);
 }
 
@@ -45,6 +46,13 @@ void fw_cli_warn(const fw_call *call, const char *format, ...)
     FW_AUTO_FREE char *message = NULL;
     FW_FORMAT_ARGUMENTS(message, format);
     print_labelled(call, FW_STYLE_YELLOW, "warning:", message);
+}
+
+void fw_cli_print(const fw_call *call, fw_text *text)
+{
+    fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
+    fw_text_fold(text, &terminal);
+    fputs(fw_text_string(text), stdout);
 }
 
 static void print_error(const fw_call *call, const fw_error *err)

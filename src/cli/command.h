@@ -53,6 +53,17 @@ typedef struct {
     bool (*run)(const fw_call *call, fw_error *err);
 } fw_command;
 
+#define FW_MODEL_OPTION \
+    { \
+        "model", "PATH", \
+            .help = "Only what this model needs: its config.json, or the folder of that", \
+            .repeatable = true \
+    }
+#define FW_INFERENCE_OPTION \
+    { \
+        "inference", .help = "Leave out what only training needs" \
+    }
+
 /* Option groups that commands share. Read their options through fw_command_group(). */
 extern const fw_option_group fw_matrix_options;     /* --matrix, --only, --cpus, ... */
 extern const fw_option_group fw_cell_options;       /* --python, --torch and the matrix keys */
@@ -61,6 +72,7 @@ extern const fw_option_group fw_listing_options;    /* --repo, --assets */
 extern const fw_option_group fw_engine_options;     /* --engine, --network, --cache */
 extern const fw_option_group fw_output_options;     /* --json, --color, --progress, --help */
 
+extern const fw_command fw_install_command;
 extern const fw_command fw_doctor_command;
 extern const fw_command fw_init_command;
 extern const fw_command fw_plan_command;

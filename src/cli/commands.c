@@ -6,25 +6,16 @@
 #include "fawheel/matrix/keys.h"
 
 const fw_command *const fw_commands[] = {
-    &fw_doctor_command,
-    &fw_init_command,
-    &fw_plan_command,
-    &fw_build_command,
-    &fw_upload_command,
-    &fw_release_command,
-    &fw_verify_command,
-    &fw_pages_command,
-    &fw_which_command,
-    &fw_bundle_command,
-    &fw_cache_size_command,
-    &fw_cache_prune_command,
-    &fw_cache_clean_command,
-    &fw_cache_export_command,
-    &fw_cache_import_command,
-    &fw_cache_audit_command,
-    &fw_completion_command,
-    &fw_man_command,
-    NULL,
+    &fw_install_command,      &fw_doctor_command,
+    &fw_init_command,         &fw_plan_command,
+    &fw_build_command,        &fw_upload_command,
+    &fw_release_command,      &fw_verify_command,
+    &fw_pages_command,        &fw_which_command,
+    &fw_bundle_command,       &fw_cache_size_command,
+    &fw_cache_prune_command,  &fw_cache_clean_command,
+    &fw_cache_export_command, &fw_cache_import_command,
+    &fw_cache_audit_command,  &fw_completion_command,
+    &fw_man_command,          NULL,
 };
 
 const fw_option_group fw_matrix_options = {
@@ -42,7 +33,7 @@ const fw_option_group fw_matrix_options = {
 };
 
 /* The matrix's own table of keys says what these are. */
-static fw_option cell_options[FW_KEY_COUNT + 2];
+static fw_option cell_options[FW_KEY_COUNT + 4];
 
 const fw_option_group fw_cell_options = {"Cells (separate several values with commas)",
                                          cell_options};
@@ -55,6 +46,10 @@ static void derive_cell_options(void)
         bool repeatable = key <= FW_KEY_DISABLE || key == FW_KEY_ENV;
         if (info->flag)
             *option++ = (fw_option){info->flag, info->placeholder, info->help, repeatable};
+        if (key == FW_KEY_DISABLE) {
+            *option++ = (fw_option)FW_MODEL_OPTION;
+            *option++ = (fw_option)FW_INFERENCE_OPTION;
+        }
         if (key == FW_KEY_PROJECT)
             *option++ =
                 (fw_option){FW_PROJECT_VERSION, "VERSION", "The version of that project", true};
@@ -87,7 +82,8 @@ const fw_option_group fw_engine_options = {
     "Engine",
     (const fw_option[]){
         {"engine", "WHERE",
-         .help = "A Docker address or context, or k8s://CONTEXT/NAMESPACE (default: as for docker)",
+         .help = "local, a Docker address or context, or k8s://CONTEXT/NAMESPACE (default: as for "
+                 "docker)",
          .repeatable = true},
         {"network", "NAME", .help = "The network of jobs' containers, e.g. host"},
         {"cache", "NAME", .help = "Which of the engine's kernel caches to use"},

@@ -50,7 +50,7 @@ static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO(fw_executors_close) fw_executors executors = {0};
     const char *repository = NULL;
-    if (!fw_engines_parse(call, (fw_resources){0}, &executors, err) ||
+    if (!fw_engines_parse(call, NULL, (fw_resources){0}, &executors, err) ||
         !fw_args_repository(call->args, &repository, err))
         return false;
     FW_AUTO(fw_findings_clear) fw_findings findings = {0};

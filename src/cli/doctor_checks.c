@@ -44,6 +44,8 @@ void fw_check_executor(fw_executor *executor, fw_findings *findings, const fw_ca
     }
     fw_findings_add(findings, "engine", FW_HEALTH_OK, "%s, %s", executor->description,
                     executor->platform);
+    if (executor->notice)
+        fw_findings_add(findings, "engine", FW_HEALTH_NOTE, "%s", executor->notice);
     check_memory(executor, findings);
     fw_executor_check(executor, findings);
 }

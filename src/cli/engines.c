@@ -11,7 +11,8 @@ static bool add(fw_executors *executors, const char *address, fw_executor_defaul
     return executor != NULL;
 }
 
-bool fw_engines_parse(const fw_call *call, fw_resources cap, fw_executors *executors, fw_error *err)
+bool fw_engines_parse(const fw_call *call, const char *usual, fw_resources cap,
+                      fw_executors *executors, fw_error *err)
 {
     const fw_strings *given = fw_args_list(call->args, "engine");
     const fw_executor_defaults defaults = {fw_args_string(call->args, "cache"),
@@ -27,17 +28,19 @@ bool fw_engines_parse(const fw_call *call, fw_resources cap, fw_executors *execu
             return false;
         fw_strings_add(&seen, *text);
     }
-    return given->count || add(executors, NULL, defaults, err);
+    return given->count || add(executors, usual, defaults, err);
 }
 
-bool fw_engines_connect(const fw_call *call, fw_resources cap, fw_executors *executors,
-                        fw_error *err)
+bool fw_engines_connect(const fw_call *call, const char *usual, fw_resources cap,
+                        fw_executors *executors, fw_error *err)
 {
     FW_AUTO(fw_executors_close) fw_executors named = {0};
-    if (!fw_engines_parse(call, cap, &named, err))
+    if (!fw_engines_parse(call, usual, cap, &named, err))
         return false;
     FW_EACH (executor, named) {
         if (fw_executor_open(*executor, call->cancel, err)) {
+            if ((*executor)->notice)
+                fw_cli_note(call, "%s", (*executor)->notice);
             *FW_APPEND(*executors) = FW_STEAL(*executor);
             continue;
         }

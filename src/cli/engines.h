@@ -4,9 +4,10 @@
 #include "args.h"
 #include "fawheel/executor/executor.h"
 
-/* Appends an executor for each --engine, or the default one, without connecting. */
-FW_MUST_USE bool fw_engines_parse(const fw_call *call, fw_resources cap, fw_executors *executors,
-                                  fw_error *err);
+/* Appends an executor for each --engine, or else `usual`, without connecting. NULL is the default
+ * engine. */
+FW_MUST_USE bool fw_engines_parse(const fw_call *call, const char *usual, fw_resources cap,
+                                  fw_executors *executors, fw_error *err);
 /* Also connects. Of several, one that cannot be reached is left out with a warning. */
-FW_MUST_USE bool fw_engines_connect(const fw_call *call, fw_resources cap, fw_executors *executors,
-                                    fw_error *err);
+FW_MUST_USE bool fw_engines_connect(const fw_call *call, const char *usual, fw_resources cap,
+                                    fw_executors *executors, fw_error *err);

@@ -5,12 +5,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "fawheel/base/embedded.h"
-#include "fawheel/base/process.h"
 #include "fawheel/matrix/keys.h"
 #include "fawheel/matrix/version.h"
-
-#define PATIENCE_SECONDS 60
+#include "interpreter.h"
 
 const fw_option_group fw_environment_options = {
     "Environment (what is left out comes from the current Python)",
@@ -20,7 +17,7 @@ const fw_option_group fw_environment_options = {
         {"cuda", "VERSION", .help = "The CUDA that torch was built for: 12.8"},
         {"rocm", "VERSION", .help = "Or its ROCm: 7.2"},
         {"platform", "NAME", .help = "linux_x86_64, linux_aarch64 or windows_x86_64"},
-        {"interpreter", "PATH", .help = "The Python to ask (default: python3 on PATH)"},
+        FW_INTERPRETER_OPTION,
         {0},
     },
 };
@@ -32,7 +29,15 @@ void fw_environment_clear(fw_environment *environment)
     free(environment->whole_torch);
     free(environment->toolkit);
     free(environment->platform);
+    json_decref(environment->interpreter);
     *environment = (fw_environment){0};
+}
+
+const char *fw_environment_torch(const fw_environment *environment)
+{
+    FW_AUTO_FREE char *whole = fw_label_torch_mark(environment->whole_torch);
+    FW_AUTO_FREE char *public = fw_label_torch_mark(environment->torch);
+    return fw_equal(whole, public) ? environment->torch : environment->whole_torch;
 }
 
 /* Keeps the major and minor version, and a free-threaded Python's "t". NULL gives NULL. */
@@ -59,6 +64,11 @@ static bool check_versions(const fw_args *args, fw_error *err)
             return fw_error_hint(err, "give a version such as %s", examples[i][1]);
         }
     }
+    const char *torch = fw_args_string(args, "torch");
+    if (torch && (strstr(torch, "+cpu") || strstr(torch, "+xpu"))) {
+        fw_fail(err, FW_ERROR_USAGE, "torch %s has neither CUDA nor ROCm", torch);
+        return fw_error_hint(err, "a GPU extension needs a torch that does, such as 2.9.1+cu128");
+    }
     if (!fw_args_flag(args, "cuda") || !fw_args_flag(args, "rocm"))
         return true;
     fw_fail(err, FW_ERROR_USAGE, "--cuda and --rocm ask for different wheels");
@@ -83,28 +93,14 @@ static void take_torch(fw_environment *environment, const char *torch)
         environment->toolkit = fw_format("%.2s.%.*s", label + 3, (int)digits - 2, label + 5);
 }
 
-static json_t *inspect_python(const fw_call *call, const char *python, fw_error *err)
-{
-    const char *script = fw_embedded_find("docker/driver/environment/inspect_python.py")->data;
-    const char *const words[] = {python, "-c", script, NULL};
-    FW_AUTO_TEXT fw_text output = {0};
-    bool succeeded = false;
-    if (!fw_process_ask(&(fw_question){words, NULL, PATIENCE_SECONDS, call->cancel, NULL}, &output,
-                        &succeeded, err))
-        return NULL;
-    const char *line = strstr(fw_text_string(&output), "\n{\"executable\"");
-    json_t *description = succeeded && line ? json_loads(line, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-    if (!description)
-        fw_fail(err, FW_ERROR_FAILED, "it cannot describe itself");
-    return description;
-}
-
 static bool take_description(fw_environment *environment, const json_t *description, fw_error *err)
 {
     const json_t *torch = json_object_get(description, "torch");
     const char *version = fw_json_string(torch, "__version__");
     if (!environment->python)
         environment->python = fw_copy(fw_json_string(description, "version"));
+    if (!environment->torch && json_is_boolean(json_object_get(torch, "cxx11_abi")))
+        environment->abi = fw_json_flag(torch, "cxx11_abi") ? FW_ABI_CXX11 : FW_ABI_OLD;
     if (version)
         take_torch(environment, version);
     if (!environment->toolkit) {
@@ -120,17 +116,20 @@ static bool take_description(fw_environment *environment, const json_t *descript
 
 static bool ask_python(const fw_call *call, fw_environment *environment, fw_error *err)
 {
-    const char *named = fw_args_string(call->args, "interpreter");
-    const char *python = named ? named : "python3";
-    FW_AUTO_JSON json_t *description = inspect_python(call, python, err);
-    if (description && take_description(environment, description, err))
+    environment->interpreter =
+        fw_interpreter_find(fw_args_string(call->args, "interpreter"), call->cancel, err);
+    if (environment->interpreter && take_description(environment, environment->interpreter, err))
         return true;
     if (err->kind != FW_ERROR_CANCELLED)
         err->kind = FW_ERROR_USAGE;
-    fw_error_hint(err, "activate the environment, or name its Python with --interpreter; or give "
-                       "the versions, as in --python 3.12 --torch 2.9.1 --cuda 12.8");
-    return fw_error_wrap(err, "%s",
-                         description ? fw_json_string(description, "executable") : python);
+    fw_error_hint(
+        err,
+        "activate an environment whose torch is for a GPU, or name its Python with --interpreter%s",
+        fw_command_option(call->args->command, "torch")
+            ? "; or give the versions, as in --python 3.12 --torch 2.9.1 --cuda 12.8"
+            : "");
+    return environment->interpreter &&
+           fw_error_wrap(err, "%s", fw_json_string(environment->interpreter, "executable"));
 }
 
 /* What a matrix does not know may still be a wheel's tag. */

@@ -1,6 +1,7 @@
 #include "host_options.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "fawheel/base/units.h"
 #include "fawheel/host/host.h"
@@ -24,9 +25,8 @@ static bool read_rocm_archs(fw_strings *archs, fw_error *err)
     if (fw_getenv(name))
         fw_strings_split(archs, fw_getenv(name), ",; ");
     FW_EACH (target, *archs) {
-        if (fw_equal(*target, "native") ||
-            (fw_starts_with(*target, "gfx") &&
-             !(*target)[3 + strspn(*target + 3, "0123456789abcdef")]))
+        FW_AUTO_FREE char *plain = fw_key_plain_word(FW_KEY_ARCHS, *target);
+        if (fw_equal(plain, *target) && !strspn(plain, "0123456789"))
             continue;
         fw_fail(err, FW_ERROR_USAGE, "the variable %s holds \"%s\"", name, *target);
         return fw_error_hint(err, "give targets like 'gfx90a;gfx942', or unset it");
@@ -43,6 +43,9 @@ bool fw_host_fill_options(const fw_matrix *matrix, fw_plan_options *options, fw_
         native_cuda |=
             cell->values[FW_KEY_CUDA] && fw_list_has(cell->values[FW_KEY_ARCHS], "native");
     }
+    for (char **variable = environ; *variable; variable++)
+        if (!fw_ends_with(*variable, "="))
+            fw_strings_take(&options->variables, fw_copy_n(*variable, strcspn(*variable, "=")));
     if (native_cuda)
         fw_host_gpu_targets(false, &options->native_cuda);
     if (rocm)

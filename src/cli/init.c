@@ -9,7 +9,7 @@
 #include "fawheel/base/markup.h"
 #include "fawheel/host/host.h"
 #include "fawheel/pages/wheel_traits.h"
-#include "fawheel/plan/plan.h"
+#include "planning.h"
 
 static const char *section_of(const fw_environment *environment, fw_error *err)
 {
@@ -48,11 +48,11 @@ static char *write_down(const char *section, json_t *keys)
 static json_t *choose_keys(const fw_call *call, const fw_environment *environment)
 {
     const char *version = fw_args_string(call->args, "flash-attn");
-    json_t *keys =
-        json_pack("{s[o]s[s]s[s]s[s]}", fw_keys[FW_KEY_VERSION].name,
-                  fw_json_text(version ? version : fw_project_default()->usual_version),
-                  "python-version", environment->python, "torch-version", environment->torch,
-                  environment->rocm ? "rocm-version" : "cuda-version", environment->toolkit);
+    json_t *keys = json_pack(
+        "{s[o]s[s]s[s]s[s]}", fw_keys[FW_KEY_VERSION].name,
+        fw_json_text(version ? version : fw_project_default()->usual_version), "python-version",
+        environment->python, "torch-version", fw_environment_torch(environment),
+        environment->rocm ? "rocm-version" : "cuda-version", environment->toolkit);
     FW_AUTO_STRINGS fw_strings archs = {0};
     if (fw_args_flag(call->args, "archs"))
         fw_strings_split(&archs, fw_args_string(call->args, "archs"), ",; ");
@@ -66,16 +66,24 @@ static json_t *choose_keys(const fw_call *call, const fw_environment *environmen
     return keys;
 }
 
-/* A matrix that cannot be read is an error. A refused cell is still a start. */
-static bool try_out(const char *text, const fw_call *call, fw_error *err)
+/* Adds the keys that the models call for. A matrix that cannot be read is an error, and a refused
+ * cell is still a start. */
+static bool try_out(const char *text, json_t *keys, const fw_call *call, fw_error *err)
 {
+    FW_AUTO_PLAN_OPTIONS fw_plan_options options = {0};
+    if (!fw_planning_read_models(call, &options.model, err))
+        return false;
     FW_AUTO_MATRIX fw_matrix *matrix =
         fw_matrix_parse(text, strlen(text), "the new matrix", (fw_key_flags){0}, err);
     FW_AUTO_FACTS fw_facts *facts = matrix ? fw_facts_load(NULL, matrix, err) : NULL;
-    FW_AUTO_PLAN fw_plan *plan =
-        facts ? fw_plan_make(matrix, facts, &(fw_plan_options){0}, err) : NULL;
+    FW_AUTO_PLAN fw_plan *plan = facts ? fw_plan_make(matrix, facts, &options, err) : NULL;
     for (size_t i = 0; plan && i < plan->refused.count; i++)
         fw_cli_warn(call, "as it stands, the cell is refused: %s", plan->refused.items[i].reason);
+    for (fw_key key = FW_KEY_HEAD_DIMS; plan && plan->jobs.count && key <= FW_KEY_DISABLE; key++) {
+        json_t *words = json_object_get(plan->jobs.items[0].choices, fw_keys[key].name);
+        if (words)
+            json_object_set(keys, fw_keys[key].name, words);
+    }
     return plan != NULL;
 }
 
@@ -101,10 +109,13 @@ static bool run(const fw_call *call, fw_error *err)
     if (!section)
         return false;
     FW_AUTO_JSON json_t *keys = choose_keys(call, &environment);
+    FW_AUTO_FREE char *draft = write_down(section, keys);
+    if (!try_out(draft, keys, call, err))
+        return false;
     FW_AUTO_FREE char *text = write_down(section, keys);
     const char *path =
         fw_args_flag(call->args, "out") ? fw_args_string(call->args, "out") : "matrix.json";
-    if (!try_out(text, call, err) || (!fw_equal(path, "-") && !save(path, text, call, err)))
+    if (!fw_equal(path, "-") && !save(path, text, call, err))
         return false;
     if (call->document)
         json_object_update_new(call->document,
@@ -123,6 +134,8 @@ static const fw_option_group init_options = {
         {"force", .help = "Replace a file that exists"},
         {"flash-attn", "VERSION", .help = "Or fa3:COMMIT (default: 2.8.3)"},
         {"archs", "LIST", .help = "GPU targets (default: those of this machine's GPUs)"},
+        FW_MODEL_OPTION,
+        FW_INFERENCE_OPTION,
         {0},
     },
 };

@@ -18,7 +18,7 @@ static bool read_matrix(const fw_call *call, fw_strings *wanted, fw_error *err)
         return true;
     FW_AUTO_PLANNING fw_planning planning = {0};
     FW_AUTO_PLAN fw_plan *plan = NULL;
-    if (fw_planning_read(&planning, call->args, err))
+    if (fw_planning_read(&planning, call, err))
         plan = fw_planning_names(&planning, call, err);
     if (!plan)
         return false;
@@ -88,7 +88,7 @@ static bool run(const fw_call *call, fw_error *err)
     FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_RELEASES fw_releases releases = {0};
     fw_pages_options options = {fw_args_string(args, "title"), fw_args_string(args, "base-url"),
-                                fw_args_flag(args, "matrix")};
+                                fw_args_flag(args, "matrix"), NULL};
     FW_EACH (path, *fw_args_list(args, "verdicts"))
         if (!read_verdicts(*path, bad_urls, err))
             return false;
@@ -99,6 +99,10 @@ static bool run(const fw_call *call, fw_error *err)
         if (!options.coverage && !release->draft)
             fw_notes_missing(release, &wanted);
 
+    FW_AUTO_FACTS fw_facts *facts = fw_facts_load(fw_args_string(args, "facts"), NULL, err);
+    if (!facts)
+        return false;
+    options.facts = facts;
     const char *usual_url = store ? store->pages_url : NULL;
     options.base_url = options.base_url ? options.base_url : usual_url;
     FW_AUTO_CATALOG fw_catalog catalog =

@@ -1,5 +1,7 @@
 /* `fawheel plan`: what a build would do, without doing it. */
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "actions.h"
 #include "cli.h"
@@ -8,6 +10,8 @@
 #include "pinning.h"
 #include "planning.h"
 #include "repository.h"
+
+#define FILE_WIDTH 100
 
 static bool check_format(const fw_call *call, int64_t *shards, fw_error *err)
 {
@@ -55,6 +59,25 @@ static bool show_workflow(const fw_plan *plan, fw_workflow_options options, cons
     return true;
 }
 
+/* On a terminal, a table that would scroll out of sight is left for whoever asks for it. */
+static void show_text(const fw_plan *plan, const json_t *pins, const fw_call *call)
+{
+    const char *format = fw_args_string(call->args, "format");
+    fw_terminal terminal = fw_terminal_probe(STDOUT_FILENO, call->color);
+    size_t width = terminal.interactive ? fw_prose_width(&terminal) : FILE_WIDTH;
+    FW_AUTO_TEXT fw_text text = {0};
+    fw_plan_render_table(plan, pins, width, &text);
+    int lines = 0;
+    for (const char *at = text.data; (at = strchr(at, '\n')); at++)
+        lines++;
+    if (format ? fw_equal(format, "summary") : terminal.interactive && lines >= terminal.rows) {
+        fw_text_clear(&text);
+        fw_plan_render_summary(plan, width, &text);
+        fw_text_printf(&text, "--format table lists each job and refusal, in %d lines.\n", lines);
+    }
+    fw_cli_print(call, &text);
+}
+
 static bool show(const fw_plan *plan, fw_workflow_options options, const fw_call *call,
                  fw_error *err)
 {
@@ -67,9 +90,7 @@ static bool show(const fw_plan *plan, fw_workflow_options options, const fw_call
         FW_AUTO_JSON json_t *document = fw_plan_document(plan, options.pins);
         fw_json_print(document, stdout);
     } else {
-        FW_AUTO_TEXT fw_text text = {0};
-        fw_plan_render_table(plan, options.pins, &text);
-        fputs(text.data, stdout);
+        show_text(plan, options.pins, call);
     }
     return true;
 }
@@ -79,7 +100,7 @@ static bool run(const fw_call *call, fw_error *err)
     int64_t shards = 0;
     FW_AUTO_PLANNING fw_planning planning = {0};
     FW_AUTO(fw_store_close) fw_store *store = NULL;
-    if (!check_format(call, &shards, err) || !fw_planning_read(&planning, call->args, err) ||
+    if (!check_format(call, &shards, err) || !fw_planning_read(&planning, call, err) ||
         !fw_cli_repository(call, &store, err))
         return false;
     planning.reads_sources = store != NULL;
@@ -98,7 +119,9 @@ static bool run(const fw_call *call, fw_error *err)
 static const fw_option_group plan_options = {
     "Plan",
     (const fw_option[]){
-        {"format", "table|json|github", .help = "github is a matrix for an Actions workflow"},
+        {"format", "summary|table|json|github",
+         .help = "github is a matrix for an Actions workflow (default: table, or summary where a "
+                 "terminal is too short for it)"},
         {"shards", "N", .help = "With github: N entries for each group, for `build --shard`"},
         {"pin-images", .help = "Ask the registries for each image's digest, for `build --pin`"},
         FW_PIN_OPTION,

@@ -35,14 +35,25 @@ static bool read_cap(const fw_args *args, fw_resources *cap, fw_error *err)
     return fw_error_hint(err, "give a size with its unit, such as 16G");
 }
 
-static fw_matrix *read_matrix(const fw_args *args, fw_error *err)
+static bool has_flag(fw_key_flags flags, const char *name)
+{
+    bool found = false;
+    FW_EACH (flag, flags)
+        found |= fw_equal(flag->key, name);
+    return found;
+}
+
+static fw_matrix *read_matrix(const fw_args *args, fw_key_flags cell, fw_error *err)
 {
     FW_ARRAY(fw_key_flag) flags = {0};
+    FW_EACH (flag, cell)
+        *FW_APPEND(flags) = *flag;
     FW_EACH (value, *fw_args_list(args, FW_PROJECT_VERSION))
         *FW_APPEND(flags) = (fw_key_flag){FW_PROJECT_VERSION, *value};
     for (size_t key = 0; key < FW_KEY_COUNT; key++)
         FW_EACH (value, *fw_args_list(args, fw_keys[key].flag))
-            *FW_APPEND(flags) = (fw_key_flag){fw_keys[key].flag, *value};
+            if (!has_flag(cell, fw_keys[key].flag))
+                *FW_APPEND(flags) = (fw_key_flag){fw_keys[key].flag, *value};
 
     const char *path = fw_args_string(args, "matrix");
     if (!path && flags.count == 0) {
@@ -62,15 +73,27 @@ static void copy_list(const fw_args *args, const char *name, fw_strings *list)
         fw_strings_add(list, *value);
 }
 
-bool fw_planning_read(fw_planning *planning, const fw_args *args, fw_error *err)
+bool fw_planning_read_models(const fw_call *call, fw_model_needs *needs, fw_error *err)
 {
+    if (!fw_model_needs_read(fw_args_list(call->args, "model"),
+                             fw_args_flag(call->args, "inference"), needs, err))
+        return false;
+    FW_EACH (doubt, needs->doubts)
+        fw_cli_warn(call, "%s", *doubt);
+    return true;
+}
+
+bool fw_planning_read(fw_planning *planning, const fw_call *call, fw_error *err)
+{
+    const fw_args *args = call->args;
     copy_list(args, "only", &planning->options.only);
     copy_list(args, "skip", &planning->options.skip);
     copy_list(args, "section", &planning->options.sections);
     planning->options.paces = fw_paces_load();
-    if (!read_cap(args, &planning->cap, err))
+    if (!read_cap(args, &planning->cap, err) ||
+        !fw_planning_read_models(call, &planning->options.model, err))
         return false;
-    planning->matrix = read_matrix(args, err);
+    planning->matrix = read_matrix(args, planning->cell, err);
     if (!planning->matrix)
         return false;
     planning->facts = fw_facts_load(fw_args_string(args, "facts"), planning->matrix, err);
@@ -83,7 +106,7 @@ static fw_resources stand_in(fw_resources cap)
     return (fw_resources){cap.cpus ? cap.cpus : host.cpus, cap.memory ? cap.memory : host.memory};
 }
 
-static bool read_names(fw_plan *plan, const fw_call *call, fw_error *err)
+bool fw_name_plan(fw_plan *plan, const fw_call *call, fw_error *err)
 {
     size_t before = plan->warnings.count;
     fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
@@ -98,7 +121,7 @@ fw_plan *fw_planning_names(const fw_planning *planning, const fw_call *call, fw_
 {
     FW_AUTO_PLAN fw_plan *plan =
         fw_plan_make(planning->matrix, planning->facts, &planning->options, err);
-    return plan && read_names(plan, call, err) ? FW_STEAL(plan) : NULL;
+    return plan && fw_name_plan(plan, call, err) ? FW_STEAL(plan) : NULL;
 }
 
 fw_plan *fw_planning_plan(fw_planning *planning, const fw_resources *engine, const fw_call *call,
@@ -113,7 +136,7 @@ fw_plan *fw_planning_plan(fw_planning *planning, const fw_resources *engine, con
         fw_cli_warn(call, "%s", *warning);
     FW_EACH (notice, plan->notices)
         fw_cli_note(call, "%s", *notice);
-    if ((engine || planning->reads_sources) && !read_names(plan, call, err))
+    if ((engine || planning->reads_sources) && !fw_name_plan(plan, call, err))
         return NULL;
     return FW_STEAL(plan);
 }

@@ -25,7 +25,7 @@ static bool find_missing(const fw_call *call, fw_store *store, fw_strings *missi
     FW_AUTO_PLANNING fw_planning planning = {.reads_sources = true};
     if (!fw_args_flag(call->args, "matrix"))
         return true;
-    if (!fw_planning_read(&planning, call->args, err))
+    if (!fw_planning_read(&planning, call, err))
         return false;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
     if (!plan)

@@ -1,7 +1,11 @@
 #include "repository.h"
 
+#include <unistd.h>
+
 #include "cli.h"
+#include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/publish/download.h"
 
 static void show_wait(void *call, double seconds, const char *reason)
 {
@@ -34,6 +38,21 @@ bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases
     }
     return open_named(call, name, store, err) && (file ? fw_releases_read_file(file, releases, err)
                                                        : fw_store_list(*store, releases, err));
+}
+
+char *fw_cli_download(const fw_call *call, fw_store *store, const fw_entry *entry,
+                      const char *folder, fw_error *err)
+{
+    const char *name = fw_base_name(entry->name);
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    const fw_download download = {store, entry->release, entry->asset,
+                                  fw_progress_add(progress, name), call->cancel};
+    bool is_checked = false;
+    bool done = fw_download_to(&download, folder, name, &is_checked, err);
+    fw_progress_free(&progress);
+    if (done && !is_checked)
+        fw_cli_warn(call, "the release lists no hash for %s, so none was checked", name);
+    return done ? fw_format("%s/%s", folder, name) : NULL;
 }
 
 fw_publisher_options fw_cli_publishing(const fw_args *args)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "args.h"
+#include "fawheel/pages/catalog.h"
 #include "fawheel/publish/publisher.h"
 
 /* Leaves `store` NULL if no repository is named. Waits are announced on stderr. */
@@ -11,6 +12,11 @@ FW_MUST_USE bool fw_cli_repository(const fw_call *call, fw_store **store, fw_err
  * without --repo. */
 FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases,
                                 fw_error *err);
+
+/* Fetches a published wheel into `folder`, with its progress on stderr, and gives its path. `store`
+ * may be NULL. */
+FW_MUST_USE char *fw_cli_download(const fw_call *call, fw_store *store, const fw_entry *entry,
+                                  const char *folder, fw_error *err);
 
 /* What fw_publishing_options ask for. */
 fw_publisher_options fw_cli_publishing(const fw_args *args);

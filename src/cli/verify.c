@@ -3,32 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "args.h"
+#include "cli.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 #include "fawheel/project/project.h"
 #include "fawheel/publish/verify.h"
 #include "repository.h"
 #include "wheel_paths.h"
-
-/* As in a matrix: "90", "9.0" and "sm_90" are one target. */
-static bool read_archs(const fw_args *args, fw_strings *archs, fw_error *err)
-{
-    FW_AUTO_STRINGS fw_strings words = {0};
-    FW_EACH (list, *fw_args_list(args, "archs")) {
-        FW_AUTO_FREE char *lower = fw_lower_case(*list);
-        fw_strings_split(&words, lower, ",; ");
-    }
-    FW_EACH (word, words) {
-        const char *start = *word + (fw_starts_with(*word, "sm") ? strspn(*word, "sm_") : 0);
-        if (!fw_starts_with(start, "gfx") && strspn(start, "0123456789.") < 2) {
-            fw_fail(err, FW_ERROR_USAGE, "--archs: '%s' is not a GPU target", *word);
-            return fw_error_hint(err, "write them as in '80;90' or gfx942");
-        }
-        fw_strings_take(archs, fw_replace(start, ".", ""));
-    }
-    return true;
-}
 
 static bool check_glibc(const char *glibc, fw_error *err)
 {
@@ -93,7 +74,7 @@ static void print_verdict(const fw_call *call, const char *path, const fw_verdic
     fw_text_add_styled(&text, &terminal, FW_STYLE_PLAIN, findings.data);
     add_remarks(&text, &terminal, FW_STYLE_YELLOW, "warning", &verdict->warnings);
     add_remarks(&text, &terminal, FW_STYLE_RED, "problem", &verdict->problems);
-    fputs(text.data, stdout);
+    fw_cli_print(call, &text);
 }
 
 typedef struct {
@@ -163,7 +144,7 @@ static bool run(const fw_call *call, fw_error *err)
     fw_expectations expected = {.archs = &archs,
                                 .glibc = fw_args_string(call->args, "glibc"),
                                 .projects = project->wheel_checks};
-    if (!read_archs(call->args, &archs, err) || !check_glibc(expected.glibc, err) ||
+    if (!fw_args_targets(call->args, "archs", &archs, err) || !check_glibc(expected.glibc, err) ||
         !fw_cli_repository(call, &store, err) ||
         (fw_args_flag(call->args, "only") && !fw_args_require(call->args, "tag", err)))
         return false;

@@ -3,14 +3,29 @@
 #include <string.h>
 
 #include "backend.h"
+#include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
+#include "registry/docker_config.h"
 
 #define LONGEST_CACHE_NAME 64
 #define MOST_CPUS 65536
 
 /* The last one takes any address. */
-static const fw_executor_ops *const backends[] = {&fw_kubernetes_ops, &fw_docker_ops};
+static const fw_executor_ops *const backends[] = {&fw_local_ops, &fw_kubernetes_ops,
+                                                  &fw_docker_ops};
+
+static const fw_executor_ops *backend_of(const char *address)
+{
+    FW_AUTO_FREE char *config_folder = fw_docker_config_folder();
+    FW_AUTO_FREE char *context = fw_docker_context_file(config_folder, "local");
+    if (fw_equal(address, "local") && !fw_is_file(context))
+        return &fw_local_ops;
+    size_t i = 0;
+    while (!fw_starts_with(address ? address : "", backends[i]->scheme))
+        i++;
+    return backends[i];
+}
 
 static bool read_setting(fw_executor *executor, const char *text, fw_error *err)
 {
@@ -39,17 +54,20 @@ static bool check_cache_name(const char *name, fw_error *err)
     if (!name || (*name && strlen(name) <= LONGEST_CACHE_NAME && !name[strspn(name, allowed)]))
         return true;
     fw_fail(err, FW_ERROR_USAGE, "--cache '%s' is not the name of a cache", name);
-    return fw_error_hint(err, "a cache is a volume of the engine, not a folder; name it with up "
+    return fw_error_hint(err, "a cache belongs to its engine, and is no path; name it with up "
                               "to 64 letters, digits, dots and dashes");
 }
 
 fw_executor *fw_executor_new(const char *text, fw_executor_defaults defaults, fw_error *err)
 {
-    const fw_executor_ops *ops = backends[0];
-    for (size_t i = 1; i < FW_COUNT(backends) && !fw_starts_with(text ? text : "", ops->scheme);
-         i++)
-        ops = backends[i];
     FW_AUTO_FREE char *address = text ? fw_copy_n(text, strcspn(text, "?")) : NULL;
+    const fw_executor_ops *ops = backend_of(address);
+    if (ops == &fw_local_ops && address && !fw_ends_with(FW_LOCAL_ADDRESS, address) &&
+        !fw_equal(address, "local")) {
+        fw_fail(err, FW_ERROR_USAGE, "--engine " FW_LOCAL_ADDRESS " takes no host or path");
+        fw_error_hint(err, "write only settings after it, as in " FW_LOCAL_ADDRESS "?cpus=8");
+        return NULL;
+    }
     FW_AUTO(fw_executor_close) fw_executor *executor = ops->make(address, defaults);
     executor->ops = ops;
     executor->cache = fw_copy(defaults.cache);
@@ -85,6 +103,11 @@ bool fw_setting_count(const char *value, int most, int *count)
 bool fw_setting_size(const char *value, int64_t *bytes)
 {
     return fw_parse_size(value, bytes) && *bytes >= 64 * FW_MIB;
+}
+
+bool fw_setting_cache(fw_executor *executor, const char *value)
+{
+    return fw_setting_text(&executor->cache, value);
 }
 
 bool fw_setting_cpus(fw_executor *executor, const char *value)

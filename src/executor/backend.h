@@ -35,7 +35,7 @@ struct fw_executor_ops {
                        fw_error *err);
 };
 
-extern const fw_executor_ops fw_docker_ops, fw_kubernetes_ops;
+extern const fw_executor_ops fw_docker_ops, fw_kubernetes_ops, fw_local_ops;
 
 static inline bool fw_exit_is_interruption(fw_exit exit)
 {
@@ -45,12 +45,13 @@ static inline bool fw_exit_is_interruption(fw_exit exit)
 /* Objects hold their source's path, so every Linux executor works where a bare bundle does. */
 #define FW_LINUX_PATHS \
     { \
-        "/tmp/fawheel", "/var/cache/fawheel", "/tmp/fawheel/out" \
+        "/tmp/fawheel", "/var/cache/fawheel", "/tmp/fawheel/out", NULL \
     }
 
 /* Parts of settings. */
 bool fw_setting_text(char **text, const char *value);
 bool fw_setting_count(const char *value, int most, int *count);
 bool fw_setting_size(const char *value, int64_t *bytes);
+bool fw_setting_cache(fw_executor *executor, const char *value);
 bool fw_setting_cpus(fw_executor *executor, const char *value);
 bool fw_setting_memory(fw_executor *executor, const char *value);

@@ -18,6 +18,7 @@ void fw_executor_close(fw_executor **executor)
     free(ended->cache);
     free(ended->name);
     free(ended->description);
+    free(ended->notice);
     free(ended->platform);
     fw_strings_clear(&ended->proxies);
     free(ended);
@@ -65,7 +66,7 @@ bool fw_executor_prepare(const fw_executor *executor, fw_image_request request, 
 {
     if (executor->holds_images)
         return executor->ops->prepare(executor, request, image, progress, cancel, err);
-    image->id = fw_image_reference(request);
+    image->id = executor->is_this_machine ? NULL : fw_image_reference(request);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "fawheel/base/process.h"
+#include "fawheel/base/units.h"
 #include "fawheel/matrix/version.h"
 #include "sysfs.h"
 
@@ -44,6 +45,27 @@ void fw_host_gpu_targets(bool amd, fw_strings *targets)
         find_nvidia_targets(targets);
 }
 
+/* 0 if it is not set. */
+static int64_t slurm_number(const char *name)
+{
+    int64_t number = 0;
+    return fw_getenv(name) && fw_parse_integer(fw_getenv(name), 1, INT32_MAX, &number) ? number : 0;
+}
+
+/* A cluster without cgroups enforces these too, by ending the job. */
+static fw_resources slurm_limit(fw_resources machine)
+{
+    int64_t cpus = slurm_number("SLURM_CPUS_PER_TASK");
+    cpus = cpus ? cpus : slurm_number("SLURM_CPUS_ON_NODE");
+    if (cpus && cpus < machine.cpus)
+        machine.cpus = (int)cpus;
+    int64_t mib = slurm_number("SLURM_MEM_PER_NODE");
+    mib = mib ? mib : slurm_number("SLURM_MEM_PER_CPU") * (cpus ? cpus : machine.cpus);
+    if (mib && mib < machine.memory / FW_MIB)
+        machine.memory = mib * FW_MIB;
+    return machine;
+}
+
 fw_resources fw_host_resources(void)
 {
     cpu_set_t allowed;
@@ -53,5 +75,5 @@ fw_resources fw_host_resources(void)
                     : (int)sysconf(_SC_NPROCESSORS_ONLN),
         .memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
     };
-    return fw_sysfs_limit("", machine);
+    return fw_sysfs_limit("", slurm_limit(machine));
 }

@@ -167,7 +167,9 @@ static bool parse_word(parser *p, fw_node *node)
            (p->next[length] && strchr("._+-", p->next[length])))
         length++;
     FW_AUTO_FREE char *word = fw_copy_n(p->next, length);
-    if (isdigit((unsigned char)word[word[0] == '-'])) {
+    const char *magnitude = word + (word[0] == '-');
+    if (isdigit((unsigned char)*magnitude) || fw_equal(magnitude, "Infinity") ||
+        fw_equal(word, "NaN")) {
         node->kind = FW_NODE_TEXT;
         node->text = FW_STEAL(word);
     } else if (strcasecmp(word, "true") == 0) {

@@ -1,6 +1,7 @@
 #include "spelling.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,14 +111,15 @@ static char *rocm_backend(const char *word)
 static char *arch(const char *word)
 {
     FW_AUTO_FREE char *text = lowered(word, "sm");
-    if (fw_equal(text, "native") || (fw_starts_with(text, "gfx") && made_of(text + 3, HEX)))
+    if (fw_equal(text, "native") ||
+        fnmatch("gfx+([0-9a-f])*(:@(xnack|sramecc)[+-])", text, FNM_EXTMATCH) == 0)
         return FW_STEAL(text);
     fw_version version = fw_version_parse(text + (*text == '_'));
     int number = version.count == 2 ? version.parts[0] * 10 + version.parts[1] : version.parts[0];
     if (version.count > 2 || version.parts[1] > 9 || number < 30 || number > 999 ||
-        (*version.rest && !fw_equal(version.rest, "a")))
+        fnmatch("?([af])?(+ptx)", version.rest, FNM_EXTMATCH) != 0)
         return NULL;
-    return fw_format("%d", number);
+    return fw_format("%d%s", number, version.rest + (*version.rest == 'a'));
 }
 
 static char *head_dim(const char *word)

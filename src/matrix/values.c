@@ -38,6 +38,7 @@ static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
     bool general = node->key && fw_same_name(node->key, FW_PROJECT_VERSION);
     const char *name = general ? FW_PROJECT_VERSION : fw_keys[key].name;
     FW_AUTO_JSON json_t *list = json_array();
+    FW_AUTO_JSON json_t *both = json_pack("[ss]", "ck", "triton");
     fw_nodes items = fw_node_items(node);
     FW_EACH (item, items) {
         if (!fw_node_expect(item, FW_NODE_TEXT, err)) {
@@ -49,7 +50,9 @@ static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
         if (!words.count)
             fw_strings_add(&words, "");
         FW_EACH (word, words)
-            if (json_array_append_new(list, read_word(key, name, *word, item->place, err)) != 0)
+            if (key == FW_KEY_ROCM_BACKEND && strcasecmp(*word, "both") == 0)
+                json_array_extend(list, both);
+            else if (json_array_append_new(list, read_word(key, name, *word, item->place, err)))
                 return NULL;
     }
     if (key >= FW_AXIS_COUNT && json_array_size(list) > MAX_SETTING_ITEMS) {

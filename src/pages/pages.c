@@ -16,7 +16,7 @@ json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options
         base_url[strlen(base_url) - 1] = '\0';
     FW_AUTO_FREE char *title = fw_format("%s wheels", fw_project_default()->title);
     const fw_page_set set = {catalog, options->title ? options->title : title, base_url,
-                             json_object()};
+                             json_object(), options->facts};
     fw_pages_add_search(&set);
     fw_pages_add_packages(&set);
     fw_pages_add_history(&set);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "fawheel/pages/catalog.h"
+#include "fawheel/project/facts.h"
 
 typedef struct {
     const fw_catalog *catalog;
     const char *title;
     const char *base_url; /* Safe, and without a final slash; may be NULL. */
     json_t *pages;
+    const fw_facts *facts;
 } fw_page_set;
 
 /* Takes the text, and leaves it empty. */

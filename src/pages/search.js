@@ -20,10 +20,7 @@ function element(tag, properties = {}, ...children) {
 }
 
 function readChoice() {
-  const parameters = new URLSearchParams(location.search);
-  choice = Object.fromEntries(
-    [...Object.keys(AXES), "glibc"].map((key) => [key, parameters.get(key) ?? ""]));
-  if (/^\d/.test(choice.cuda)) choice.cuda = `CUDA ${choice.cuda}`;
+  choice = readAddress(location.search);
   picked = null;
   shown = PAGE_SIZE;
   draw();
@@ -51,8 +48,15 @@ function drawFilters() {
   }
 }
 
+const gpuName = (target) => (/^\d/.test(target) ? `sm_${target}` : target);
+
 function remarksOn(wheel) {
+  const newer = wheels.filter((one) => one.package === wheel.package).map((one) => one.flash.split(" ")[0])
+    .reduce((a, b) => (order(a, b) > 0 ? a : b));
   return [
+    !choice.flash && !picked && !wheel.flash.startsWith(newer) && `${newer} is newer, but has no complete wheel that fits.`,
+    mayLackGpu(wheel, choice) && `Its name does not tell whether it has code for ${gpuName(choice.gpu)}.`,
+    !choice.gpu && wheel.targets.length && `It has code for ${wheel.targets.map(gpuName).join(", ")}.`,
     wheel.triton && "This Triton wheel works only with {{triton}}=TRUE at run time.",
     wheel.variant && `This is a special build (${wheel.variant}), which may lack GPUs or kernels.`,
     wheel.floor && `It needs glibc 2.${wheel.floor} or later.`,
@@ -60,15 +64,26 @@ function remarksOn(wheel) {
 }
 
 function drawNearest() {
-  const advice = (wheel, axis) => axis === "glibc" ?
-    `glibc 2.${wheel.floor} instead of ${choice.glibc}` :
+  const advice = (wheel, axis) => ({
+    glibc: `glibc 2.${wheel.floor} instead of ${choice.glibc}`,
+    gpu: `a GPU of ${wheel.targets.map(gpuName).join(" or ")} instead of ${gpuName(choice.gpu)}`,
+    "cxx11-abi": `a torch that has ${wheel.abi === 1 ? "the old C++ ABI" : "the C++11 ABI"}`,
+  })[axis] ??
     `${axis === "cuda" ? "" : AXES[axis] + " "}${wheel[axis] || "unknown"} instead of ${choice[axis]}`;
   byId("nearest").replaceChildren(...nearest(wheels, choice).map(({ wheel, axes }) => {
-    const changes = Object.fromEntries(axes.map((axis) => [axis, axis === "glibc" ? "" : wheel[axis]]));
+    const changes = Object.fromEntries(axes.map((axis) =>
+      [axis, axis === "cxx11-abi" ? String(wheel.abi - 1) : DETAILS.includes(axis) ? "" : wheel[axis]]));
     const text = axes.map((axis) => advice(wheel, axis)).join(", ");
     const onclick = () => { choose(changes); byId("copy").focus(); };
     return element("li", {}, element("button", { type: "button", onclick }, `With ${text}`));
   }));
+}
+
+function gpuVerdict() {
+  const sameVendor = wheels.filter((wheel) => wheel.cuda[0] === choice.cuda[0]);
+  if (!sameVendor.length || !sameVendor.every((wheel) => lacksGpu(wheel, choice))) return "";
+  const isOld = sameVendor.every((wheel) => wheel.targets.every((target) => +target > +choice.gpu));
+  return isOld ? `: this GPU, ${gpuName(choice.gpu)}, is too old for all of them` : `: none has code for ${gpuName(choice.gpu)}`;
 }
 
 function drawAnswer(found) {
@@ -79,7 +94,7 @@ function drawAnswer(found) {
   byId("nearest").replaceChildren();
   if (!wheel) {
     byId("verdict").textContent = found.length ? `Still to choose: ${open.map((axis) => AXES[axis]).join(", ")}` :
-      wheels.length ? "No wheel fits. The nearest ones:" : "There are no wheels yet.";
+      wheels.length ? `No wheel fits${gpuVerdict()}. The nearest ones:` : "There are no wheels yet.";
     if (!found.length) drawNearest();
     return;
   }

@@ -1,10 +1,13 @@
 // The wheels, and which of them fit a choice. Nothing here touches the page.
 
 const COLUMNS = ["name", "package", "platform", "flash", "python", "torch", "cuda", "variant",
-  "triton", "glibc", "age", "size", "url"];
+  "triton", "glibc", "age", "size", "url", "needs"];
 // The keys are also the URL's parameters.
 const AXES = { package: "Package", flash: "Version", platform: "Platform", python: "Python",
   torch: "PyTorch", cuda: "CUDA or ROCm" };
+// These are part of a choice too, but have no list to pick from.
+const DETAILS = ["glibc", "gpu", "cxx11-abi"];
+const JETSONS = ["72", "87", "101", "110"];
 
 const order = new Intl.Collator("en", { numeric: true }).compare;
 const distinct = (values) => [...new Set(values)].sort(order);
@@ -12,6 +15,7 @@ const distinct = (values) => [...new Set(values)].sort(order);
 function readWheels(data) {
   return data.wheels.map((row) => {
     const wheel = Object.fromEntries(COLUMNS.map((column, index) => [column, row[index]]));
+    Object.assign(wheel, data.needs[wheel.needs], { releaseAbis: data.abis });
     wheel.release = data.releases[wheel.age];
     wheel.url ||= wheel.release && wheel.release.folder + wheel.name.replace("+", "%2B");
     wheel.version = wheel.name.split("-")[1].toLowerCase();
@@ -37,10 +41,27 @@ function markFloors(wheels) {
   for (const wheel of wheels) wheel.floor = wheel.glibc || floors.get(build(wheel)) || 0;
 }
 
+// NVIDIA's code also runs on the later GPUs of its generation.
+const runsOn = (target, gpu) => target === gpu || (/^\d+$/.test(target + gpu) && +target < +gpu &&
+  target.slice(0, -1) === gpu.slice(0, -1) && !JETSONS.includes(target) && !JETSONS.includes(gpu));
+
+const lacksGpu = (wheel, { gpu }) => Boolean(gpu) && wheel.targets.length > 0 &&
+  !wheel.targets.some((target) => runsOn(target, gpu));
+const mayLackGpu = (wheel, { gpu }) => Boolean(gpu) && wheel.unsure.some((one) => runsOn(one, gpu));
+
+// 1 is the old ABI, 2 that of C++11, and 0 unknown.
+function hasOtherAbi(wheel, choice) {
+  const ofRelease = wheel.releaseAbis[`${choice.torch} ${choice.cuda}`] ?? 0;
+  const wanted = choice["cxx11-abi"] ? +choice["cxx11-abi"] + 1 : ofRelease;
+  return Boolean(wanted && wheel.abi) && wanted !== wheel.abi && (wheel.statesAbi || wanted !== ofRelease);
+}
+
 function differences(wheel, choice, ignored = []) {
   const axes = Object.keys(AXES).filter(
     (axis) => !ignored.includes(axis) && !serves(wheel, axis, choice[axis]));
-  return choice.glibc && wheel.floor > Number(choice.glibc.split(".")[1]) ? [...axes, "glibc"] : axes;
+  const unmet = [choice.glibc && wheel.floor > Number(choice.glibc.split(".")[1]),
+    lacksGpu(wheel, choice), hasOtherAbi(wheel, choice)];
+  return [...axes, ...DETAILS.filter((_, index) => unmet[index])];
 }
 
 const fits = (wheel, choice, ignored) => differences(wheel, choice, ignored).length === 0;
@@ -49,7 +70,8 @@ const fits = (wheel, choice, ignored) => differences(wheel, choice, ignored).len
 function preference(choice) {
   const twin = (wheel) => Number(Boolean(wheel.glibc) !== Boolean(choice.glibc));
   const commit = (wheel) => wheel.flash.split(" ")[0];
-  return (a, b) => order(a.package, b.package) || Boolean(a.variant) - Boolean(b.variant) ||
+  return (a, b) => order(a.package, b.package) || mayLackGpu(a, choice) - mayLackGpu(b, choice) ||
+    Boolean(a.variant) - Boolean(b.variant) ||
     a.triton - b.triton || order(commit(b), commit(a)) || order(b.torch, a.torch) ||
     order(b.cuda, a.cuda) || order(b.python, a.python) || a.age - b.age || twin(a) - twin(b);
 }
@@ -59,32 +81,14 @@ function nearest(wheels, choice) {
   const best = new Map();
   for (const wheel of [...wheels].sort(preference(choice))) {
     const axes = differences(wheel, choice);
-    const key = axes.map((axis) => wheel[axis]).join();
+    const key = axes.map((axis) => (DETAILS.includes(axis) ? axis : wheel[axis])).join();
     if (!best.has(key)) best.set(key, { wheel, axes });
   }
   const number = (text) => text.match(/\d+/g)?.slice(0, 2).reduce((a, b) => 100 * a + +b, 0) ?? 0;
   const cost = ({ wheel, axes }) => axes.reduce((sum, axis) => sum + (axis === "platform" ? 1e6 :
+    DETAILS.includes(axis) ? 3e3 :
     1e4 + Math.abs(number(String(wheel[axis])) - number(choice[axis]))), 0);
   return [...best.values()].sort((a, b) => cost(a) - cost(b)).slice(0, 4);
-}
-
-// What `python -m torch.utils.collect_env` prints, as a choice; null if this is not that.
-function readEnvironment(text) {
-  const find = (pattern) => text.match(pattern)?.[1] ?? "";
-  const torch = text.match(/PyTorch version\s*:\s*(\d+\.\d+)(?:\.\d+(\.dev\d+))?/);
-  if (!torch) return null;
-  const rocm = find(/ROCM used to build PyTorch\s*:\s*(\d+\.\d+)/i);
-  const cuda = find(/CUDA used to build PyTorch\s*:\s*(\d+\.\d+)/);
-  const system = find(/Python platform\s*:(.*)/) + find(/\bOS\s*:(.*)/);
-  const linux = /aarch64|arm64/i.test(system) ? "Linux arm64" : "Linux x86_64";
-  const python = find(/Python version\s*:(.*)/);
-  return {
-    platform: /windows/i.test(system) ? "Windows x86_64" : /macos/i.test(system) ? "macOS" : linux,
-    python: (python.match(/\d+\.\d+/)?.[0] ?? "") + (/free-threading/.test(python) ? "t" : ""),
-    torch: torch[1] + (torch[2] ?? ""),
-    cuda: rocm ? `ROCm ${find(/PyTorch version.*\+rocm(\d+\.\d+)/) || rocm}` : cuda ? `CUDA ${cuda}` : "CPU only",
-    glibc: find(/Libc version\s*:\s*glibc-(2\.\d+)/),
-  };
 }
 
 // Double quotes work in every shell. fawheel has encoded what is special inside them.

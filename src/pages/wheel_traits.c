@@ -54,7 +54,8 @@ static const char *read_usual(const char *at, fw_traits *traits)
 /* A user's label may have words of its own before and after the usual part, or no such part. */
 static void read_label(fw_traits *traits)
 {
-    FW_AUTO_FREE char *label = fw_label_expand(traits->label);
+    FW_AUTO_FREE char *usual = fw_label_usual_form(traits->label, &traits->abi);
+    FW_AUTO_FREE char *label = fw_label_expand(usual);
     for (const char *start = label; *start; start++) {
         const char *rest = read_usual(start, traits);
         if (!rest)

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/matrix/targets.h"
 #include "fawheel/matrix/version.h"
-#include "fawheel/wheel/label.h"
+#include "wheel_needs.h"
 
 /* What a difference costs: another version is easier to change to than another machine. */
 enum {
-    COST_OF_GLIBC = 5000, /* It comes first, since it explains why the right versions do not fit. */
+    COST_OF_A_DETAIL =
+        3000, /* It comes first, since it explains why the right versions do not fit. */
     COST_OF_A_VERSION = 10000,
     COST_OF_A_MACHINE = 1000000,
 };
@@ -28,6 +30,7 @@ void fw_needs_clear(fw_needs *needs)
                      needs->backend, needs->label};
     for (size_t i = 0; i < FW_COUNT(texts); i++)
         free(texts[i]);
+    fw_strings_clear(&needs->gpus);
     *needs = (fw_needs){0};
 }
 
@@ -59,7 +62,8 @@ static void differ(candidate *self, int cost, const char *axis, const char *want
 {
     *FW_APPEND(self->match.differences) =
         (fw_difference){axis, fw_copy(wanted), fw_copy(*found ? found : "unknown")};
-    self->cost += cost + abs(as_number(wanted) - as_number(found));
+    bool is_version = cost != COST_OF_A_DETAIL;
+    self->cost += cost + (is_version ? abs(as_number(wanted) - as_number(found)) : 0);
 }
 
 static bool serves_toolkit(const char *toolkit, const char *wanted)
@@ -80,8 +84,75 @@ static void compare_machine(candidate *self, const fw_needs *needs)
     if (needs->glibc && self->match.glibc > needs->glibc) {
         FW_AUTO_FREE char *wanted = fw_format("2.%d", needs->glibc);
         FW_AUTO_FREE char *found = fw_format("2.%d", self->match.glibc);
-        differ(self, COST_OF_GLIBC, "glibc", wanted, found);
+        differ(self, COST_OF_A_DETAIL, "glibc", wanted, found);
     }
+}
+
+fw_cxx_abi fw_needs_abi(const fw_facts *facts, const fw_needs *needs, fw_cxx_abi *of_release)
+{
+    bool has_abis = fw_starts_with(needs->platform, "Linux");
+    *of_release =
+        has_abis ? fw_release_abi(facts, needs->plain_torch, needs->toolkit) : FW_ABI_UNKNOWN;
+    return needs->abi && has_abis ? needs->abi : *of_release;
+}
+
+static void compare_gpus(candidate *self, const fw_facts *facts, const fw_needs *needs)
+{
+    FW_AUTO(fw_wheel_gpus_clear)
+    fw_wheel_gpus has = fw_wheel_gpus_of(facts, &self->match.entry->traits);
+    FW_AUTO_FREE char *list = fw_strings_join(&has.targets, ", ");
+    FW_EACH (gpu, needs->gpus) {
+        self->match.may_lack_gpu |= fw_targets_run_on(&has.unsure, *gpu);
+        if (has.targets.count && !fw_targets_run_on(&has.targets, *gpu)) {
+            differ(self, COST_OF_A_DETAIL, "gpu", *gpu, list);
+            return;
+        }
+    }
+}
+
+/* Whether a wheel that is limited to `held` has all of `wanted`. Empty is all, on either side. */
+static bool covers(const fw_strings *held, const json_t *wanted)
+{
+    bool has_all = json_array_size(wanted) > 0;
+    FW_EACH_ITEM (word, wanted)
+        has_all &= fw_strings_contain(held, json_string_value(word));
+    return has_all || !held->count;
+}
+
+static void compare_kernels(candidate *self, const json_t *choices, bool knows_gpus)
+{
+    const fw_traits *traits = &self->match.entry->traits;
+    FW_AUTO(fw_label_limits_clear) fw_label_limits limits = fw_label_read_limits(traits->variant);
+    FW_AUTO_STRINGS fw_strings unused = {0};
+    FW_EACH_ITEM (feature, json_object_get(choices, fw_keys[FW_KEY_DISABLE].name))
+        fw_strings_take(&unused, fw_replace(json_string_value(feature), "_", ""));
+    /* Which kernel serves a head differs between versions. */
+    bool is_comparable = fw_list_has(json_object_get(choices, FW_PROJECT_VERSION), traits->version);
+    bool fits =
+        !limits.others.count && (knows_gpus || !limits.archs.count) &&
+        (is_comparable || !limits.head_dims.count) &&
+        covers(&limits.head_dims, json_object_get(choices, fw_keys[FW_KEY_HEAD_DIMS].name)) &&
+        covers(&limits.dtypes, json_object_get(choices, fw_keys[FW_KEY_DTYPES].name));
+    FW_EACH (feature, limits.without)
+        fits &= fw_strings_contain(&unused, *feature);
+    if (!fits)
+        differ(self, COST_OF_A_DETAIL, "kernels", "all that are needed", traits->variant);
+}
+
+static void compare_contents(candidate *self, const fw_facts *facts, const fw_needs *needs)
+{
+    static const char *const numbers[] = {[FW_ABI_OLD] = "0", [FW_ABI_CXX11] = "1"};
+    const fw_traits *traits = &self->match.entry->traits;
+    fw_cxx_abi of_release;
+    fw_cxx_abi wanted = fw_needs_abi(facts, needs, &of_release);
+    fw_cxx_abi has = fw_wheel_abi(facts, traits);
+    /* Unless one of the two states it, the ABI goes with the torch, which is compared anyway. */
+    if (wanted && has && wanted != has && (traits->abi || wanted != of_release))
+        differ(self, COST_OF_A_DETAIL, "cxx11-abi", numbers[wanted], numbers[has]);
+    if (needs->gpus.count && *traits->toolkit == *needs->toolkit)
+        compare_gpus(self, facts, needs);
+    if (needs->choices)
+        compare_kernels(self, needs->choices, needs->gpus.count > 0);
 }
 
 static bool is_of_commit(const fw_traits *traits, const char *commit)
@@ -134,6 +205,7 @@ static int best_first(const void *a, const void *b)
     const fw_entry *y = second->match.entry;
     const int orders[] = {
         first->cost - second->cost,
+        first->match.may_lack_gpu - second->match.may_lack_gpu,
         first->other_torch - second->other_torch,
         !*y->traits.variant - !*x->traits.variant,
         x->traits.triton - y->traits.triton,
@@ -167,7 +239,7 @@ static bool adds_news(const fw_matches *matches, const fw_match *match)
     return news;
 }
 
-fw_matches fw_which(const fw_catalog *catalog, const fw_needs *needs)
+fw_matches fw_which(const fw_catalog *catalog, const fw_facts *facts, const fw_needs *needs)
 {
     const fw_entries *wheels = &catalog->wheels;
     FW_AUTO_FREE candidate *candidates = fw_alloc(wheels->count * sizeof *candidates);
@@ -181,6 +253,7 @@ fw_matches fw_which(const fw_catalog *catalog, const fw_needs *needs)
         self->other_twin = !entry->traits.glibc != !needs->glibc;
         compare_versions(self, needs);
         compare_machine(self, needs);
+        compare_contents(self, facts, needs);
     }
     qsort(candidates, count, sizeof *candidates, best_first);
     fw_matches matches = {0};

@@ -34,7 +34,8 @@ static void use_rocm_image(fw_partial_job *partial, const json_t *toolkit)
 
 static void note_image_needs(fw_partial_job *partial)
 {
-    const char *image = partial->job.module ? partial->job.image : NULL;
+    const char *image =
+        partial->job.module && !partial->options->has_torch ? partial->job.image : NULL;
     const char *needs =
         image ? fw_json_string(fw_facts_table(partial->facts, "images"), image) : NULL;
     if (needs && *needs)

@@ -92,6 +92,7 @@ void fw_job_clear(fw_job *job)
         fw_strings_clear(lists[i]);
     fw_project_release(&job->project);
     json_decref(job->modules);
+    json_decref(job->choices);
     json_decref(job->runner);
     json_decref(job->env);
     json_decref(job->user_env);

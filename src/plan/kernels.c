@@ -20,10 +20,54 @@ static const char *serving_head_dim(const json_t *sizes, const char *wanted)
     return best;
 }
 
+static const fw_strings *of_model(const fw_partial_job *partial, fw_key key)
+{
+    const fw_model_needs *model = &partial->options->model;
+    return key == FW_KEY_HEAD_DIMS ? &model->head_dims
+           : key == FW_KEY_DTYPES  ? &model->dtypes
+                                   : &model->unused;
+}
+
+/* The cell's own words, and the model's where this backend can choose by them. */
+static json_t *wanted_words(fw_partial_job *partial, fw_key key, const json_t *offered)
+{
+    json_t *wanted = json_array();
+    json_array_extend(wanted, partial->cell->values[key]);
+    bool can_choose = json_array_size(offered) &&
+                      !(fw_partial_is_windows(partial) && chosen_by(partial, "files"));
+    FW_EACH (word, *of_model(partial, key))
+        if (key == FW_KEY_DISABLE ? fw_list_has(offered, *word) : can_choose)
+            json_array_append_new(wanted, json_string(*word));
+        else if (key == FW_KEY_HEAD_DIMS && partial->job.module)
+            fw_notice(partial, "%s cannot be trimmed to a model's head dimensions here",
+                      partial->subject);
+    return wanted;
+}
+
+/* Whether the model's heads fill their kernels, and no kernel serves a further multiple of the
+ * smallest size. Such a call would pass upstream's check, and read past its heads. */
+static bool model_fills_kernels(fw_partial_job *partial)
+{
+    const json_t *sizes = json_object_get(partial->rules, "head_dims");
+    FW_AUTO_JSON json_t *wanted = wanted_words(partial, FW_KEY_HEAD_DIMS, sizes);
+    bool fills = partial->options->model.head_dims.count && json_array_size(wanted);
+    FW_EACH_ITEM (word, wanted) {
+        int size = fw_version_parse(json_string_value(word)).parts[0];
+        int step = fw_version_parse(fw_list_item(sizes, 0) ? fw_list_item(sizes, 0) : "").parts[0];
+        FW_AUTO_FREE char *below = fw_format("%d", size - step);
+        fills &= fw_list_has(sizes, json_string_value(word)) &&
+                 (size == step || fw_list_has(sizes, below));
+    }
+    return fills;
+}
+
 static bool resolve(fw_partial_job *partial, fw_key key, const json_t *offered,
                     fw_strings *resolved)
 {
-    const json_t *wanted = partial->cell->values[key];
+    FW_AUTO_JSON json_t *wanted = wanted_words(partial, key, offered);
+    const char *uneven = partial->job.project->switches.uneven_feature;
+    if (key == FW_KEY_DISABLE && fw_list_has(offered, uneven) && model_fills_kernels(partial))
+        json_array_append_new(wanted, json_string(uneven));
     const char *backend = fw_backend_name(partial->job.backend);
     if (json_array_size(wanted) && !json_array_size(offered))
         return fw_refuse(partial,
@@ -125,6 +169,10 @@ static bool trim(fw_partial_job *partial, division *dims, division *dtypes)
     if (dtypes->others.count)
         FW_EACH (dtype, dtypes->named)
             fw_strings_add(&partial->segments, *dtype);
+    if (dims->others.count)
+        fw_partial_note_choice(partial, FW_KEY_HEAD_DIMS, &dims->named);
+    if (dtypes->others.count)
+        fw_partial_note_choice(partial, FW_KEY_DTYPES, &dtypes->named);
     if (chosen_by(partial, "files"))
         return keep_files(partial, dims, dtypes);
 
@@ -189,6 +237,7 @@ bool fw_choose_kernels(fw_partial_job *partial)
         return false;
     FW_EACH (feature, features.named)
         disable(partial, *feature);
+    fw_partial_note_choice(partial, FW_KEY_DISABLE, &features.named);
     choose_costs(partial, &features.named);
     return true;
 }

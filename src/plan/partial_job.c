@@ -85,6 +85,17 @@ char *fw_macro_name(const char *prefix, const char *word)
     return name;
 }
 
+void fw_partial_note_choice(fw_partial_job *partial, fw_key key, const fw_strings *words)
+{
+    fw_job *job = &partial->job;
+    if (!words->count)
+        return;
+    if (!job->choices)
+        job->choices =
+            json_pack("{s[O]}", FW_PROJECT_VERSION, partial->cell->values[FW_KEY_VERSION]);
+    json_object_set_new(job->choices, fw_keys[key].name, fw_json_strings(words));
+}
+
 void fw_partial_switch_off(fw_partial_job *partial, const char *feature)
 {
     FW_AUTO_FREE char *name = fw_macro_name(partial->job.project->switches.disable, feature);

@@ -43,6 +43,8 @@ bool fw_partial_is_windows(const fw_partial_job *partial);
 const char *fw_partial_toolkit_name(const fw_partial_job *partial);
 /* Does nothing if `name` is NULL, as it is for a variable that the project lacks. */
 void fw_partial_set_env(fw_partial_job *partial, const char *name, const char *value);
+/* Adds to the job's `choices`, unless `words` is empty. */
+void fw_partial_note_choice(fw_partial_job *partial, fw_key key, const fw_strings *words);
 /* Sets the project's switch that leaves a feature out. */
 void fw_partial_switch_off(fw_partial_job *partial, const char *feature);
 /* `template` with {cuda}, {rocm}, {python} and {torch} filled in. NULL after a refusal. */

@@ -1,6 +1,7 @@
 /* The GPU targets: which the tag and the toolkit allow, and how to tell setup.py. */
 #include <stdlib.h>
 
+#include "fawheel/matrix/targets.h"
 #include "fawheel/matrix/version.h"
 #include "steps.h"
 
@@ -70,7 +71,11 @@ static bool list_wanted(fw_partial_job *partial, fw_strings *wanted)
                 return false;
         } else {
             bool own = fw_starts_with(*target, "gfx") == fw_partial_is_rocm(partial);
-            fw_strings_add(own ? wanted : &foreign, *target);
+            char *plain = fw_target_without_suffix(*target);
+            if (own && fw_target_suffix_meaning(*target))
+                fw_notice(partial, "target %s is taken as %s: %s", *target, plain,
+                          fw_target_suffix_meaning(*target));
+            fw_strings_take(own ? wanted : &foreign, plain);
         }
     }
     FW_AUTO_FREE char *list = fw_strings_join(&foreign, ", ");
@@ -84,17 +89,14 @@ static bool list_wanted(fw_partial_job *partial, fw_strings *wanted)
     return true;
 }
 
-/* NVIDIA code also runs on the later GPUs of its generation: 80 on 86, but not on 90. */
 static const char *serving_target(const fw_partial_job *partial, const char *wanted)
 {
     const char *best = NULL;
-    long number = strtol(wanted, NULL, 10);
     for (size_t i = 0; i < json_array_size(tag_targets(partial)); i++) {
         const char *target = fw_list_item(tag_targets(partial), i);
-        long own = strtol(target, NULL, 10);
         if (fw_equal(target, wanted))
             return target;
-        if (own && own / 10 == number / 10 && own < number)
+        if (fw_target_runs_on(target, wanted))
             best = target;
     }
     return best;
@@ -114,8 +116,11 @@ static bool choose_one(fw_partial_job *partial, const char *wanted, const fw_str
                          json_object_get(partial->tag.entry, "triton") ? ""
                                                                        : ", in a later version");
     if (!target)
-        return fw_refuse(partial, "%s has no kernels for target %s; with CUDA %s it builds %s",
-                         partial->subject, wanted, partial->job.toolkit, list);
+        return fw_refuse(
+            partial, "%s has no kernels for target %s%s; with CUDA %s it builds %s",
+            partial->subject, wanted,
+            fw_target_is_jetson(wanted) ? ", a Jetson, which runs no other target's code" : "",
+            partial->job.toolkit, list);
     if (unmet_range(partial, target))
         return fw_refuse(partial, "target %s needs %s %s; %s %s builds %s", wanted, toolkit,
                          unmet_range(partial, target), toolkit, partial->job.toolkit, list);
@@ -179,6 +184,18 @@ static void pass_to_setup(fw_partial_job *partial)
     }
 }
 
+/* People set these for a plain build, and expect them to count here too. */
+static void note_idle_variables(fw_partial_job *partial)
+{
+    const char *own = partial->job.project->variables.cuda_archs;
+    const char *const names[] = {own, FW_TORCH_ARCHS};
+    for (size_t i = 0; i < FW_COUNT(names) && !fw_partial_is_rocm(partial); i++)
+        if (fw_strings_contain(&partial->options->variables, names[i]) ||
+            (!fw_equal(names[i], own) &&
+             json_object_get(partial->cell->values[FW_KEY_ENV], names[i])))
+            fw_notice(partial, "%s does not choose the GPU targets; archs does", names[i]);
+}
+
 bool fw_choose_targets(fw_partial_job *partial)
 {
     fw_job *job = &partial->job;
@@ -200,10 +217,13 @@ bool fw_choose_targets(fw_partial_job *partial)
     FW_EACH (target, allowed)
         if (!wanted.count || fw_strings_contain(&chosen, *target) || !leave_out(partial, *target))
             fw_strings_add(&job->archs, *target);
-    if (job->archs.count < allowed.count)
+    if (job->archs.count < allowed.count) {
         FW_EACH (target, job->archs)
             fw_strings_take(&partial->segments,
                             fw_format("%s%s", fw_partial_is_rocm(partial) ? "" : "sm", *target));
+        fw_partial_note_choice(partial, FW_KEY_ARCHS, &job->archs);
+    }
+    note_idle_variables(partial);
     pass_to_setup(partial);
     return true;
 }

@@ -40,7 +40,9 @@ static torch_facts identify(fw_partial_job *partial)
     FW_AUTO_FREE char *mark = fw_label_torch_mark(job->torch);
     torch.found = fw_facts_torch(partial->facts, release);
     torch.certain = torch.found.exact && !torch.nightly && !*mark;
-    if (*mark && !partial->cell->values[FW_KEY_IMAGE] && !partial->cell->values[FW_KEY_TORCH_INDEX])
+    bool is_at_hand = partial->options->has_torch;
+    if (*mark && !is_at_hand && !partial->cell->values[FW_KEY_IMAGE] &&
+        !partial->cell->values[FW_KEY_TORCH_INDEX])
         fw_warn(partial,
                 "PyTorch's index is not known to have torch %s; set image or torch-index to one "
                 "that has it, or run a bundle where it is installed",
@@ -48,7 +50,7 @@ static torch_facts identify(fw_partial_job *partial)
     else if (*mark)
         fw_notice(partial, "torch %s is not the release, so its wheels are labelled torch%d.%d%s",
                   job->torch, version.parts[0], version.parts[1], mark);
-    else if (!torch.certain || (releases && !fw_list_has(releases, release)))
+    else if (!is_at_hand && (!torch.certain || (releases && !fw_list_has(releases, release))))
         fw_warn(partial, "torch %s is %s; planned by the rules of torch %s", job->torch,
                 torch.nightly ? "a nightly" : "not in the facts", torch.found.name);
     const char *class = torch.certain ? fw_json_string(torch.found.entry, "class") : NULL;
@@ -100,25 +102,6 @@ static bool check_python(fw_partial_job *partial, torch_facts torch)
                      list, job->python);
 }
 
-/* The build with the toolkit's major version and the nearest minor, up to `reach` away.
- * A tie goes to the lower. */
-static const char *nearest_build(const json_t *builds, const char *toolkit, int reach)
-{
-    fw_version wanted = fw_version_parse(toolkit);
-    const char *nearest = NULL;
-    for (size_t i = 0; i < json_array_size(builds); i++) {
-        const char *build = fw_list_item(builds, i);
-        fw_version version = fw_version_parse(build);
-        int distance = abs(version.parts[1] - wanted.parts[1]);
-        if (version.parts[0] != wanted.parts[0] || distance > reach ||
-            (distance == reach && nearest && fw_version_order(build, nearest) > 0))
-            continue;
-        nearest = build;
-        reach = distance;
-    }
-    return nearest;
-}
-
 static void use_pytorch_index(fw_partial_job *partial, torch_facts torch, const char *build)
 {
     FW_AUTO_FREE char *digits = fw_replace(build, ".", "");
@@ -143,7 +126,7 @@ static bool find_cuda_build(fw_partial_job *partial, torch_facts torch)
     const fw_job *job = &partial->job;
     const json_t *builds = json_object_get(torch.found.entry, job->platform);
     FW_AUTO_FREE char *named = named_toolkit(torch, false);
-    const char *build = named ? named : nearest_build(builds, job->toolkit, INT_MAX);
+    const char *build = named ? named : fw_nearest_build(builds, job->toolkit, INT_MAX);
     bool own_index = partial->cell->values[FW_KEY_TORCH_INDEX];
     FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
     if (!build && builds && torch.certain && is_known_major(partial->facts, minor)) {
@@ -193,7 +176,7 @@ static void use_amd_folder(fw_partial_job *partial, const char *toolkit)
 static void find_rocm_build(fw_partial_job *partial, torch_facts torch)
 {
     const char *toolkit = partial->job.toolkit;
-    const char *build = nearest_build(json_object_get(torch.found.entry, "rocm"), toolkit, 0);
+    const char *build = fw_nearest_build(json_object_get(torch.found.entry, "rocm"), toolkit, 0);
     FW_AUTO_FREE char *minor = fw_minor_version(toolkit);
     FW_AUTO_FREE char *named = named_toolkit(torch, true);
     /* Only AMD's own builds go on after the toolkit, with their commit. */
@@ -231,6 +214,8 @@ static bool use_own_index(fw_partial_job *partial, const char *index)
 bool fw_choose_torch(fw_partial_job *partial)
 {
     torch_facts torch = identify(partial);
+    if (partial->options->has_torch)
+        return use_own_index(partial, "pypi");
     if (!check_named_toolkit(partial, torch) || !check_python(partial, torch))
         return false;
     if (fw_partial_is_rocm(partial))

@@ -1,5 +1,6 @@
 #include "fawheel/project/facts.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "fawheel/base/embedded.h"
@@ -51,6 +52,16 @@ fw_project *fw_facts_project(const fw_facts *facts, const fw_cell *cell)
     FW_EACH (named, facts->projects)
         if (fw_equal(named->which, project_of(cell)))
             return named->project;
+    return NULL;
+}
+
+const json_t *fw_facts_wheel_rules(const fw_facts *facts, const char *name, const char *version)
+{
+    FW_EACH (named, facts->projects)
+        if (json_object_get(named->project->wheel_checks, name)) {
+            bool is_second = !fw_equal(name, fw_project_wheel_name(named->project, false));
+            return fw_project_rules(named->project, is_second ? FW_COMMIT_PREFIX : version).entry;
+        }
     return NULL;
 }
 
@@ -135,6 +146,35 @@ const json_t *fw_facts_toolkit(const fw_facts *facts, const char *table, const c
 {
     FW_AUTO_FREE char *minor = fw_minor_version(version);
     return json_object_get(fw_facts_table(facts, table), minor);
+}
+
+const char *fw_nearest_build(const json_t *builds, const char *toolkit, int reach)
+{
+    fw_version wanted = fw_version_parse(toolkit);
+    const char *nearest = NULL;
+    for (size_t i = 0; i < json_array_size(builds); i++) {
+        const char *build = fw_list_item(builds, i);
+        fw_version version = fw_version_parse(build);
+        int distance = abs(version.parts[1] - wanted.parts[1]);
+        if (version.parts[0] != wanted.parts[0] || distance > reach ||
+            (distance == reach && nearest && fw_version_order(build, nearest) > 0))
+            continue;
+        nearest = build;
+        reach = distance;
+    }
+    return nearest;
+}
+
+fw_cxx_abi fw_facts_published_abi(const fw_facts *facts, const char *torch, const char *cuda)
+{
+    FW_AUTO_FREE char *minor = fw_minor_version(torch);
+    const json_t *entry = fw_facts_torch(facts, minor).entry;
+    const json_t *old = json_object_get(entry, "old_abi");
+    const char *build =
+        cuda ? fw_nearest_build(json_object_get(entry, "linux_x86_64"), cuda, INT_MAX) : NULL;
+    if (old && !build)
+        return FW_ABI_UNKNOWN;
+    return fw_list_has(old, build) ? FW_ABI_OLD : FW_ABI_CXX11;
 }
 
 bool fw_facts_python_is_new(const fw_facts *facts, const char *python)

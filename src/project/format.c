@@ -153,13 +153,10 @@ static const field variables[] = {
 };
 
 static const field switches[] = {
-    {"prefix", VARIABLE, ONE, NULL},
-    {"disable", VARIABLE, ONE, NULL},
-    {"macro", VARIABLE, ONE, NULL},
-    {"archs", TEXT, LIST, NULL},
-    {"fixed_dtype", TEXT, ONE, NULL},
-    {"head_dim_feature", TEXT, ONE, NULL},
-    {0},
+    {"prefix", VARIABLE, ONE, NULL},     {"disable", VARIABLE, ONE, NULL},
+    {"macro", VARIABLE, ONE, NULL},      {"archs", TEXT, LIST, NULL},
+    {"fixed_dtype", TEXT, ONE, NULL},    {"head_dim_feature", TEXT, ONE, NULL},
+    {"uneven_feature", TEXT, ONE, NULL}, {0},
 };
 
 static const field compiled_backends[] = {{.name = "cuda"}, {.name = "ck"}, {0}};
@@ -203,6 +200,7 @@ static const field project_file[] = {
     {"source", TEXT, ONE, NULL},
     {"usual_version", RELEASE, ONE, NULL},
     {"version_file", TEXT, ONE, NULL},
+    {"test", TEXT, ONE, NULL},
     {"uniform_targets", FLAG, ONE, NULL},
     {"env", ENV, ONE, NULL},
     {"variables", RECORD, ONE, variables},

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/base/encoding.h"
+#include "fawheel/base/files.h"
 #include "fawheel/matrix/paths.h"
 #include "fawheel/matrix/version.h"
 #include "fawheel/wheel/name.h"
@@ -12,6 +14,7 @@
 #include "requirements.h"
 
 #define BUILT_IN "matrix/projects/"
+#define LARGEST_TEST 32768 /* It travels as an argument. */
 #define LATEST "latest"
 
 static json_t *read_built_in(const char *name, fw_error *err)
@@ -56,6 +59,27 @@ static void anchor_source(json_t *file, const char *path)
     json_object_set_new(file, "source", fw_json_text(source));
 }
 
+/* A built-in project's lies with the driver's code. `path` is NULL for one. */
+static bool read_test(json_t *file, const char *path, fw_error *err)
+{
+    const char *name = fw_json_string(file, "test");
+    if (!name)
+        return true;
+    FW_AUTO_FREE char *folder = path ? fw_folder_of(path) : fw_copy("docker/driver/projects");
+    FW_AUTO_FREE char *script = *name == '/' ? fw_copy(name) : fw_format("%s/%s", folder, name);
+    FW_AUTO_TEXT fw_text content = {0};
+    if (!path)
+        fw_text_add(&content, fw_embedded_find(script)->data);
+    else if (!fw_file_read(script, LARGEST_TEST, &content, err)) {
+        err->kind = FW_ERROR_USAGE;
+        fw_error_hint(err, "name a Python file, by its path from the project file's folder");
+        return fw_error_wrap(err, "%s: test", path);
+    }
+    FW_AUTO_FREE char *text = fw_decode_text(content.data, content.length);
+    json_object_set_new(file, "test_script", fw_json_text(text));
+    return text || fw_fail(err, FW_ERROR_USAGE, "%s: its test %s is not a text file", path, name);
+}
+
 static void resolve_versions(fw_project *project)
 {
     static const char *const own[] = {"class", "unreleased", NULL};
@@ -94,6 +118,7 @@ static void fill_fields(fw_project *project)
     project->source = fw_json_string(file, "source");
     project->usual_version = fw_json_string(file, "usual_version");
     project->version_file = fw_json_string(file, "version_file");
+    project->test = fw_json_string(file, "test_script");
     project->variables = (fw_project_variables){
         .label = fw_json_string(variables, "label"),
         .cuda_archs = fw_json_string(variables, "cuda_archs"),
@@ -109,6 +134,7 @@ static void fill_fields(fw_project *project)
         .archs = json_object_get(switches, "archs"),
         .fixed_dtype = fw_json_string(switches, "fixed_dtype"),
         .head_dim_feature = fw_json_string(switches, "head_dim_feature"),
+        .uneven_feature = fw_json_string(switches, "uneven_feature"),
     };
     project->env = json_object_get(file, "env");
     project->reserved = json_object_get(file, "reserved_variables");
@@ -118,8 +144,8 @@ static void fill_fields(fw_project *project)
     project->index = json_object_get(file, "index");
 
     json_t *checks = json_object();
-    add_wheel_check(checks, fw_project_rules(project, FW_COMMIT_PREFIX).entry, false);
     add_wheel_check(checks, json_object_get(file, "rules"), fw_json_flag(file, "uniform_targets"));
+    add_wheel_check(checks, fw_project_rules(project, FW_COMMIT_PREFIX).entry, false);
     json_object_set_new(file, "wheel_checks", checks);
     project->wheel_checks = checks;
 }
@@ -137,6 +163,8 @@ fw_project *fw_project_load(const char *which, json_t *changes, fw_error *err)
         anchor_source(project->file, which);
     if (fw_equal(fw_json_string(project->file, "name"), FW_DEFAULT_PROJECT))
         fw_table_extend(project->file, changes);
+    if (!read_test(project->file, is_file ? which : NULL, err))
+        return NULL;
     resolve_versions(project);
     fill_fields(project);
     return fw_project_check_rules(project->file, which, err) ? FW_STEAL(project) : NULL;
@@ -187,6 +215,21 @@ fw_table_entry fw_project_rules(const fw_project *project, const char *version)
         return (fw_table_entry){json_object_get(project->file, "rules"), NULL, true};
     return fw_table_find_latest(json_object_get(project->file, "versions"), &project->versions,
                                 version);
+}
+
+const char *fw_project_known_commit(const fw_project *project, const char *start)
+{
+    const char *last = NULL;
+    FW_EACH_MEMBER (commit, rules, json_object_get(project->file, "commits"))
+        last = !fw_equal(commit, LATEST) && fw_starts_with(commit, start) ? commit : last;
+    return last;
+}
+
+const char *fw_project_wheel_name(const fw_project *project, bool second)
+{
+    json_t *checks = (json_t *)project->wheel_checks;
+    void *first = json_object_iter(checks);
+    return json_object_iter_key(second ? json_object_iter_next(checks, first) : first);
 }
 
 const char *fw_project_later_version(const fw_project *project, const char *version,

@@ -55,6 +55,7 @@ static bool add_job(fw_tar_writer *tar, const fw_job *job, const fw_source *sour
     json_object_set_new(document, "project", fw_project_for_driver(job->project, job->modules));
     json_object_set_new(document, "step_group",
                         json_string(job->step_group ? job->step_group : ""));
+    json_object_set(document, "choices", job->choices);
     json_object_set(document, "costs", job->costs);
     if (job->index_kind == FW_INDEX_FOLDER) {
         json_object_set_new(json_object_get(document, "torch_index"), "location", json_null());
@@ -93,6 +94,8 @@ static bool fill(int fd, const fw_bundle *bundle, fw_error *err)
            (!bundle->packs || add_packs(tar, bundle->packs, err)) &&
            (!bundle->proxies || add_network(tar, bundle->proxies, err)) &&
            (!bundle->known || add_json(tar, "bundle/known.json", 0644, bundle->known, err)) &&
+           (!bundle->interpreter ||
+            add_json(tar, "bundle/interpreter.json", 0644, bundle->interpreter, err)) &&
            fw_tar_finish(tar, err);
 }
 

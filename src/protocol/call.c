@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "fawheel/base/files.h"
+#include "fawheel/base/markup.h"
 #include "output.h"
 
 static void add_launcher(const fw_executor *executor, fw_strings *command)
@@ -19,6 +20,10 @@ static void add_launcher(const fw_executor *executor, fw_strings *command)
     const char *const words[] = {"--events", "--cache", paths->cache, "--out", paths->out};
     for (size_t i = 0; i < FW_COUNT(words); i++)
         fw_strings_add(command, words[i]);
+    if (paths->build)
+        fw_strings_take(command, fw_format("--work=%s", paths->build));
+    if (executor->is_this_machine)
+        fw_strings_add(command, "--local");
 }
 
 static fw_strings command_for(const fw_executor *executor, const fw_driver_options *options)
@@ -36,6 +41,8 @@ static fw_strings command_for(const fw_executor *executor, const fw_driver_optio
         fw_strings_add(&command, "--no-cache");
     if (options->no_sampling)
         fw_strings_add(&command, "--no-sampling");
+    if (options->no_twin)
+        fw_strings_add(&command, "--no-repair");
     if (options->gpu_test)
         fw_strings_add(&command, "--gpu-test");
     if (options->audit)
@@ -58,9 +65,10 @@ static void show_stage(void *output, const char *stage, const char *detail)
 }
 
 /* A driver that has reported its failure has left a note, so that started again it only waits. */
-static const char *shell_command(void *output)
+static const char *shell_command(void *context)
 {
-    return ((fw_driver_output *)output)->reported.kind ? "sh /tmp/fawheel/shell" : NULL;
+    const fw_driver_output *output = context;
+    return output->reported.kind ? output->shell.data : NULL;
 }
 
 static bool execute(const fw_executor *executor, const fw_driver_call *call,
@@ -71,6 +79,10 @@ static bool execute(const fw_executor *executor, const fw_driver_call *call,
     FW_AUTO_STRINGS fw_strings command = command_for(executor, &call->options);
     FW_AUTO_STRINGS fw_strings rescue =
         command_for(executor, &(fw_driver_options){.cache_task = "gather"});
+    const fw_paths *paths = executor->paths;
+    FW_AUTO_FREE char *script = fw_format("%s/shell", paths->build ? paths->build : paths->work);
+    fw_text_add(&output->shell, "sh ");
+    fw_add_shell_word(&output->shell, script);
     const fw_execution execution = {
         .runtime = call->runtime,
         .tar_fd = tar,

@@ -66,13 +66,14 @@ void fw_driver_output_add(void *context, fw_stream stream, const char *line, siz
 bool fw_driver_output_explain(const fw_driver_output *output, const fw_executor *executor,
                               fw_exit exit, fw_error *err)
 {
+    const char *what = executor->is_this_machine ? "driver" : "container";
     if (output->reported.kind) {
         fw_error_copy(err, &output->reported);
     } else if (exit.code > 128) {
-        fw_fail(err, FW_ERROR_FAILED, "the container was stopped by signal %d", exit.code - 128);
+        fw_fail(err, FW_ERROR_FAILED, "the %s was stopped by signal %d", what, exit.code - 128);
         fw_error_hint(err, "run the command again; finished kernels are kept");
     } else {
-        fw_fail(err, FW_ERROR_FAILED, "the container ended with exit code %d", exit.code);
+        fw_fail(err, FW_ERROR_FAILED, "the %s ended with exit code %d", what, exit.code);
     }
     /* The flag stays set after a kill that the driver got over, and then explains nothing. */
     bool killed = exit.oom_killed && !(output->reported.kind && output->survived_oom);
@@ -88,6 +89,7 @@ bool fw_driver_output_explain(const fw_driver_output *output, const fw_executor 
 void fw_driver_output_clear(fw_driver_output *output)
 {
     free(output->stage);
+    fw_text_clear(&output->shell);
     fw_error_clear(&output->reported);
     fw_strings_clear(&output->excerpt);
 }

@@ -17,6 +17,7 @@ typedef struct {
     bool out_of_memory; /* and whether memory was the cause. */
     bool survived_oom;
     fw_strings excerpt; /* The lines that came with its account; else the last ones of the log. */
+    fw_text shell;      /* The command that enters a failed job. */
 } fw_driver_output;
 
 /* Its context is an fw_driver_output. */

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "fawheel/base/sha256.h"
-
 #define HEX_LENGTH (sizeof(fw_digest) - 1)
 
 /* Where the line's file name starts; NULL if it is no checksum. */
@@ -19,6 +17,17 @@ static const char *name_in(const char *line)
 {
     const char *path = path_in(line);
     return path && fw_starts_with(path, "./") ? path + strlen("./") : path;
+}
+
+fw_digest fw_checksums_find(const char *text, const char *name)
+{
+    fw_digest digest = {0};
+    FW_AUTO_STRINGS fw_strings lines = {0};
+    fw_strings_split(&lines, text, "\r\n");
+    FW_EACH (line, lines)
+        if (fw_equal(name_in(*line), name))
+            memcpy(digest.hex, *line, HEX_LENGTH);
+    return digest;
 }
 
 /* Appends the lines about which `seen` has nothing from another copy. */

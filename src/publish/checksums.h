@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fawheel/base/json.h"
+#include "fawheel/base/sha256.h"
 
 /* Whether the line of a file that is not among the wheels should go. */
 typedef bool fw_checksum_test(void *context, const char *name);
@@ -11,3 +12,6 @@ typedef bool fw_checksum_test(void *context, const char *name);
  * where it is. The caller frees it. */
 FW_MUST_USE char *fw_checksums_merge(const fw_strings *copies, const json_t *wheels,
                                      fw_checksum_test *is_stale, void *context);
+
+/* The hash that `text` has for this file; empty if it has none. */
+fw_digest fw_checksums_find(const char *text, const char *name);

@@ -154,7 +154,8 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
     if (known && job->step_group)
         json_object_set(known, job->step_group, transfer.has);
     const fw_driver_call call = {
-        .bundle = {job, attempt->task->source, &transfer.packs, known, &state->executor->proxies},
+        .bundle = {job, attempt->task->source, &transfer.packs, known, &state->executor->proxies,
+                   options->interpreter},
         .options = driver,
         .runtime = runtime_for(job, image, driver.gpu_test),
         .out = attempt->staging,
@@ -169,6 +170,7 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
         note_failure(attempt, driver.budget, &result);
     collect_kernels(attempt, image, &transfer, &result);
     const char *id = result.execution.image_id;
-    fw_record_set_image(result.document, job->image, id ? id : image->id, image->repo_digest);
+    if (image->id)
+        fw_record_set_image(result.document, job->image, id ? id : image->id, image->repo_digest);
     return FW_STEAL(result.document);
 }

@@ -26,7 +26,7 @@ static bool check_executor(const fw_job *job, const fw_executor *executor,
         fw_fail(err, FW_ERROR_FAILED, "--gpu-test needs CUDA, which Windows containers lack");
         return suggest_bundle(job, err);
     }
-    if (!executor->holds_images && job->base_image) {
+    if (!executor->holds_images && !executor->is_this_machine && job->base_image) {
         fw_fail(err, FW_ERROR_FAILED, "the image %s has to be built, which a cluster cannot do",
                 job->image);
         return fw_error_hint(err, "push it to a registry, and name that copy in `image`");
@@ -35,6 +35,8 @@ static bool check_executor(const fw_job *job, const fw_executor *executor,
         return true;
     fw_fail(err, FW_ERROR_FAILED, "the cell is for %s, and the engine is %s", job->platform,
             executor->platform);
+    if (executor->is_this_machine)
+        return suggest_bundle(job, err);
     return executor->sized_by_address
                ? fw_error_hint(err, "add an engine whose address has platform=%s", job->platform)
                : fw_error_hint(

@@ -14,7 +14,7 @@ static bool may_differ(const char *name, uint64_t executors, const fw_run_option
     size_t agreeing = 0;
     for (size_t i = 0; i < options->executors.count; i++) {
         const fw_executor *executor = options->executors.items[i];
-        if (!(executors >> i & 1))
+        if (!(executors >> i & 1) || executor->is_this_machine)
             continue;
         machines += executor->holds_images ? 1 : 2;
         FW_AUTO(fw_image_clear) fw_image other = {0};

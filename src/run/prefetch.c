@@ -104,6 +104,11 @@ static void narrow_executors(fw_task *task, const fw_task_context *context, fw_s
                       fw_format("%s takes no job of %s: %s", state->executor->name, job->image,
                                 problem.message),
                       options->progress);
+        if (state->executor->is_this_machine && job->names_image)
+            warn_once(said,
+                      fw_format("%s builds with this machine's compilers, not in the image %s",
+                                state->executor->name, job->image),
+                      options->progress);
         if (!image || !state->executor->holds_images)
             continue;
         if (id && !fw_equal(id, image->id))

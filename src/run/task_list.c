@@ -23,11 +23,10 @@ static void add_machines(fw_scheduler *scheduler, const fw_task_context *context
             fw_budget_parallelism(budget, fw_usual_peak(), (fw_parallelism){.nvcc_threads = 1})
                 .max_jobs;
         /* Containers share a budget through their cache, so without one each needs a machine. */
+        bool is_shared = executor->keeps_cache && !executor->is_this_machine;
         for (int machine = 0; machine < executor->machines; machine++)
-            *FW_APPEND(scheduler->machines) =
-                (fw_machine){.executor = i,
-                             .cpus = cpus,
-                             .width = executor->keeps_cache ? fw_scheduler_width(budget) : 1};
+            *FW_APPEND(scheduler->machines) = (fw_machine){
+                .executor = i, .cpus = cpus, .width = is_shared ? fw_scheduler_width(budget) : 1};
     }
 }
 

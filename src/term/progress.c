@@ -85,6 +85,7 @@ static void print_lasting(fw_progress *self, const char *text)
         fw_text_printf(&lines, "%s%.*s\n", stamp, (int)length, text);
         text += length + (text[length] == '\n');
     }
+    fw_text_fold(&lines, &self->terminal);
     if (self->mode == FW_PROGRESS_TTY)
         redraw(self, fw_text_string(&lines));
     else

@@ -10,6 +10,7 @@
 #define ESCAPE '\033'
 #define WIDEST_PROSE 100
 #define NARROWEST_PROSE 50
+#define HANGING_INDENT 2
 
 /* Reads the variables itself: setlocale() would change how the whole program parses text. */
 static bool locale_is_utf8(void)
@@ -130,6 +131,36 @@ size_t fw_display_fit(const char *string, size_t columns)
             break;
     }
     return (size_t)(end - string);
+}
+
+static size_t styled_width(const char *word)
+{
+    FW_AUTO_TEXT fw_text bare = {0};
+    fw_text_add_printable(&bare, word, true);
+    return fw_display_width(fw_text_string(&bare));
+}
+
+void fw_text_fold(fw_text *text, const fw_terminal *terminal)
+{
+    if (!terminal->interactive)
+        return;
+    FW_AUTO_FREE char *lines = fw_text_take(text);
+    size_t edge = (size_t)terminal->columns;
+    size_t column = 0;
+    size_t indent = 0;
+    for (const char *at = lines; *at;) {
+        size_t gap = strspn(at, " ");
+        FW_AUTO_FREE char *word = fw_copy_n(at + gap, strcspn(at + gap, " \n"));
+        size_t width = styled_width(word);
+        indent = column ? indent : gap + HANGING_INDENT;
+        at += gap + strlen(word);
+        if (column && column + gap + width > edge && indent + width <= edge)
+            gap = edge - column + indent;
+        fw_text_printf(text, "%*s%s%s", (int)gap, "", word, *at == '\n' ? "\n" : "");
+        column += gap + width;
+        column = *at == '\n' || !column ? 0 : (column - 1) % edge + 1;
+        at += *at == '\n';
+    }
 }
 
 size_t fw_prose_width(const fw_terminal *terminal)

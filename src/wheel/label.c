@@ -1,6 +1,7 @@
 #include "fawheel/wheel/label.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,6 +69,44 @@ char *fw_label_expand(const char *label)
             fw_strings_add(&expanded, segment_of_letter[*letter - 'a']);
     }
     return fw_strings_join(&expanded, ".");
+}
+
+static bool is_like(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
+fw_label_limits fw_label_read_limits(const char *label)
+{
+    fw_label_limits limits = {0};
+    FW_AUTO_FREE char *whole = fw_label_expand(label);
+    FW_AUTO_STRINGS fw_strings segments = {0};
+    fw_strings_split(&segments, whole, ".");
+    FW_EACH (segment, segments) {
+        if (is_like("+(sm[0-9]+([0-9])?([af]))", *segment)) {
+            fw_strings_split(&limits.archs, *segment, "sm");
+        } else if (is_like("+(gfx+([0-9a-f]))", *segment)) {
+            FW_AUTO_FREE char *apart = fw_replace(*segment, "gfx", " gfx");
+            fw_strings_split(&limits.archs, apart, " ");
+        } else if (is_like("hdim+([0-9])", *segment)) {
+            fw_strings_add(&limits.head_dims, *segment + strlen("hdim"));
+        } else if (is_like("@(fp16|bf16|fp8)", *segment)) {
+            fw_strings_add(&limits.dtypes, *segment);
+        } else if (letter_of(*segment)) {
+            fw_strings_add(&limits.without, *segment + strlen("no"));
+        } else {
+            fw_strings_add(&limits.others, *segment);
+        }
+    }
+    return limits;
+}
+
+void fw_label_limits_clear(fw_label_limits *limits)
+{
+    fw_strings *lists[] = {&limits->archs, &limits->head_dims, &limits->dtypes, &limits->without,
+                           &limits->others};
+    for (size_t i = 0; i < FW_COUNT(lists); i++)
+        fw_strings_clear(lists[i]);
 }
 
 /* The label names the toolkit anyway. A vendor's commit after it matters only before a release. */

@@ -106,3 +106,11 @@ def test_more_rows_than_the_screen_has_scroll_nothing_into_the_history(screen):
     screen.wait_for(r"job0: skipped\n(job\d +\w+\n){6}13 more running")
     screen.input.close()
     screen.wait_for("job0: skipped\nexit 0")
+
+
+def test_no_word_is_broken_at_the_edge_and_a_copied_line_stays_one(screen):
+    words = [f"{'w' * (number % 13)}{number}" for number in range(40)]
+    screen.input.write(f"warn|{' '.join(words)}\n")
+    screen.wait_for(r"(?s:.*)39")
+    assert screen.tmux("capture-pane", "-p", "-S", "-").split()[31:] == words
+    assert screen.tmux("capture-pane", "-pJ", "-S", "-").splitlines()[30].split()[1:] == words

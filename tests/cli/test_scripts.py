@@ -41,9 +41,17 @@ def test_help(run, script):
     ],
 )
 def test_first_wheel_says_what_it_will_do_and_what_docker_needs(run, answer, advice):
-    result = run("first-wheel", docker=f"echo {answer} >&2; exit 1")
+    result = run("first-wheel --ck", docker=f"echo {answer} >&2; exit 1")
     assert result.returncode == 1
-    assert result.stderr.index("15 minutes") < result.stderr.index(advice)
+    assert result.stderr.index("hours of CPU time") < result.stderr.index(advice)
+
+
+@pytest.mark.parametrize("script", ["first-wheel", "test"])
+def test_the_two_commands_go_on_without_docker(run, script):
+    stand_ins = {"docker": "echo no daemon >&2; exit 1", "cmake": "exit 7", "apt-get": "exit 0"}
+    result = run(script, sudo='exec "$@"', **stand_ins)
+    assert result.returncode == 7
+    assert ("without Docker: Docker does not answer" in result.stderr) == (script == "test")
 
 
 @pytest.mark.parametrize("arguments", ["--python", "--python 312", "--pyhton=3.12"])

@@ -6,8 +6,6 @@ import pytest
 from support.cluster import NAMESPACE, Cluster
 from support.engines import PrivatePodman, running_engine, tar_of, unique, wait_until
 
-pytestmark = pytest.mark.docker
-
 
 @pytest.fixture(scope="module")
 def docker():
@@ -33,10 +31,21 @@ def on_engine(engine):
 
 
 @pytest.fixture(
-    scope="module", params=["docker", "podman", pytest.param("kubernetes", marks=pytest.mark.real)]
+    scope="module",
+    params=[
+        "local",
+        pytest.param("docker", marks=pytest.mark.docker),
+        pytest.param("podman", marks=pytest.mark.docker),
+        pytest.param("kubernetes", marks=[pytest.mark.docker, pytest.mark.real]),
+    ],
 )
-def backend(request, docker):
+def backend(request, tmp_path_factory):
     """Its address, an image with a shell, its variables, and what lists its leftovers."""
+    if request.param == "local":
+        cache = tmp_path_factory.mktemp("cache")
+        yield "local://", "", {"XDG_CACHE_HOME": cache}, lambda: [*cache.glob("*/commands/*")]
+        return
+    docker = request.getfixturevalue("docker")
     if request.param == "docker":
         with on_engine(docker) as described:
             yield described

@@ -6,7 +6,7 @@ from pathlib import Path
 
 DRIVER = Path(__file__).resolve().parents[2] / "docker" / "driver"
 LEVELS = [
-    ["__main__"],
+    ["__main__", "installing"],
     ["stages"],
     ["projects"],
     ["compile"],

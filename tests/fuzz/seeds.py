@@ -25,6 +25,12 @@ def matrix():
     return [loose.encode("utf-16"), loose.encode(), *map(Path.read_bytes, EXAMPLES.iterdir())]
 
 
+def model():
+    text = {"n_embd": 768, "n_head": 12, "sliding_window": 8, "use_sliding_window": False}
+    config = {"text_config": text, "vision_config": {"head_dim": 72}, "dtype": "bfloat16"}
+    return [json.dumps(one).encode() for one in (config, {**text, "limit": [float("inf")]})]
+
+
 def metadata():
     parts = [
         "Metadata-Version: 2.1\nName: a\nVersion: 1\n\nText",
@@ -32,6 +38,7 @@ def metadata():
         f'a.py,sha256={"A" * 43},0\n"a-1.dist-info/RECORD",,\n',
     ]
     names = ["a-1-py2.py3-none-any.whl", "flash_attn-1!2.0rc1+cu12torch2.9.sm90-1-cp3-abi3-x.whl"]
+    names += ["a-1+20260105.cu.12.8.torch2100cxx11abitrue.1a2b3c-py3-none-any.whl"]
     return ["\f".join([name, *parts]).encode() for name in names]
 
 
@@ -103,6 +110,7 @@ def compiler_output():
 
 SEEDS = {
     "matrix": matrix,
+    "model": model,
     "metadata": metadata,
     "fatbin": gpu_code,
     "pe": lambda: [windows_library(fatbin("80"))],

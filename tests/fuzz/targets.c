@@ -9,6 +9,7 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/base/sha256.h"
+#include "fawheel/matrix/model.h"
 #include "fawheel/pages/own_files.h"
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
@@ -54,6 +55,7 @@ static void fuzz_metadata(const char *bytes, size_t size)
     if (!fw_traits_parse(fw_text_string(&file_name), &traits))
         abort();
     free(fw_label_torch_mark(name.version));
+    FW_AUTO(fw_label_limits_clear) fw_label_limits limits = fw_label_read_limits(traits.variant);
     fw_strings_add(&contents.info_folders, "a-1.dist-info");
     FW_APPEND(contents.files)->name = fw_copy("a-1.dist-info/RECORD");
     FW_APPEND(contents.files)->name = fw_copy("a.py");
@@ -162,6 +164,20 @@ static void fuzz_manifest(const char *bytes, size_t size)
             abort();
 }
 
+static void fuzz_model(const char *bytes, size_t size)
+{
+    FW_AUTO(fw_close_fd) int fd = memfd_create("config.json", MFD_CLOEXEC);
+    FW_AUTO_STRINGS fw_strings paths = {0};
+    FW_AUTO(fw_model_needs_clear) fw_model_needs needs = {0};
+    FW_AUTO_ERROR fw_error err = {0};
+    fw_strings_take(&paths, fw_format("/proc/self/fd/%d", fd));
+    if (!fw_write_all(fd, bytes, size))
+        abort();
+    bool read = fw_model_needs_read(&paths, false, &needs, &err);
+    if (read ? !needs.head_dims.count && !needs.doubts.count : err.kind != FW_ERROR_USAGE)
+        abort();
+}
+
 static void fuzz_challenge(const char *bytes, size_t size)
 {
     FW_AUTO_FREE char *header = fw_copy_n(bytes, size);
@@ -186,6 +202,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"redact", fuzz_redact},
         {"manifest", fuzz_manifest},
         {"challenge", fuzz_challenge},
+        {"model", fuzz_model},
     };
     for (size_t i = 0; i < FW_COUNT(targets); i++) {
         if (fw_equal(targets[i].name, fw_getenv("FUZZ_TARGET"))) {

@@ -33,6 +33,17 @@ def release(tag, files, **members):
     return {"tag_name": tag, "html_url": f"{HOME}/tag/{quote(tag)}", "assets": assets, **members}
 
 
+def of_folder(folder, address, digests=True):
+    """The listing of a release whose files are those that `serve(folder)` has at `address`."""
+    files = [path for path in sorted(folder.iterdir()) if path.is_file()]
+    listing = release("v1", [path.name for path in files])
+    for asset, path in zip(listing["assets"], files):
+        digest = "sha256:" + hashlib.sha256(path.read_bytes()).hexdigest()
+        asset.update(size=path.stat().st_size, digest=digest if digests else None)
+        asset["browser_download_url"] = f"{address}/{quote(path.name)}"
+    return [listing]
+
+
 def from_names(text, copies=1):
     """From lines of a name, a tab and a tag. Each further copy has other versions and tags."""
     tags = {}

@@ -9,11 +9,12 @@ import random
 import zipfile
 
 
-def pack_wheel(path, members, version=None, tag=None, edit_record=str):
+def pack_wheel(path, members, version=None, tag=None, edit_record=str, requires=()):
     """Writes `members` with the metadata that the name calls for, but for what is given."""
     project, named_version, named_tag = path.name.removesuffix(".whl").split("-", 2)
     info = f"{project}-{named_version}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {project}\nVersion: {version or named_version}\n"
+    metadata += "".join(f"Requires-Dist: {one}\n" for one in requires)
     wheel = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag or named_tag}\n"
     members = {**members, f"{info}/METADATA": metadata.encode(), f"{info}/WHEEL": wheel.encode()}
     record = io.StringIO()

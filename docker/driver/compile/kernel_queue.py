@@ -205,4 +205,4 @@ class KernelQueue:
             k.unit.name for k in self._pending if not (k.awaits_comparison() or k.awaits_check())
         )
         seconds = round(self._scheduler.seconds_left(cold))
-        events.send(KernelsEvent(done, counts.total, counts.hits, len(counts.uncached), seconds))
+        events.kernels(KernelsEvent(done, counts.total, counts.hits, len(counts.uncached), seconds))

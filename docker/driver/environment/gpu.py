@@ -11,12 +11,14 @@ _DESCRIBE_GPU = """import torch
 gpu = torch.cuda.get_device_properties(0)
 print("\\ngpu", gpu.gcnArchName.split(":")[0] if torch.version.hip else f"{gpu.major}{gpu.minor}")
 """
+_JETSONS = {"72", "87", "101", "110"}
 
 
 def _runs_on(target: str, gpu: str) -> bool:
     """NVIDIA code runs on later GPUs of its own generation too."""
     target = target if target.startswith("gfx") else target.rstrip("a")
-    return target == gpu or (gpu.isdigit() and target[:-1] == gpu[:-1] and target < gpu)
+    later = gpu.isdigit() and target[:-1] == gpu[:-1] and target < gpu
+    return target == gpu or (later and not {target, gpu} & _JETSONS)
 
 
 def require_gpu(job: Job, python: Python, env: dict[str, str]) -> str:

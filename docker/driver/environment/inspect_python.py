@@ -4,6 +4,7 @@ import glob
 import importlib.util
 import json
 import os
+import re
 import runpy
 import site
 import sys
@@ -18,6 +19,16 @@ def has(module: str) -> bool:
     return True
 
 
+def has_cxx11_abi(torch_folder: str) -> "bool | None":
+    """By how one of its functions spells std::string."""
+    path = os.path.join(torch_folder, "lib", "libc10.so")
+    if not os.path.exists(path):
+        return None
+    with open(path, "rb") as library:
+        found = re.search(rb"torchCheckFail\w*?(RKSs|NSt7__cxx11)", library.read())
+    return found[1] != b"RKSs" if found else None
+
+
 def main() -> None:
     free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
     includes = [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
@@ -28,6 +39,7 @@ def main() -> None:
         names = runpy.run_path(os.path.join(folder, "version.py"))
         torch = {name: names.get(name) for name in ("__version__", "cuda", "hip", "rocm")}
         torch["folder"] = folder
+        torch["cxx11_abi"] = has_cxx11_abi(folder)
         infos = glob.glob(glob.escape(folder) + "-*.dist-info")
         torch["distributions"] = [info[len(folder) + 1 : -len(".dist-info")] for info in infos]
     setuptools = importlib.util.find_spec("setuptools")
@@ -38,7 +50,7 @@ def main() -> None:
         "full_version": sys.version.split()[0],
         "has_headers": os.path.exists(os.path.join(includes[0], "Python.h")),
         "include_folders": [*includes, os.path.join(sys.exec_prefix, "include")],
-        "site_folders": [*site.getsitepackages(), *sys.path[1:]],
+        "site_folders": [*site.getsitepackages(), *filter(None, sys.path)],
         "torch": torch,
         "has_einops": bool(importlib.util.find_spec("einops")),
         "setuptools": os.path.dirname(setuptools.origin or "") if setuptools else "",

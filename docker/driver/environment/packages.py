@@ -89,10 +89,21 @@ def _pinned_uv(cache: Cache) -> str:
     """Where that cannot be had, the machine's own serves, with a warning."""
 
     def fill(folder: Path) -> None:
-        if not (pip := find_pip()):
-            raise JobError("there is no pip to install uv with", "use an image with pip or uv")
-        options = ["--only-binary=:all:", "--retries=2", "--target", str(folder)]
-        command = [*pip, "install", *options, f"uv=={UV_VERSION}"]
+        if pip := find_pip():
+            command = [*pip, "install", "--retries=2"]
+        elif own:
+            command = [
+                own,
+                "--no-config",
+                "--no-cache",
+                "pip",
+                "install",
+                "--python",
+                sys.executable,
+            ]
+        else:
+            raise JobError("there is no pip to install uv with", "install pip or uv there")
+        command += ["--only-binary=:all:", "--target", str(folder), f"uv=={UV_VERSION}"]
         process.check(f"cannot install uv {UV_VERSION}", command, hint=NETWORK_HINT, echo=True)
 
     own = shutil.which("uv")

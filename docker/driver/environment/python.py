@@ -36,10 +36,14 @@ class Python:
 
 
 def prepare(job: Job, cache: Cache, workspace: Workspace) -> Python:
-    present = _interpreters(job.python)
+    named = workspace.bundle / "interpreter.json"
+    own = json.loads(named.read_bytes()) if named.exists() else None
+    present = [own] if own and own["has_headers"] else _interpreters(job.python)
     found = [one for one in present if one["version"] == job.python and one["has_headers"]]
-    own = next((o for o in found if o["torch"] and torch_package.serves(job, o["torch"])), None)
-    base = own or (found[0] if found else _install_interpreter(job, cache))
+    serving = (one for one in found if one["torch"] and torch_package.serves(job, one["torch"]))
+    own = own or next(serving, None)
+    base = own if own in found else found[0] if found else _install_interpreter(job, cache)
+    assert base
     folders = own["site_folders"] if own else [_install_torch(job, cache, workspace, base, present)]
     if not (own and own["has_tools"] and (own["has_einops"] or job.backend != "triton")):
         title = f"build tools for Python {job.python}"
@@ -83,8 +87,9 @@ def _install_interpreter(job: Job, cache: Cache) -> Description:
         outcome = packages.run_uv(cache, arguments)
         if outcome.code:
             raise outcome.error(
-                f"the image has no Python {version} with headers, and uv cannot install one",
-                "use an image that has it, or set UV_PYTHON_INSTALL_MIRROR: uv's come from GitHub",
+                f"{job.place} has no Python {version} with headers, and uv cannot install one",
+                f"install them there, as with python{version}-dev; or set "
+                "UV_PYTHON_INSTALL_MIRROR, since uv's Pythons come from GitHub",
             )
 
     folder = packages.provide(cache, f"Python {version}", None, fill)
@@ -105,8 +110,8 @@ def _install_torch(
             raise
         has = f"{torch_package.describe(job, other['torch'])} for Python {other['version']}"
         raise JobError(
-            f"{error}; the image has {has}{'' if other['has_headers'] else ' without Python.h'}",
-            f"to use the image's, name those versions in the cell; otherwise {error.hint}",
+            f"{error}; {job.place} has {has}{'' if other['has_headers'] else ' without Python.h'}",
+            f"to use that one, name those versions in the cell; otherwise {error.hint}",
             error.excerpt,
             error.cause,
         ) from error

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,16 +13,13 @@ from .. import system
 from ..cache.layout import Cache
 from ..protocol.job import Job, major_minor
 from ..system import process
-from ..system.causes import COMPILER_HINT, NETWORK_HINT
+from ..system.causes import COMPILER_HINT
 from ..system.errors import Cause, JobError
-from ..system.files import FIXED_TIME, GIB, files_under, home_of
-from . import disk, msvc_toolkit, packages, rocm
+from ..system.files import home_of
+from . import cuda_download, msvc_toolkit, rocm
 from .workspace import Workspace
 
 IN_TOOLKIT = "$CUDA_HOME/"  # Begins the file of a patch to the toolkit.
-FIRST_CUDA_ON_PYPI = 13  # Earlier wheels lack nvcc itself.
-# torch's headers include those of the last three.
-CUDA_PARTS = "nvcc,crt,nvvm,cccl,cudart,cublas,cusparse,cusolver"
 
 
 @dataclass(frozen=True)
@@ -42,8 +38,10 @@ def prepare(job: Job, cache: Cache, workspace: Workspace) -> Toolkit:
     if job.backend == "cuda":
         usual = (f"/usr/local/cuda-{major_minor(job.toolkit)}", "/usr/local/cuda")
         home, version = _cuda(job, cache, usual)
-        if any(patch["file"].startswith(IN_TOOLKIT) for patch in job.patches):
-            home = _copy_to_patch(home, workspace.work / "cuda")
+        # Keys hold the toolkit's path, and packs should serve whoever has the same work folder.
+        moves = job.is_local and cache.root in home.parents
+        if moves or any(patch["file"].startswith(IN_TOOLKIT) for patch in job.patches):
+            home = _own_copy(home, workspace.work / "cuda")
         env.update(CUDA_HOME=str(home), CUDA_PATH=str(home))
         return Toolkit(home, env, {"cuda": version, "gcc": gcc})
     home, version, needs = _rocm(job)
@@ -54,7 +52,7 @@ def prepare(job: Job, cache: Cache, workspace: Workspace) -> Toolkit:
     return Toolkit(home, env, {"rocm": version, "gcc": gcc, "clang": rocm.clang_version(home, env)})
 
 
-def _copy_to_patch(home: Path, own: Path) -> Path:
+def _own_copy(home: Path, own: Path) -> Path:
     """The installed toolkit is shared with other jobs, or is the user's."""
 
     def copy(source: str, target: str) -> None:
@@ -81,7 +79,7 @@ def _allows_any_compiler(job: Job) -> bool:
 
 def _host_compiler(job: Job) -> tuple[dict[str, str], str]:
     cc, cxx = job.variable("CC") or "gcc", job.variable("CXX") or "g++"
-    hint = "use an image with g++, or name a compiler in CC and CXX under `env`"
+    hint = "install g++ there, or name a compiler in CC and CXX under `env`"
     version = process.check("no C++ compiler", [cxx, "-dumpfullversion", "-dumpversion"], hint=hint)
     version = version.strip()
     too_new = job.max_gcc and int(version.split(".")[0]) > job.max_gcc
@@ -111,8 +109,9 @@ def _choose(job: Job, found: dict[Path, str]) -> tuple[Path, str] | None:
 def _not_found(name: str, job: Job, found: dict[Path, str]) -> JobError:
     has = ", ".join(f"{name} {version} in {home}" for home, version in found.items())
     return JobError(
-        f"the cell asks for {name} {job.toolkit}, but the image has {has or f'no {name} compiler'}",
-        f"set `image` to one with {name} {major_minor(job.toolkit)}, or install it for a bundle",
+        f"the cell asks for {name} {job.toolkit}, "
+        f"but {job.place} has {has or f'no {name} compiler'}",
+        f"set `image` to one with {name} {major_minor(job.toolkit)}, or put its compiler on PATH",
     )
 
 
@@ -123,40 +122,13 @@ def _nvcc_version(home: Path) -> str | None:
 
 def _cuda(job: Job, cache: Cache, usual: Iterable[str | None]) -> tuple[Path, str]:
     found = _survey((job.variable("CUDA_HOME"), home_of("nvcc"), *usual), _nvcc_version)
-    if not _choose(job, found) and int(job.toolkit.split(".")[0]) >= FIRST_CUDA_ON_PYPI:
-        found.update(_survey([str(_install_cuda(job, cache))], _nvcc_version))
+    if not _choose(job, found) and cuda_download.is_possible(job):
+        others = "".join(f" ({home} has {version})" for home, version in found.items())
+        lack = f"{job.place} has no CUDA {major_minor(job.toolkit)}{others}"
+        found.update(_survey([str(cuda_download.install(job, cache, lack))], _nvcc_version))
     if chosen := _choose(job, found):
         return chosen
     raise _not_found("CUDA", job, found)
-
-
-def _install_cuda(job: Job, cache: Cache) -> Path:
-    version = major_minor(job.toolkit)
-    inside = Path("nvidia", f"cu{version.split('.')[0]}")
-
-    def fill(folder: Path) -> None:
-        disk.require_space(folder.parent, 2 * GIB, f"CUDA {version}")
-        requirement = f"cuda-toolkit[{CUDA_PARTS}]=={version}.*"
-        outcome = packages.install(cache, sys.executable, folder, [requirement])
-        if outcome.code:
-            what = f"the image has no CUDA {version}, and NVIDIA's wheels cannot be installed"
-            raise outcome.error(what, NETWORK_HINT)
-        home = folder / inside
-        if not system.MSVC:
-            _add_library_links(home)
-        for header in files_under(home / "include"):
-            os.utime(header, (FIXED_TIME, FIXED_TIME))  # -lineinfo records file times.
-
-    return packages.provide(cache, f"CUDA {version}", CUDA_PARTS, fill) / inside
-
-
-def _add_library_links(home: Path) -> None:
-    """Wheels cannot hold the links that a linker looks for."""
-    (home / "lib64").symlink_to("lib")
-    for library in list(home.glob("lib/lib*.so.*")):
-        link = library.with_name(library.name.partition(".so.")[0] + ".so")
-        if not link.exists():
-            link.symlink_to(library.name)
 
 
 def _rocm(job: Job) -> tuple[Path, str, Mapping[str, str]]:

@@ -11,7 +11,7 @@ from ..cache.layout import Cache
 from ..compile.batches import Joining
 from ..environment.python import Python
 from ..environment.workspace import Workspace
-from ..protocol.job import Job, Selection
+from ..protocol.job import Job
 from ..system.errors import JobError
 from .flash_attention import (
     aiter,
@@ -23,7 +23,7 @@ from .flash_attention import (
     subset,
 )
 
-Env = dict[str, str]  # That of setup.py, which the first two may add to.
+Env = dict[str, str]  # That of setup.py, which `prepare` and `before_setup` may add to.
 
 
 def _no_gpu_test(job: Job) -> dict[str, object]:
@@ -32,10 +32,11 @@ def _no_gpu_test(job: Job) -> dict[str, object]:
 
 class ProjectCode(NamedTuple):
     prepare: Callable[[Job, Workspace, Env], None] = lambda *_: None
+    after_patches: Callable[[Job, Workspace], None] = lambda *_: None
     before_setup: Callable[[Job, Cache, Workspace, Python, Env], None] = lambda *_: None
     # C++ that defines those of the undefined symbols whose kernels were left out.
     # With the flag, some were left out as never called.
-    stubs: Callable[[Selection, bool, set[str]], str] = lambda *_: ""
+    stubs: Callable[[Job, bool, set[str]], str] = lambda *_: ""
     # Finds the names of the units that nothing in this source can call.
     never_called: Callable[[Path], re.Pattern[str] | None] = lambda _: None
     joining: Joining = Joining()
@@ -47,6 +48,7 @@ class ProjectCode(NamedTuple):
 _BY_NAME = {
     "flash-attn": ProjectCode(
         prepare=aiter.provide,
+        after_patches=subset.advise_on_features,
         before_setup=fa3_compilers.provide,
         stubs=subset.stubs,
         never_called=ck_unused.never_called,

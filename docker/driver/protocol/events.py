@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import threading
+import time
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,6 +14,8 @@ from ..system.errors import Cause, JobError
 
 _lock = threading.Lock()
 _enabled = False
+_COUNT_SECONDS = 30
+_counted = 0.0
 
 
 class Event:
@@ -69,6 +73,7 @@ def send(event: Event) -> None:
 
 def stage(name: str) -> None:
     log.write(f"=== {name}")
+    log.show(name)
     send(StageEvent(name))
 
 
@@ -79,12 +84,25 @@ def detail(text: str) -> None:
     send(DetailEvent(log.redact(text)))
 
 
+def kernels(event: KernelsEvent) -> None:
+    global _counted
+    if event.done == event.total or time.monotonic() - _counted > _COUNT_SECONDS:
+        _counted = time.monotonic()
+        left = f", {datetime.timedelta(seconds=event.seconds_left)} left"
+        counts = f"{event.done}/{event.total} kernels, {event.hits} cached"
+        log.show(counts + (left if event.done < event.total else ""))
+    send(event)
+
+
 def warn(text: str, cause: Cause | None = None) -> None:
-    log.write(f"warning: {text}")
+    log.tell(f"warning: {text}")
     send(WarningEvent(log.redact(text), cause))
 
 
 def fail(error: JobError) -> None:
-    log.write(f"error: {error}" + (f"\nhint: {error.hint}" if error.hint else ""))
+    advice = [f"hint: {error.hint}"] if error.hint else []
+    log.write("\n".join([f"error: {error}", *advice]))
+    quoted = (f"| {line}" for line in error.excerpt)
+    log.show("\n  ".join([f"error: {error}", *quoted, *advice, f"log: {log.file}"]))
     hint, excerpt = error.hint and log.redact(error.hint), list(map(log.redact, error.excerpt))
     send(ErrorEvent(log.redact(str(error)), hint, excerpt, error.cause))

@@ -56,7 +56,13 @@ class Job:
     project: dict[str, Any] = field(default_factory=dict)  # Part of its project file.
     costs: list[dict[str, Any]] = field(default_factory=list)  # First guesses, by kind of unit.
 
+    choices: dict[str, list[str]] = field(default_factory=dict)  # By flag, what trims the wheel.
+
     record: dict[str, object] = field(default_factory=dict)  # The start of the wheel's record.
+
+    # These do not come from the file.
+    place: str = "the image"  # What messages call it.
+    is_local: bool = False  # The cache's path differs from user to user.
 
     @property
     def selection(self) -> Selection:

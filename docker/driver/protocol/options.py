@@ -68,6 +68,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--work", type=Path, default=system.WORK, help="kernels are shared only within one path")
     add("--upkeep", choices=MAINTENANCE_TASKS, help="maintain the cache")
     add("--keep-failed", action="store_true", help=argparse.SUPPRESS)
+    add("--local", action="store_true", help=argparse.SUPPRESS)
+    add("--verbose", action="store_true", help="show the whole log, which is otherwise in --out")
     add("--events", action="store_true", help="report progress as JSON lines on stdout")
     return parser.parse_args()
 

@@ -1,4 +1,4 @@
-"""--keep-failed: a container that can be started again, and entered where the job stood."""
+"""--keep-failed: a failed job that can be entered where it stood."""
 
 from __future__ import annotations
 
@@ -23,6 +23,11 @@ def leave_shell(context: Context, folder: Path) -> None:
     lines = [f"cd {shlex.quote(str(place))}", "shell=$(command -v bash || echo sh)"]
     lines.append(f'exec env {shlex.join(variables)} "$shell" "$@"')
     (folder / SHELL).write_text("\n".join([*lines, ""]), errors="surrogateescape")
+
+
+def remove_shell(folder: Path) -> None:
+    """That of an earlier job, whose files are gone."""
+    (folder / SHELL).unlink(missing_ok=True)
 
 
 def wait_if_restarted(folder: Path) -> None:

@@ -44,7 +44,7 @@ def _twin_may_fail(context: Context) -> Iterator[None]:
     except (JobError, OSError, zipfile.BadZipFile) as error:
         cause = ": ".join([str(error), *getattr(error, "excerpt", [])[-1:]])
         context.result.twin_error = log.redact(cause)
-        log.write(f"there will be no manylinux wheel: {cause}")
+        log.tell(f"there will be no manylinux wheel: {cause}")
 
 
 def run(context: Context, out: Path, *, with_twin: bool) -> None:
@@ -70,6 +70,7 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
 
     with _stage(context, "patch"):
         patch.apply(context, kit)
+        code.after_patches(job, workspace)
 
     with _stage(context, "compile"):
         for folder in (workspace.work, cache.root):
@@ -106,5 +107,5 @@ def _deliver(wheel: Path, out: Path) -> WheelFile:
     record = WheelFile(wheel.name, wheel.stat().st_size, hashing.of_file(wheel))
     with replacing(out / wheel.name) as partial:
         shutil.move(wheel, partial)
-    log.write(f"wrote {out / wheel.name}")
+    log.tell(f"wrote {out / wheel.name}")
     return record

@@ -16,5 +16,5 @@ FW_MUST_USE bool fw_staging_deliver(const char *path, const char *name, const ch
                                     fw_error *err);
 /* For FW_AUTO. Removes the folder with whatever is left in it. */
 void fw_staging_close(fw_staging *staging);
-/* Removes those in `parent` whose process was killed. */
-void fw_staging_sweep(const char *parent);
+/* Removes those in `parent` whose process was killed, and gives their number. */
+int fw_staging_sweep(const char *parent);

@@ -1,5 +1,5 @@
-/* The seam to where commands run: a Docker engine, or a Kubernetes namespace. An executor knows no
- * job and no pack. Callers ask for its traits, never for its kind.
+/* The seam to where commands run: a Docker engine, a Kubernetes namespace or this machine.
+ * An executor knows no job and no pack. Callers ask for its traits, never for its kind.
  *
  * Calls block, return soon after their token fires, and only borrow their arguments. An open
  * executor may be used from many threads. tests/contract/test_executor.py holds each back end to
@@ -12,12 +12,14 @@
 #include "fawheel/term/progress.h"
 
 #define FW_MOST_EXECUTORS 64
+#define FW_LOCAL_ADDRESS "local://"
 
 /* Folders as a command sees them. */
 typedef struct {
     const char *work; /* Its tar is unpacked here. */
     const char *cache;
-    const char *out; /* What it leaves here comes back. */
+    const char *out;   /* What it leaves here comes back. */
+    const char *build; /* Where it should compile, if not in `work`. It has that to itself. */
 } fw_paths;
 
 typedef struct fw_executor_ops fw_executor_ops;
@@ -34,10 +36,12 @@ typedef struct {
     bool emulates;         /* It can run commands for another CPU. */
     bool preempts;         /* It may end a command without anyone meaning to. */
     bool sized_by_address; /* Its address sets its size and platform; no machine does. */
+    bool is_this_machine;  /* It uses no image, and has one `build` folder for all commands. */
 
     /* These are set once it is open. */
     char *name;        /* For people; holds no password. An address gives it sooner. */
     char *description; /* A phrase for `doctor`. */
+    char *notice;      /* What its user should be told; may be NULL. */
     char *platform;    /* As in a wheel's name. */
     fw_resources size; /* Of one machine. */
     const fw_paths *paths;

@@ -7,5 +7,5 @@
 /* Appends each kind of NVIDIA or AMD GPU that this machine has: "86", "gfx942". */
 void fw_host_gpu_targets(bool amd, fw_strings *targets);
 
-/* This machine's CPUs and memory, within the process's cgroup limits, for a plan with no engine. */
+/* This machine's CPUs and memory, within the limits of the process's cgroups and Slurm job. */
 fw_resources fw_host_resources(void);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "fawheel/pages/catalog.h"
+#include "fawheel/project/facts.h"
 
 /* All of it is borrowed. */
 typedef struct {
     const char *title;    /* May be NULL. */
     const char *base_url; /* Where the pages will be served; may be NULL. */
     bool coverage;        /* The catalog's wanted wheels come from a matrix. */
+    const fw_facts *facts;
 } fw_pages_options;
 
 /* An object of strings, by relative path. */

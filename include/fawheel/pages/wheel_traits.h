@@ -1,7 +1,7 @@
 /* What the name of a wheel says about where it runs. Pure. */
 #pragma once
 
-#include "fawheel/base/text.h"
+#include "fawheel/wheel/label.h"
 
 /* All zeroes is empty. No string is NULL; one that the name does not tell is "". */
 typedef struct {
@@ -11,11 +11,12 @@ typedef struct {
     char *with_commit; /* The version with its commit, if it has one: "3.0.0 (e2743ab)". */
     char *toolkit;     /* "CUDA 12.8", "CUDA 12", "ROCm 7.2" */
     char *torch;       /* "2.9", "2.9.dev20250909", "2.10rc1" */
-    char *variant;     /* What else the label says, in full: "sm90.hdim128", "cxx11abitrue". */
+    char *variant;     /* What else the label says, in full: "sm90.hdim128". */
     char *python;      /* "3.12", "3.14t", "3.9+" for abi3, or "any". */
     char *platform;    /* "Linux x86_64", "Linux arm64", "Windows x86_64", "Any", or the tag. */
     int glibc;         /* Of a manylinux tag, the oldest minor version that it allows; else 0. */
     bool triton;
+    fw_cxx_abi abi; /* As the label states it. */
 } fw_traits;
 
 /* False, leaving `traits` empty, if `file_name` is not a wheel's. */

@@ -59,6 +59,8 @@ typedef struct {
     fw_strings defines;
     fw_strings head_dims; /* Both lists are filled when the driver must leave out kernel files, */
     fw_strings dtypes;    /* and both are empty otherwise. */
+    /* NULL for a complete wheel. Else FW_PROJECT_VERSION and the keys that trim it, as lists. */
+    json_t *choices;
     fw_strings repair_excludes;
     json_t *env;      /* An object of strings: every build variable but the label's. */
     json_t *user_env; /* The part of `env` that the matrix gave. */

@@ -8,7 +8,9 @@
 
 /* Appends the jobs, the refusals and the expected cost; not the warnings and notices, which belong
  * on standard error. */
-void fw_plan_render_table(const fw_plan *plan, const json_t *pins, fw_text *out);
+void fw_plan_render_table(const fw_plan *plan, const json_t *pins, size_t width, fw_text *text);
+/* The same with versions and counts in place of each job and refusal. */
+void fw_plan_render_summary(const fw_plan *plan, size_t width, fw_text *text);
 
 /* All of the plan. */
 FW_MUST_USE json_t *fw_plan_document(const fw_plan *plan, const json_t *pins);

@@ -4,6 +4,7 @@
 
 #include "fawheel/matrix/cells.h"
 #include "fawheel/project/project.h"
+#include "fawheel/wheel/label.h"
 
 typedef struct fw_facts fw_facts;
 
@@ -18,10 +19,19 @@ void fw_facts_release(fw_facts **facts);
 /* `cell` is of the matrix that the facts were loaded for. */
 fw_project *fw_facts_project(const fw_facts *facts, const fw_cell *cell);
 
+/* The rules by which a wheel of this normalised name and version is built; NULL if none of the
+ * projects makes it. */
+const json_t *fw_facts_wheel_rules(const fw_facts *facts, const char *name, const char *version);
+
 /* `exact` means that the minor version is known. */
 fw_table_entry fw_facts_torch(const fw_facts *facts, const char *version);
 /* The entry of the minor version in the table "cuda" or "rocm", or NULL. */
 const json_t *fw_facts_toolkit(const fw_facts *facts, const char *table, const char *version);
+/* Of a torch's `builds`, the one with the toolkit's major version and the nearest minor, up to
+ * `reach` away. A tie goes to the lower. May be NULL. */
+const char *fw_nearest_build(const json_t *builds, const char *toolkit, int reach);
+/* That of PyTorch's own build for Linux. `cuda` is NULL for ROCm. */
+fw_cxx_abi fw_facts_published_abi(const fw_facts *facts, const char *torch, const char *cuda);
 /* Whether no known torch is for this Python or a later one. */
 bool fw_facts_python_is_new(const fw_facts *facts, const char *python);
 

@@ -30,6 +30,7 @@ typedef struct {
     const json_t *archs;     /* The targets that have a switch. */
     const char *fixed_dtype; /* The type that has none. */
     const char *head_dim_feature; /* With a size after it, a feature that goes with that size. */
+    const char *uneven_feature;   /* Only heads that are smaller than their kernel need it. */
 } fw_project_switches;
 
 /* Everything belongs to the project. Only the first four texts are never NULL. */
@@ -40,6 +41,7 @@ typedef struct {
     const char *source;        /* For a cell that names none. */
     const char *usual_version; /* To offer where nothing names one. */
     const char *version_file;  /* The file of the source that has __version__. */
+    const char *test;          /* A Python script that tries a wheel on a GPU. */
 
     fw_project_variables variables;
     fw_project_switches switches;
@@ -74,6 +76,10 @@ void fw_project_release(fw_project **project);
  * is a release, or FW_COMMIT_PREFIX and a commit. Only for the latter can the entry be NULL: the
  * project has no second package. */
 fw_table_entry fw_project_rules(const fw_project *project, const char *version);
+/* The last commit of its second package that it knows and that begins with `start`, or NULL. */
+const char *fw_project_known_commit(const fw_project *project, const char *start);
+/* The normalised name of its wheels, or of those of its second package, which it may lack. */
+const char *fw_project_wheel_name(const fw_project *project, bool second);
 /* The first release after `version` whose `backend` takes this toolkit, or NULL. */
 const char *fw_project_later_version(const fw_project *project, const char *version,
                                      const char *backend, const char *toolkit);

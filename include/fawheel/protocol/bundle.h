@@ -11,6 +11,8 @@ typedef struct {
     const fw_strings *packs;
     const json_t *known;       /* For gathering: the kernels that need not be shipped. */
     const fw_strings *proxies; /* The executor's. Adds them, and the user's, index and CA file. */
+    const json_t
+        *interpreter; /* The Python and torch to build against, as inspect_python.py tells. */
 } fw_bundle;
 
 /* As a tar of one folder, "bundle", in a file that has no name. Returns its descriptor, for the

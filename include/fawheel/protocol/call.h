@@ -21,6 +21,7 @@ typedef struct {
     int64_t cache_limit;
     bool no_cache;
     bool no_sampling;
+    bool no_twin;
     bool gpu_test;
     bool keep_failed; /* Where the executor can. */
     int audit;        /* Recompiles this many cached kernels, and makes no wheel. */

@@ -9,10 +9,11 @@ typedef struct {
     fw_executors executors; /* Open; at least one. */
     json_t *pins;           /* See plan/pins.h. A run on several machines adds to them. */
     const char *out;
-    const char *cache;        /* Names the pack folder; NULL for the default one. */
-    fw_driver_options driver; /* What holds for every job. */
-    int64_t containers;       /* The most at a time on one engine; 0 leaves that to its budget. */
-    bool slots_forced;        /* The user set MAX_JOBS, so memory does not limit the compilers. */
+    const char *cache;         /* Names the pack folder; NULL for the default one. */
+    fw_driver_options driver;  /* What holds for every job. */
+    const json_t *interpreter; /* See fw_bundle; may be NULL. */
+    int64_t containers;        /* The most at a time on one engine; 0 leaves that to its budget. */
+    bool slots_forced;         /* The user set MAX_JOBS, so memory does not limit the compilers. */
     bool force;
     bool fail_fast;
     bool emulate;

@@ -41,6 +41,10 @@ void fw_text_add_styled(fw_text *text, const fw_terminal *terminal, fw_style sty
 /* Wraps the printable words of any text, as fw_text_add_wrapped() does. */
 void fw_text_add_prose(fw_text *text, const char *prose, size_t indent, size_t width);
 
+/* Makes an interactive terminal break the styled lines of `text` between words. It pads them to the
+ * edge and adds no newline, so that a command stays one line when it is copied. */
+void fw_text_fold(fw_text *text, const fw_terminal *terminal);
+
 /* The columns that one line of printable text takes. It errs on the wide side. */
 size_t fw_display_width(const char *string);
 /* How many bytes at the start of such a line fit in `columns`. */

@@ -23,16 +23,11 @@ typedef struct {
 
 static const fw_paths linux_paths = FW_LINUX_PATHS;
 /* Windows copies nothing into or out of a volume, and only to drive C. */
-static const fw_paths windows_paths = {"C:\\", "C:\\cache", "C:\\out"};
+static const fw_paths windows_paths = {"C:\\", "C:\\cache", "C:\\out", NULL};
 
 static docker *own(const fw_executor *executor)
 {
     return (docker *)executor;
-}
-
-static bool read_cache(fw_executor *executor, const char *value)
-{
-    return fw_setting_text(&executor->cache, value);
 }
 
 static bool read_network(fw_executor *executor, const char *value)
@@ -218,7 +213,7 @@ const fw_executor_ops fw_docker_ops = {
     .unit = "container",
     .settings =
         (const fw_setting[]){
-            {"cache", "trial", read_cache},
+            {"cache", "trial", fw_setting_cache},
             {"network", "host", read_network},
             {"cpus", "8", fw_setting_cpus},
             {"memory", "32G", fw_setting_memory},

@@ -7,10 +7,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "executor/registry/docker_config.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
 #include "fawheel/http/url.h"
+
+#define WITHOUT_ENGINE "--engine local builds on this machine, with no container; else "
 
 /* 0 if the socket accepts a connection, else the errno. */
 static int connect_error(const char *path)
@@ -168,7 +171,7 @@ static bool use_context(fw_endpoint *endpoint, const char *name, const char *con
                         fw_error *err)
 {
     fw_digest id = fw_sha256(name, strlen(name));
-    FW_AUTO_FREE char *path = fw_format("%s/contexts/meta/%s/meta.json", config_folder, id.hex);
+    FW_AUTO_FREE char *path = fw_docker_context_file(config_folder, name);
     if (!fw_is_file(path)) {
         fw_fail(err, FW_ERROR_USAGE, "%s has no Docker context named '%s'", config_folder, name);
         return fw_error_hint(err, "see `docker context ls`, or give an address such as "
@@ -243,22 +246,26 @@ bool fw_endpoint_explain(const fw_endpoint *endpoint, fw_error *err)
     fw_error_wrap(err, "cannot reach a container engine at %s", endpoint->address);
 
     if (problem == EACCES || problem == EPERM)
-        return fw_error_hint(err, "join the socket's group (`sudo usermod -aG docker $USER`) and "
-                                  "log in again, or use rootless Docker or Podman");
+        return fw_error_hint(err, WITHOUT_ENGINE
+                             "join the socket's group (`sudo usermod -aG docker $USER`) and "
+                             "log in again, or use rootless Docker or Podman");
     if (problem == ENOENT)
-        return fw_error_hint(err, "install and start Docker (https://docs.docker.com/engine/"
-                                  "install/), start Podman's socket (`systemctl --user start "
-                                  "podman.socket`), or point DOCKER_HOST at a running engine");
+        return fw_error_hint(err, WITHOUT_ENGINE
+                             "install and start Docker (https://docs.docker.com/engine/"
+                             "install/), start Podman's socket (`systemctl --user start "
+                             "podman.socket`), or point DOCKER_HOST at a running engine");
     if (endpoint->command.count)
         return fw_error_hint(err,
                              "check that `ssh HOST docker version` works and asks no question");
     if (endpoint->socket)
-        return fw_error_hint(err, "start the engine (`sudo systemctl start docker`), or point "
-                                  "DOCKER_HOST at a running one");
+        return fw_error_hint(err, WITHOUT_ENGINE
+                             "start the engine (`sudo systemctl start docker`), or point "
+                             "DOCKER_HOST at a running one");
     if (endpoint->tls)
         return fw_error_hint(err, "check that the engine listens there with TLS, and that ca.pem, "
                                   "cert.pem and key.pem (in DOCKER_CERT_PATH, or in the context) "
                                   "are the ones it was set up with");
-    return fw_error_hint(err, "check that the engine listens there; if it uses TLS, set "
-                              "DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH");
+    return fw_error_hint(err,
+                         WITHOUT_ENGINE "check that the engine listens there; if it uses TLS, set "
+                                        "DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH");
 }

@@ -6,6 +6,7 @@
 
 #include "fawheel/base/encoding.h"
 #include "fawheel/base/files.h"
+#include "fawheel/base/sha256.h"
 #include "fawheel/base/units.h"
 
 char *fw_docker_config_folder(void)
@@ -36,6 +37,11 @@ static json_t *read_config(const char *path, fw_error *err)
     if (!config)
         fw_fail(err, FW_ERROR_USAGE, "%s:%d:%d: invalid JSON", path, problem.line, problem.column);
     return config;
+}
+
+char *fw_docker_context_file(const char *folder, const char *name)
+{
+    return fw_format("%s/contexts/meta/%s/meta.json", folder, fw_sha256(name, strlen(name)).hex);
 }
 
 json_t *fw_docker_config_load(const char *folder, fw_error *err)

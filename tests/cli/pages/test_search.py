@@ -3,16 +3,18 @@
 import random
 import re
 import shutil
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import listings
 from support.listings import EVERY_KIND, MANYLINUX, TRITON, name, release, url
+from support.which_cases import ALPHA, BY_ABI, CASES, FOR_ALPHA
 
 pytestmark = pytest.mark.slow
 
 
-def collected(python="3.12.3", torch="2.9.1+cu128", cuda="12.8", rocm="N/A", glibc="2.35"):
+def collected(python="3.12.3", torch="2.9.1+cu128", cuda="12.8", rocm="N/A", glibc="2.35", gpu=""):
     return f"""Collecting environment information...
 PyTorch version: {torch}
 Is debug build: False
@@ -25,6 +27,8 @@ Libc version: glibc-{glibc}
 Python version: {python} (main, Aug 14 2025, 17:47:21) [GCC 13.3.0] (64-bit runtime)
 Python platform: Linux-6.8.0-generic-x86_64-with-glibc{glibc}
 CUDA runtime version: 11.5.119
+GPU models and configuration: {gpu}
+Nvidia driver version: 570.86
 """
 
 
@@ -97,6 +101,27 @@ def test_a_pasted_environment_gives_its_wheel_or_the_nearest(visit):
     page.fill("#environment", collected(cuda="12.6"))
     page.get_by_role("button", name="With CUDA 12.8 instead of CUDA 12.6").click()
     expect(page.locator("#verdict")).to_have_text(name(platform=MANYLINUX))
+
+
+def test_it_gives_the_answers_of_which(visit):
+    for title, case in CASES.items():
+        page = visit(case.listing(), query="?" + urlencode(case.question()))
+        expected = "No wheel fits" if case.answer is None else case.wheels[case.answer]
+        assert page.inner_text("#verdict").startswith(expected), title
+        assert case.remark in page.inner_text("#answer"), title
+        page.close()
+
+
+def test_a_pasted_gpu_alpha_and_abi_count(visit):
+    page = visit([release("v1", [name(), *FOR_ALPHA[:1], *BY_ABI])])
+    for environment, verdict in [
+        (collected(gpu="GPU 0: Tesla T4"), "this GPU, sm_75, is too old"),
+        (collected(gpu="\nGPU 0: NVIDIA GeForce RTX 4090\nGPU 1: Tesla T4"), name()),
+        (collected(torch=ALPHA, cuda="12.9"), "No wheel fits"),
+        (collected(torch="2.8.0+cu128", gpu="GPU 0: NVIDIA A100-SXM4-80GB"), BY_ABI[1]),
+    ]:
+        paste(page, environment)
+        expect(page.locator("#verdict")).to_contain_text(verdict)
 
 
 def test_one_press_of_back_undoes_an_environment_however_it_was_typed(visit):

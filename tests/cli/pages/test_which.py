@@ -9,6 +9,8 @@ import sys
 import pytest
 from support import listings
 from support.listings import EVERY_KIND, FA3, MANYLINUX, TRITON, name, url
+from support.wheels import checksums, make_wheel
+from support.which_cases import ALPHA, CASES
 
 USUAL = {"python": "3.12", "torch": "2.9.1", "cuda": "12.8", "platform": "linux_x86_64"}
 
@@ -65,10 +67,11 @@ def test_a_trimmed_wheel_comes_with_a_warning(which):
     [
         ({"python": "3.13"}, "python", "3.12"),
         ({"python": "3.14"}, "python", "3.14t"),
+        ({"gpu": "9.0", "cuda": "12.9"}, "toolkit", "CUDA 12.8"),
         ({"torch": "2.8.0"}, "torch", "2.9"),
         ({"cuda": "12.6"}, "toolkit", "CUDA 12.8"),
         ({"glibc": "2.17", "flash_attn": "2.8.3"}, "glibc", "2.24"),
-        ({"flash_attn": "fa3:" + "f" * 40, "python": "3.13t"}, "python", "3.9+"),
+        ({"flash_attn": "fa3:" + "f" * 40, "torch": "2.8.0"}, "torch", "2.9"),
     ],
 )
 def test_no_match_gives_the_nearest_and_a_line_that_builds(which, fawheel, changes, axis, found):
@@ -80,7 +83,80 @@ def test_no_match_gives_the_nearest_and_a_line_that_builds(which, fawheel, chang
     assert not result.stdout and f"{axis} {found}, not" in result.stderr
     assert document["build"] in result.stderr
     plan = fawheel("plan", "--json", *shlex.split(document["build"])[2:], code=0).json()
-    assert plan["cells"] == 1
+    assert len(plan["jobs"]) == 1
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_the_answers_that_the_search_page_gives_too(fawheel, case):
+    assets = listings.save(case.listing(), fawheel.cwd / "assets.json")
+    result = fawheel(
+        "which", "--assets", assets, *(f"--{k}={v}" for k, v in case.question().items())
+    )
+    expected = "" if case.answer is None else url("v1", case.wheels[case.answer]) + "\n"
+    assert (result.stdout, result.returncode == 0) == (expected, bool(expected))
+    assert case.remark in result.stderr
+    assert ("special build" in result.stderr) == (".sm" in expected)
+
+
+@pytest.mark.parametrize(
+    ("changes", "in_line", "in_reason"),
+    [
+        ({"torch": "2.8.0"}, "--flash-attn 2.8.3 ", None),
+        ({"torch": ALPHA, "cuda": "12.9"}, f"--torch {ALPHA} ", None),
+        ({"cuda": None, "rocm": "7.1", "gpu": "gfx1100"}, "--rocm-backend triton", None),
+        (
+            {"flash_attn": "fa3", "gpu": "9.0"},
+            "fa3:e2743ab5b3803bb672b16437ba98a3b1d4576c50 ",
+            None,
+        ),
+        ({"flash_attn": "fa3:1234567"}, None, "all 40 digits"),
+        ({"flash_attn": "2.8.4", "torch": "2.8.0"}, None, "the tag v2.8.4"),
+        ({"python": "3.14", "torch": "2.5.1", "cuda": "12.4"}, None, "exists for Python"),
+        ({"gpu": "7.5"}, None, "no kernels for target 75"),
+        ({"cxx11_abi": "0"}, None, "fawheel install"),
+    ],
+)
+def test_a_line_that_is_offered_plans_a_job(which, fawheel, changes, in_line, in_reason):
+    listings.save([listings.release("v1", [name("2.8.4")])], fawheel.cwd / "assets.json")
+    document = which("--json", code=1, **changes).json()
+    if in_reason:
+        assert document["build"] is None and in_reason in document["reason"]
+        assert in_reason in document["error"]["hint"]
+    else:
+        assert in_line in document["build"] and document["reason"] is None
+        fawheel("plan", "--strict", *shlex.split(document["build"])[2:], code=0)
+
+
+TRITON_CELL = ("--python=3.12", "--torch=2.9.1", "--rocm=7.2", "--download=got")
+
+
+def test_download_from_a_private_repository(fawheel, github, tmp_path):
+    wheel = make_wheel(tmp_path)
+    repository = ("--repo", github.repository)
+    fawheel("upload", *repository, "--tag", "v1", wheel, env=github.env, code=0)
+    github.private = True
+    result = fawheel("which", *repository, *TRITON_CELL, env=github.env, code=0)
+    assert result.stdout == f"got/{wheel.name}\n"
+    assert [path.read_bytes() for path in (fawheel.cwd / "got").iterdir()] == [wheel.read_bytes()]
+
+
+@pytest.mark.parametrize("hash_in", ["listing", "SHA256SUMS", None])
+def test_download_keeps_only_a_wheel_with_the_listed_hash(fawheel, tmp_path, hash_in):
+    wheel = make_wheel(tmp_path)
+    if hash_in == "SHA256SUMS":
+        (tmp_path / hash_in).write_bytes(checksums(wheel))
+    with listings.serve(tmp_path) as server:
+        listing = listings.of_folder(tmp_path, server.url, digests=hash_in == "listing")
+        assets = ("--assets", listings.save(listing, fawheel.cwd / "assets.json"))
+        assert ("no hash" in fawheel("which", *assets, *TRITON_CELL, code=0).stderr) == (
+            not hash_in
+        )
+        good = wheel.read_bytes()
+        make_wheel(tmp_path, seed=1)
+        result = fawheel("which", *assets, *TRITON_CELL, code=1 if hash_in else 0)
+    if hash_in:
+        assert "SHA-256" in result.stderr and not result.stdout
+        assert [path.read_bytes() for path in (fawheel.cwd / "got").iterdir()] == [good]
 
 
 @pytest.fixture
@@ -110,6 +186,29 @@ def test_the_current_environment_with_its_glibc(environment, fawheel):
     assert environment(0, __version__="2.9.1", cuda="12.8").json()["wheel"]["name"] == fits
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the listing is for x86_64")
+@pytest.mark.parametrize(("string", "abi"), [("RKSs", "FALSE"), ("RKNSt7__cxx1112basic", "TRUE")])
+def test_the_current_torchs_abi_and_this_machines_gpu(fawheel, tmp_path, string, abi):
+    python = "{}{}".format(*sys.version_info)
+    labels = [f"cu12torch2.5cxx11abi{each}" for each in ("FALSE", "TRUE")]
+    listing = [listings.release("v1", [name(label=label, python=python) for label in labels])]
+    assets = ("--assets", listings.save(listing, fawheel.cwd / "assets.json"))
+    (tmp_path / "torch/lib").mkdir(parents=True)
+    (tmp_path / "torch/__init__.py").touch()
+    (tmp_path / "torch/version.py").write_text("__version__ = '2.5.1'; cuda = '12.4'")
+    (tmp_path / "torch/lib/libc10.so").write_text(
+        f"\0_ZN3c106detail14torchCheckFailEPKcS2_j{string}"
+    )
+    env = {"PYTHONPATH": tmp_path, "PATH": f"{tmp_path}:{os.path.dirname(sys.executable)}"}
+    assert f"cxx11abi{abi}" in fawheel("which", *assets, env=env, code=0).stdout
+
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 7.5\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    assert "with the GPU 75" in fawheel("which", *assets, env=env, code=1).stderr
+    fawheel("which", *assets, "--platform=linux_x86_64", env=env, code=0)
+    fawheel("which", *assets, "--torch=2.5.1+cpu", env=env, code=2)
+
+
 def test_an_environment_that_no_wheel_can_fit(environment):
     assert "has no torch" in environment(2).stderr
     assert "neither CUDA nor ROCm" in environment(2, __version__="2.9.1+cpu", cuda=None).stderr
@@ -123,6 +222,8 @@ def test_an_environment_that_no_wheel_can_fit(environment):
         {"rocm": "7.2"},
         {"platform": "macos"},
         {"flash_attn": "x"},
+        {"gpu": "H100"},
+        {"gpu": "gfx942"},
     ],
 )
 def test_wrong_usage(which, changes):

@@ -216,3 +216,35 @@ def test_a_short_label_still_promises_its_targets(wheels):
     assert wheels.problems(name=name.format("sm90")) == []
     (problem,) = wheels.problems(name=name.format("sm120"))
     assert "120" in problem
+
+
+def test_a_target_is_served_by_the_rule_of_plan(wheels):
+    assert wheels.problems(None, "--archs", "8.9") == []
+    assert "87" in wheels.problems(None, "--archs", "8.7")[0]
+
+
+def test_targets_that_a_label_joins(wheels):
+    name = wheels.name.replace("torch2.9", "torch2.9.sm80sm90")
+    assert wheels.problems(name=name) == []
+    (problem,) = wheels.problems({wheels.extension: wheels.library(gpu=fatbin("80"))}, name=name)
+    assert "for 90" in problem
+
+
+@pytest.mark.parametrize(
+    "library", ["libcuda-1a2b3c4d.so.1", "libcublas-1a2b3c4d.so.12", "librocblas.so.4"]
+)
+def test_no_library_of_a_driver_or_toolkit_is_bundled(wheels, library):
+    members = {wheels.extension: wheels.library(), f"flash_attn.libs/{library}": wheels.library()}
+    assert any(library in problem for problem in wheels.problems(members))
+
+
+def test_the_runtime_is_of_the_labels_major_version(wheels, fawheel):
+    (fawheel.cwd / "runtime.so").write_bytes(wheels.library("", "-Wl,-soname,libcudart.so.12"))
+    members = {
+        wheels.extension: wheels.library(
+            "", "-Wl,--no-as-needed", "-xnone", fawheel.cwd / "runtime.so"
+        )
+    }
+    assert wheels.problems(members) == []
+    (problem,) = wheels.problems(members, name=wheels.name.replace("cu128", "cu130"))
+    assert "libcudart.so.12" in problem and "13" in problem

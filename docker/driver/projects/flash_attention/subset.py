@@ -1,4 +1,4 @@
-"""Leaving out the kernels of other head dimensions and dtypes, without changing any source.
+"""Leaving out kernels without changing their source, and telling a caller how to add them.
 
 The kept units stay the cache entries of a complete build. The left-out ones become empty
 objects, and one of them defines their entry points as functions that raise a Python error.
@@ -7,9 +7,12 @@ objects, and one of them defines their entry points as functions that raise a Py
 from __future__ import annotations
 
 import json
+import os
 import re
 
-from ...protocol.job import Selection
+from ...environment.workspace import Workspace
+from ...protocol.job import Job
+from ...system.files import FIXED_TIME
 
 _ENTRY_POINTS = (
     re.compile(r"_Z\w*run_mha_\w*?(?P<dtype>bfloat16|half)_tELi(?P<size>\d+)E\w*"),
@@ -23,10 +26,48 @@ _CALLED_AFTER_ALL = (
     "source showed no way to call it. Please report this to fawheel; meanwhile, build the wheel "
     "with --no-sampling, which keeps every kernel."
 )
+_UNSUPPORTED = re.compile(rb'"[^"\n]*build does not support ([^"\n]+)"')
+_LARGEST_EVEN_KERNEL = 128  # The larger ones also serve smaller multiples of 32.
 _DTYPES = {"half": "fp16", "DF16_": "fp16", "bfloat16": "bf16", "DF16b": "bf16", "t": "bf16"}
 
 
-def _refusal(selection: Selection, head_dim: str, dtype: str) -> str:
+def _command(choices: dict[str, list[str]]) -> str:
+    flags = {"project-version": "flash-attn"}
+    words = (f"--{flags.get(key, key)} {','.join(of)}" for key, of in choices.items() if of)
+    return " ".join(["fawheel install", *words])
+
+
+def _with_kernel(job: Job, head_dim: str, dtype: str) -> str:
+    choices = dict(job.choices)
+    for key, word in (("head-dims", head_dim), ("dtypes", dtype)):
+        if choices.get(key) and word not in choices[key]:
+            choices[key] = [*choices[key], word]
+    if int(head_dim) > _LARGEST_EVEN_KERNEL:
+        choices["disable"] = [one for one in choices.get("disable", []) if one != "uneven_k"]
+    return _command(choices)
+
+
+def advise_on_features(job: Job, workspace: Workspace) -> None:
+    """Adds the command to the binding's own errors for the features that were left out."""
+    disabled = job.choices.get("disable", [])
+
+    def advise(match: re.Match[bytes]) -> bytes:
+        words = match[1].decode().lower().replace(" ", "").replace("notbeingamultiple", "uneven_k")
+        kept = [feature for feature in disabled if feature not in words]
+        if kept == disabled:
+            return match[0]
+        advice = f" To add it, run: {_command({**job.choices, 'disable': kept})}"
+        return match[0] + b" " + json.dumps(advice).encode()
+
+    for path in (workspace.source / job.directory).rglob("flash_api*.cpp") if disabled else ():
+        content = _UNSUPPORTED.sub(advise, path.read_bytes())
+        path.unlink()  # It may be a hard link into the downloads.
+        path.write_bytes(content)
+        os.utime(path, (FIXED_TIME, FIXED_TIME))
+
+
+def _refusal(job: Job, head_dim: str, dtype: str) -> str:
+    selection = job.selection
     held = (
         [f"head dimension {' or '.join(map(str, selection.head_dims))}"]
         if selection.head_dims
@@ -35,12 +76,12 @@ def _refusal(selection: Selection, head_dim: str, dtype: str) -> str:
     held += [" or ".join(selection.dtypes)] if selection.dtypes else []
     return (
         f"This flash-attn wheel holds only the kernels for {' in '.join(held)}, and this call "
-        f"needs head dimension {head_dim} in {dtype}. Install a complete wheel, or build one "
-        "with other --head-dims and --dtypes."
+        f"needs head dimension {head_dim} in {dtype}. To add that, run: "
+        f"{_with_kernel(job, head_dim, dtype)}"
     )
 
 
-def stubs(selection: Selection, lacks_unused: bool, missing: set[str]) -> str:
+def stubs(job: Job, lacks_unused: bool, missing: set[str]) -> str:
     """C++ for those of the symbols that were left out on purpose. Any other stays undefined,
     so that the import test finds it."""
     code = "#include <stdexcept>\n"
@@ -48,15 +89,15 @@ def stubs(selection: Selection, lacks_unused: bool, missing: set[str]) -> str:
     for symbol in sorted(missing):
         for match in filter(None, (pattern.fullmatch(symbol) for pattern in _ENTRY_POINTS)):
             dtype = _DTYPES.get(match["dtype"], match["dtype"].lower())
-            if not selection.holds(f"{match['size']}/{dtype}"):
-                message = json.dumps(_refusal(selection, match["size"], dtype))
+            if not job.selection.holds(f"{match['size']}/{dtype}"):
+                message = json.dumps(_refusal(job, match["size"], dtype))
             elif lacks_unused and _MAY_BE_UNUSED.match(symbol):
                 message = json.dumps(_CALLED_AFTER_ALL)
             else:
                 continue
             first = first_with.setdefault(message, symbol)
-            # CK has thousands. CUDA's stay functions, so that its wheels keep their bytes.
-            if first != symbol and "fmha_" in symbol:
+            # CK has thousands.
+            if first != symbol:
                 code += f'extern "C" [[gnu::alias("{first}")]] void {symbol}();\n'
             else:
                 code += f'extern "C" void {symbol}() {{ throw std::runtime_error({message}); }}\n'

@@ -1,6 +1,7 @@
 """Which of CK's units are left out, and how the others are joined."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from driver.compile.batches import Joining, form
@@ -67,7 +68,9 @@ def test_a_kernel_that_is_called_after_all_raises(tmp_path):
         }""")
     script = "g++ -c api.cpp && nm -u --format=just-symbols api.o"
     missing = set(subprocess.check_output(script, shell=True, cwd=tmp_path, text=True).split())
-    (tmp_path / "stubs.cpp").write_text(subset.stubs(Selection([], []), True, missing))
+    (tmp_path / "stubs.cpp").write_text(
+        subset.stubs(SimpleNamespace(selection=Selection([], [])), True, missing)
+    )
     said = subprocess.check_output("g++ api.o stubs.cpp && ./a.out", shell=True, cwd=tmp_path)
     assert b"--no-sampling, which keeps every kernel" in said
 

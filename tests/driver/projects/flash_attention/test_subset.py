@@ -1,6 +1,7 @@
 """Which kernels a subset leaves out, and what stands in for them."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from driver.projects.flash_attention import subset
@@ -8,6 +9,8 @@ from driver.protocol.job import Selection
 from support.rules import RULES
 
 SELECTION = Selection([128], ["bf16"])
+CHOICES = {"project-version": ["2.8.3"], "head-dims": ["128"], "dtypes": ["bf16"]}
+JOB = SimpleNamespace(selection=SELECTION, choices=CHOICES)
 # The shape of CK's dispatchers, which know their kernels only as declarations.
 DISPATCHER = """#include <cstdio>
 #include <stdexcept>
@@ -44,17 +47,36 @@ def test_a_left_out_ck_kernel_raises_and_a_lost_one_stays_undefined(tmp_path):
     (tmp_path / "api.cpp").write_text(DISPATCHER)
     run("g++", "-c", "api.cpp")
     missing = set(run("nm", "-u", "--format=just-symbols", "api.o").split())
-    (tmp_path / "stubs.cpp").write_text(subset.stubs(SELECTION, False, missing))
+    (tmp_path / "stubs.cpp").write_text(subset.stubs(JOB, False, missing))
     run("g++", "api.o", "stubs.cpp")
     needs = [line.partition("needs ")[2].partition(".")[0] for line in run("./a.out").splitlines()]
     assert needs == [*["head dimension 256 in bf16"] * 2, "head dimension 128 in fp16"]
 
     wanted = {name.replace("Li256E", "Li128E") for name in missing if "Bf16" in name}
     assert wanted
-    assert "fmha" not in subset.stubs(SELECTION, False, wanted)
+    assert "fmha" not in subset.stubs(JOB, False, wanted)
 
 
-def test_cudas_stubs_are_the_functions_of_the_first_release():
-    names = [f"_Z12run_mha_{way}_IN7cutlass6half_tELi64ELb0EEvv" for way in ("bwd", "fwd")]
-    lines = subset.stubs(SELECTION, False, set(names)).splitlines()[1:]
-    assert [line.partition("()")[0] for line in lines] == [f'extern "C" void {n}' for n in names]
+@pytest.mark.parametrize(
+    ("kernel", "flags"),
+    [
+        ("6half_tELi64", "--head-dims 128,64 --dtypes bf16,fp16 --disable local,uneven_k"),
+        ("10bfloat16_tELi192", "--head-dims 128,192 --dtypes bf16 --disable local"),
+    ],
+)
+def test_a_stub_gives_the_command_that_adds_its_kernel(kernel, flags):
+    job = SimpleNamespace(
+        selection=SELECTION, choices={**CHOICES, "disable": ["local", "uneven_k"]}
+    )
+    code = subset.stubs(job, False, {f"_Z12run_mha_fwd_IN7cutlass{kernel}ELb0EEvv"})
+    assert f'run: fawheel install --flash-attn 2.8.3 {flags}"' in code
+
+
+def test_the_bindings_errors_give_the_command_that_adds_a_feature(tmp_path):
+    errors = ["local attention.", "headdim not being a multiple of 32.", "alibi."]
+    api = tmp_path / "flash_api.cpp"
+    api.write_text("".join(f'CHECK("This build does not support {one}");\n' for one in errors))
+    job = SimpleNamespace(choices={"disable": ["local", "uneven_k"]}, directory=".")
+    subset.advise_on_features(job, SimpleNamespace(source=tmp_path))
+    commands = [line.partition("run: ")[2] for line in api.read_text().splitlines()]
+    assert commands == [*(f'fawheel install --disable {o}");' for o in ("uneven_k", "local")), ""]

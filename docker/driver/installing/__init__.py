@@ -1,0 +1,1 @@
+"""What `fawheel install` runs in the user's own Python."""

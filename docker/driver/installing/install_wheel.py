@@ -1,0 +1,199 @@
+"""Run by the user's Python: install_wheel.py REQUEST proves a wheel, and then installs it.
+
+REQUEST is JSON with "wheel", "modules", "load" (stages/load_wheel.py), and the project's "test" with
+its "cases". An empty one only checks the installer. The answer is JSON on the last line: "added" and
+"tested_on", or "error", "hint" and "unfit".
+"""
+
+from __future__ import annotations
+
+import importlib.metadata
+import importlib.util
+import json
+import os
+import re
+import shutil
+import signal
+import site
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+EXCERPT_LINES = 12
+OTHER_ENVIRONMENT = "use a virtual environment; with --system-site-packages it sees this torch"
+FIND_GPU = (
+    "import torch; torch.cuda.is_available() and print('\\ngpu', torch.cuda.get_device_name())"
+)
+FIND_PACKAGE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)"
+
+
+class Failure(Exception):
+    """Its arguments are the message, the hint, and whether the wheel is at fault."""
+
+
+def run(command: list[str], what: str, hint: str, *, unfit: bool = False, **env: str) -> str:
+    with tempfile.TemporaryDirectory() as empty:  # No file there can pass for a module.
+        done = subprocess.run(
+            command,
+            cwd=empty,
+            env={**os.environ, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+    if done.returncode:
+        lines = [line for line in done.stdout.splitlines() if line.strip()]
+        raise Failure("\n  | ".join([what, *lines[-EXCERPT_LINES:]]), hint, unfit)
+    return done.stdout
+
+
+class Installer:
+    """The environment's own pip, or else uv."""
+
+    def __init__(self) -> None:
+        self.is_pip = bool(importlib.util.find_spec("pip"))
+        beside = shutil.which("uv", path=os.path.dirname(sys.executable))
+        self._uv = os.environ.get("UV") or beside or shutil.which("uv") or ""
+        if not (self.is_pip or self._uv):
+            hint = f"run {sys.executable} -m ensurepip, or put uv on PATH"
+            raise Failure("the environment has no pip, and there is no uv", hint, False)
+
+    def command(self, verb: str, *arguments: str) -> list[str]:
+        if self.is_pip:
+            options = ["--disable-pip-version-check", "--no-input", "--no-cache-dir", verb]
+            options += ["--yes"] if verb == "uninstall" else []
+            return [sys.executable, "-m", "pip", *options, *arguments]
+        return [self._uv, "--no-cache", "pip", verb, "--python", sys.executable, *arguments]
+
+    def check(self) -> None:
+        """It knows best whether it may change this environment, so it is asked to add nothing."""
+        command = self.command("install", "--no-index", "--requirement", os.devnull)
+        run(command, "nothing can be installed in this environment", OTHER_ENVIRONMENT)
+        folder = sysconfig.get_path("platlib")
+        is_closed = os.path.exists(folder) and not os.access(folder, os.W_OK)
+        if is_closed and not (self.is_pip and site.ENABLE_USER_SITE):
+            raise Failure(f"you may not write to {folder}", OTHER_ENVIRONMENT, False)
+
+    def remove(self, name: str) -> None:
+        subprocess.run(self.command("uninstall", name), capture_output=True)
+
+
+def installed(name: str) -> importlib.metadata.Distribution | None:
+    if site.ENABLE_USER_SITE:  # pip may just have made that folder.
+        site.addsitedir(site.getusersitepackages())
+    importlib.invalidate_caches()
+    return next(iter(importlib.metadata.distributions(name=name)), None)
+
+
+def add_missing(installer: Installer, requirements: Iterable[str], undo: ExitStack) -> list[str]:
+    """One at a time and with no resolver, which might replace torch or what torch needs."""
+    added = []
+    for requirement in requirements:
+        name = re.split(r"[^\w.-]", requirement)[0]
+        if name.lower() == "torch" or re.search(r"\bextra *==", requirement) or installed(name):
+            continue
+        undo.callback(installer.remove, name)
+        hint = "check the package index, or install that first"
+        run(installer.command("install", "--no-deps", requirement), f"cannot add {name}", hint)
+        if package := installed(name):  # Else its marker is for another system.
+            added += [name, *add_missing(installer, package.requires or (), undo)]
+    return added
+
+
+def prove(request: dict[str, Any], files: Path) -> str | None:
+    """Gives the name of the GPU on which the test passed."""
+    python = [sys.executable, "-B", "-c"]
+    gpu = run([*python, FIND_GPU], "torch cannot be imported", "mend the environment first")
+    what, hint = "the wheel cannot be imported", "it may be for another build of torch"
+    run([*python, request["load"], str(files), "", *request["modules"]], what, hint, unfit=True)
+    found = re.search(r"^gpu (.*)", gpu, re.MULTILINE)
+    if not (found and request["test"]):
+        return None
+    command = [*python, request["test"], str(files), json.dumps(request["cases"])]
+    hint = "check that the GPU has free memory, and that its driver is new enough for this CUDA"
+    run(command, f"the wheel fails its test on the {found[1]}", hint, unfit=True)
+    return found[1]
+
+
+def set_aside(name: str, folder: Path, undo: ExitStack) -> None:
+    """Copies the installed version's files, for `undo` to put back those that are gone."""
+
+    def put_back(copy: Path, path: Path) -> None:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(str(copy), path)
+
+    package = installed(name)
+    for number, file in enumerate((package and package.files) or ()):
+        path = Path(os.path.abspath(str(file.locate())))
+        if path.is_file() and os.access(path.parent, os.W_OK):
+            undo.callback(put_back, shutil.copy2(path, folder / str(number)), path)
+
+
+def install(installer: Installer, request: dict[str, Any], scratch: Path) -> dict[str, object]:
+    wheel = Path(request["wheel"]).resolve()
+    name, version = wheel.name.split("-")[:2]
+    files, links = scratch / "files", scratch / "links"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(files)
+    links.mkdir()
+    (links / wheel.name).symlink_to(wheel)
+    metadata = importlib.metadata.PathDistribution(next(files.glob("*.dist-info")))
+    with ExitStack() as undo:
+        try:
+            added = add_missing(installer, metadata.requires or (), undo)
+            tested_on = prove(request, files)
+            set_aside(name, scratch, undo)
+            undo.callback(installer.remove, name)
+            # By its version, so that `pip freeze` names no file. NVIDIA's images pin their own.
+            options = ["--no-deps", "--no-index", "--force-reinstall", f"--find-links={links}"]
+            command = installer.command("install", *options, f"{name}=={version}")
+            free = dict.fromkeys(("PIP_CONSTRAINT", "UV_CONSTRAINT"), os.devnull)
+            run(command, "the wheel does not install", "see the lines above", unfit=False, **free)
+            check_visible(request["modules"][-1], name, version)
+            undo.pop_all()
+        finally:
+            for number in STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+    return {"added": added, "tested_on": tested_on}
+
+
+def check_visible(module: str, name: str, version: str) -> None:
+    hint = "remove that copy, or take its folder off PYTHONPATH"
+    command = [sys.executable, "-c", FIND_PACKAGE, module]
+    origin = run(command, f"{module} is not found once it is installed", hint).splitlines()[-1]
+    package = installed(name)
+    files = package.files if package and package.version == version else None
+    if os.path.realpath(origin) not in {os.path.realpath(str(f.locate())) for f in files or ()}:
+        raise Failure(f"{origin} would hide the new {module}", hint, False)
+
+
+def answer(request: dict[str, Any]) -> dict[str, object]:
+    try:
+        installer = Installer()
+        if not request:
+            installer.check()
+            return {"added": []}
+        # Beside the wheel, since /tmp may be small, or run no programs.
+        with tempfile.TemporaryDirectory(dir=Path(request["wheel"]).resolve().parent) as scratch:
+            return install(installer, request, Path(scratch))
+    except Failure as failure:
+        return dict(zip(("error", "hint", "unfit"), failure.args))
+    except (OSError, KeyboardInterrupt) as error:
+        return {"error": str(error) or "stopped", "hint": "the environment is as it was"}
+
+
+if __name__ == "__main__":
+    for stop in STOP_SIGNALS:
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, signal.default_int_handler)
+    print("\n" + json.dumps(answer(json.loads(sys.argv[1]))))

@@ -1,0 +1,41 @@
+"""Users' Python environments, with the sample torch in them."""
+
+import hashlib
+import importlib.util
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from support.sample import write_torch
+
+SEES_GPU = """
+import types
+cuda = types.SimpleNamespace(is_available=lambda: {}, get_device_name=lambda: "Sample GPU")
+"""
+
+
+class Environment:
+    """A virtual environment, with or without pip. The keywords are those of write_torch()."""
+
+    def __init__(self, folder, torch="2.11.0", pip=True, gpu=False, **details):
+        self.folder = folder
+        self.python = folder / "bin/python"
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        self.site = next(folder.glob("lib/python*/site-packages"))
+        write_torch(folder / "torch", torch, on_import=SEES_GPU.format(gpu), **details)
+        self.add(next((folder / "torch").iterdir()))
+        if pip:
+            (self.site / "pip").symlink_to(Path(importlib.util.find_spec("pip").origin).parent)
+
+    def add(self, wheel):
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(self.site)
+
+    def run(self, code):
+        return subprocess.check_output([self.python, "-B", "-c", code], text=True).strip()
+
+    def files(self):
+        """Their hashes by path, without what Python compiles."""
+        paths = (p for p in self.folder.rglob("*") if p.is_file() and p.suffix != ".pyc")
+        return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
