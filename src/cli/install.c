@@ -51,7 +51,7 @@ static void describe_environment(const installation *self)
                 environment->python, environment->whole_torch, needs->toolkit,
                 *gpus ? "the GPU target " : "any GPU, as none was found", gpus);
     json_object_set_new(self->call->document, "environment",
-                        json_pack("{sssssssssso}", "interpreter", python, "python",
+                        json_pack("{ss ss ss ss so}", "interpreter", python, "python",
                                   environment->python, "torch", environment->whole_torch, "toolkit",
                                   needs->toolkit, "gpus", fw_json_strings(&needs->gpus)));
 }

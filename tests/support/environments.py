@@ -1,9 +1,9 @@
 """Users' Python environments, with the sample torch in them."""
 
 import hashlib
-import importlib.util
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class Environment:
         write_torch(folder / "torch", torch, on_import=SEES_GPU.format(gpu), **details)
         self.add(next((folder / "torch").iterdir()))
         if pip:
-            (self.site / "pip").symlink_to(Path(importlib.util.find_spec("pip").origin).parent)
+            (self.site / "pip").symlink_to(Path(sysconfig.get_path("purelib"), "pip"))
 
     def add(self, wheel):
         with zipfile.ZipFile(wheel) as archive:
@@ -36,6 +36,7 @@ class Environment:
         return subprocess.check_output([self.python, "-B", "-c", code], text=True).strip()
 
     def files(self):
-        """Their hashes by path, without what Python compiles."""
+        """Their hashes by path, without what Python compiles and the file that uv locks."""
         paths = (p for p in self.folder.rglob("*") if p.is_file() and p.suffix != ".pyc")
+        paths = (path for path in paths if path.name != ".lock")
         return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}

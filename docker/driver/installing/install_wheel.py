@@ -1,8 +1,8 @@
 """Run by the user's Python: install_wheel.py REQUEST proves a wheel, and then installs it.
 
-REQUEST is JSON with "wheel", "modules", "load" (stages/load_wheel.py), and the project's "test" with
-its "cases". An empty one only checks the installer. The answer is JSON on the last line: "added" and
-"tested_on", or "error", "hint" and "unfit".
+REQUEST is JSON with "wheel", "modules", "load" (stages/load_wheel.py), and the project's "test"
+with its "cases". An empty one only checks the installer. The answer is JSON on the last line:
+"added" and "tested_on", or "error", "hint" and "unfit".
 """
 
 from __future__ import annotations
@@ -127,7 +127,7 @@ def prove(request: dict[str, Any], files: Path) -> str | None:
 def set_aside(name: str, folder: Path, undo: ExitStack) -> None:
     """Copies the installed version's files, for `undo` to put back those that are gone."""
 
-    def put_back(copy: Path, path: Path) -> None:
+    def put_back(copy: str | Path, path: Path) -> None:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(str(copy), path)

@@ -1,4 +1,4 @@
-"""Building on this machine, with the sample project and the real nvcc: `--engine local`, `install`."""
+"""`--engine local` and `install`, building the sample project with the real nvcc."""
 
 import json
 import os

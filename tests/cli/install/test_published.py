@@ -1,11 +1,11 @@
 """`install` with wheels that need no compiler: choosing, proving, installing and undoing."""
 
+import glob
 import json
 import os
 import shutil
 import signal
 import sys
-import sysconfig
 
 import pytest
 from support import listings
@@ -114,8 +114,8 @@ def test_an_environment_that_takes_nothing_is_refused_before_any_download(instal
 
 
 def test_a_system_python_that_is_managed_is_refused(install, tmp_path):
-    python = sys._base_executable
-    if not os.path.exists(os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")):
+    python = "/usr/bin/python3"
+    if not glob.glob("/usr/lib/python3*/EXTERNALLY-MANAGED"):
         pytest.skip("this system's Python is not managed")
     environment = Environment(tmp_path / "env", **ROCM_TORCH)
     env = {"PYTHONPATH": environment.site, "PIP_CONFIG_FILE": os.devnull}

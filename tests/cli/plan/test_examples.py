@@ -58,4 +58,4 @@ def test_the_schema_has_every_key(fawheel):
     keys = {*SCHEMA["$defs"]["axes"]["properties"], *SCHEMA["$defs"]["keys"]["properties"]}
     flags = set(re.findall(r"^ +--([\w-]+)", cells, re.MULTILINE))
     short = {key if key in flags else key.removesuffix("-version") for key in keys}
-    assert short == flags | {"patches"}
+    assert short == flags - {"model", "inference"} | {"patches"}

@@ -153,7 +153,7 @@ def test_the_cxx_abi_against_the_label(wheels):
 def test_what_comes_with_torch_must_not_be_bundled(wheels, file):
     library = wheels.library()
     assert wheels.problems({wheels.extension: library, f"flash_attn.libs/{file}": library}) == [
-        f"it bundles flash_attn.libs/{file}, which must come with torch"
+        f"it bundles flash_attn.libs/{file}, which must come with torch or the driver"
     ]
 
 
@@ -227,7 +227,7 @@ def test_targets_that_a_label_joins(wheels):
     name = wheels.name.replace("torch2.9", "torch2.9.sm80sm90")
     assert wheels.problems(name=name) == []
     (problem,) = wheels.problems({wheels.extension: wheels.library(gpu=fatbin("80"))}, name=name)
-    assert "for 90" in problem
+    assert "target 90;" in problem
 
 
 @pytest.mark.parametrize(
