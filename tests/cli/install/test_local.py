@@ -107,7 +107,7 @@ def test_two_users_get_work_folders_that_the_other_cannot_enter(build_folder):
         chmod 755 /tmp/fawheel-bin
         for user in 1001 1002; do
             setpriv --reuid $user --regid $user --clear-groups env HOME=/tmp/home$user \
-                /tmp/fawheel-bin cache size --engine local 2>&1
+                /tmp/fawheel-bin doctor --engine local --json
         done
         stat -c '%n %u %a' /tmp/fawheel /tmp/fawheel-1002 /tmp/home*/.cache/fawheel/engine"""
     with tempfile.TemporaryFile() as output:
