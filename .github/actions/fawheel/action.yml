@@ -37,14 +37,10 @@ runs:
       run: exec "$GITHUB_ACTION_PATH/make-room.sh"
     - name: Install fawheel
       shell: bash
-      # One of another version may lack the options that the workflows use.
-      run: |
-        top=$GITHUB_ACTION_PATH/../../..
-        version=$(sed -n 's/^project(fawheel VERSION \([0-9.]*\).*/\1/p' "$top/CMakeLists.txt")
-        if [[ $(fawheel --version 2>/dev/null) != "fawheel $version" ]]; then
-          "$top/scripts/install" --prefix "$RUNNER_TEMP/fawheel"
-          echo "$RUNNER_TEMP/fawheel/bin" >>"$GITHUB_PATH"
-        fi
+      env:
+        # An action that is named by its path has no repository of its own.
+        REPOSITORY: ${{ github.action_repository || github.repository }}
+      run: exec "$GITHUB_ACTION_PATH/install.sh"
     - name: Run fawheel
       id: run
       if: inputs.args != ''
