@@ -15,11 +15,15 @@ static void initialize_curl(void)
 
 static void set_transport(CURL *easy, const fw_http_transport *transport, const char *url)
 {
-    const char *ca_file = transport->ca_file ? transport->ca_file : fw_getenv("SSL_CERT_FILE");
-    if (ca_file)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
-    if (transport->ca_file)
+    const char *default_ca_file = fw_default_ca_file();
+    if (default_ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, default_ca_file);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, default_ca_file);
+    }
+    if (transport->ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, transport->ca_file);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* Trust that authority alone. */
+    }
     curl_easy_setopt(easy, CURLOPT_SSLCERT, transport->certificate_file);
     curl_easy_setopt(easy, CURLOPT_SSLKEY, transport->key_file);
     if (transport->skip_verification) {

@@ -58,6 +58,9 @@ static bool fail_with_result(const fw_http_response *response, fw_error *err)
         response->result == CURLE_UNSUPPORTED_PROTOCOL ||
         (response->result == CURLE_COULDNT_CONNECT && strchr(cause, '@')))
         cause = curl_easy_strerror(response->result); /* The detail may quote a proxy's login. */
+    if (response->result == CURLE_SSL_CACERT_BADFILE && !response->request.transport.ca_file &&
+        !fw_default_ca_file())
+        cause = "this system has no CA file; install ca-certificates, or set SSL_CERT_FILE";
     return fail_transfer(response, cause, err);
 }
 

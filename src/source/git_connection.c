@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fawheel/http/transport.h"
 #include "fawheel/http/url.h"
 
 static int on_transfer(const git_indexer_progress *progress, void *context)
@@ -86,7 +87,7 @@ static bool prepare_network(const char *url, fw_error *err)
 {
     complete_proxy_variable();
     const char *variable = fw_getenv("GIT_SSL_CAINFO") ? "GIT_SSL_CAINFO" : "SSL_CERT_FILE";
-    const char *file = fw_getenv(variable);
+    const char *file = fw_getenv(variable) ? fw_getenv(variable) : fw_default_ca_file();
     if (!file || !fw_starts_with(url, "https://") ||
         fw_git_ok(git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, file, NULL), err))
         return true;
