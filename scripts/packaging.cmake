@@ -1,4 +1,8 @@
-# What `cmake --install` installs, and the .deb and the tarball that CPack makes of it.
+# What `cmake --install` installs, and the wheel and the .deb that are made of it.
+if(SKBUILD)
+  set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
+  set(CMAKE_INSTALL_DATAROOTDIR ${SKBUILD_DATA_DIR}/share)
+endif()
 include(GNUInstallDirs)
 install(TARGETS fawheel)
 install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
@@ -22,9 +26,8 @@ if(NOT CMAKE_CROSSCOMPILING)
           DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 endif()
 
-set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_FILE_NAME fawheel-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The fawheel contributors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Build, verify and publish flash-attention wheels")
 set(CPACK_PACKAGE_DESCRIPTION "Turns a matrix file into wheels, and compiles each kernel once.")
