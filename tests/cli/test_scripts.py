@@ -25,7 +25,7 @@ def run(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "script", ["builder-image", "first-wheel", "install", "lint", "systems", "test"]
+    "script", ["builder-image", "first-wheel", "install", "lint", "portable", "systems", "test"]
 )
 def test_help(run, script):
     result = run(f"{script} --help")
