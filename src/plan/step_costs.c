@@ -114,6 +114,9 @@ json_t *fw_step_costs(fw_cost_basis basis)
                            ? fw_json_number(kind, "plain_per_mille") / 1000
                            : share;
         counted += share;
+        const char *feature = fw_json_string(kind, "feature");
+        if (feature && fw_strings_contain(basis.disabled, feature))
+            share = plain = 0;
         json_array_append_new(costs, json_pack("{sssfsfso}", "part", part ? part : "", "share",
                                                share, "plain_share", plain, "steps",
                                                steps_of(kind, basis, on, kept)));

@@ -164,6 +164,7 @@ static const field compiled_backends[] = {{.name = "cuda"}, {.name = "ck"}, {0}}
 static const field cost[] = {
     {"part", TEXT, ONE, NULL},
     {"backend", CHOICE, ONE, compiled_backends},
+    {"feature", TEXT, ONE, NULL},
     {"per_mille", NUMBER, ONE, NULL},
     {"plain_per_mille", NUMBER, ONE, NULL},
     {"seconds", NUMBER, ONE, NULL},

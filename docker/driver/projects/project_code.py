@@ -18,7 +18,6 @@ from .flash_attention import (
     attention_test,
     before_import,
     ck_batches,
-    ck_unused,
     fa3_compilers,
     subset,
 )
@@ -38,7 +37,7 @@ class ProjectCode(NamedTuple):
     # With the flag, some were left out as never called.
     stubs: Callable[[Job, bool, set[str]], str] = lambda *_: ""
     # Finds the names of the units that nothing in this source can call.
-    never_called: Callable[[Path], re.Pattern[str] | None] = lambda _: None
+    never_called: Callable[[Job, Path], re.Pattern[str] | None] = lambda *_: None
     joining: Joining = Joining()
     before_import: str = ""  # The path of a script for the import test.
     gpu_cases: Callable[[Job], dict[str, object]] = _no_gpu_test  # Asked before compiling.
@@ -51,7 +50,7 @@ _BY_NAME = {
         after_patches=subset.advise_on_features,
         before_setup=fa3_compilers.provide,
         stubs=subset.stubs,
-        never_called=ck_unused.never_called,
+        never_called=subset.never_called,
         joining=Joining(ck_batches.family, ck_batches.join),
         before_import=before_import.__file__,
         gpu_cases=attention_test.cases,

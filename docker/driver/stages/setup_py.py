@@ -40,7 +40,9 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     if abi_tag == "abi3":  # The name was planned without the source, whose floor may be lower.
         command.append(f"--py-limited-api={python_tag}")
     code = code_of(job)
-    hooks = Hooks(functools.partial(code.stubs, job), code.never_called, code.joining)
+    hooks = Hooks(
+        functools.partial(code.stubs, job), functools.partial(code.never_called, job), code.joining
+    )
     if not context.sampling:
         hooks = Hooks(hooks.stubs)
     rules = dataclasses.replace(context.rules, sampled=context.rules.sampled and context.sampling)

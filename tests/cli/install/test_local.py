@@ -6,7 +6,6 @@ import shutil
 import stat
 import subprocess
 import sys
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -85,7 +84,7 @@ def test_install_refuses_the_releases_wheel_for_an_alpha_and_builds_its_own(loca
         "--out=kept",
     )
     env = {"VIRTUAL_ENV": environment.folder, "PIP_CONSTRAINT": tmp_path / "pins"}
-    result = fawheel("install", *options, "--model=.", env=env, code=0, timeout=900)
+    result = fawheel("install", *options, "--model=.", "--inference", env=env, code=0, timeout=900)
     assert "torch 2.11, not 2.11a0local" in result.stderr
     assert result.stdout.startswith(
         "Installed flash_attn-2.8.3+cu130torch2.11a0local5228986c39nv262.sm90."
@@ -95,7 +94,10 @@ def test_install_refuses_the_releases_wheel_for_an_alpha_and_builds_its_own(loca
     assert zipfile.is_zipfile(wheel)
 
     call = "import flash_attn_2_cuda as e\ntry: e.call({})\nexcept RuntimeError as x: print(x)"
-    for arguments, wanted in [("128", ".hdim64.hdim128."), ("64, False, True", ".fp16.nolocal.")]:
+    for arguments, wanted in [
+        ("128", ".hdim64.hdim128."),
+        ("64, False, True", ".fp16.nobackward."),
+    ]:
         command = environment.run(call.format(arguments)).partition("run: fawheel ")[2].split()
         assert wanted in fawheel(*command, "--dry-run", "--json", env=env, code=0).json()["builds"]
 
@@ -103,20 +105,16 @@ def test_install_refuses_the_releases_wheel_for_an_alpha_and_builds_its_own(loca
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("unshare"), reason="acts as other users")
 def test_two_users_get_work_folders_that_the_other_cannot_enter(build_folder):
     script = """
-        exec 3<"$0"; mount -t tmpfs -o size=8g,mode=1777 none /tmp; cat <&3 >/tmp/fawheel-bin
+        exec 3<"$0"; mount -t tmpfs -o size=8g,mode=1777 none /tmp || exit; cat <&3 >/tmp/fawheel-bin
         chmod 755 /tmp/fawheel-bin
         for user in 1001 1002; do
             setpriv --reuid $user --regid $user --clear-groups env HOME=/tmp/home$user \
                 /tmp/fawheel-bin doctor --engine local --json
         done
         stat -c '%n %u %a' /tmp/fawheel /tmp/fawheel-1002 /tmp/home*/.cache/fawheel/engine"""
-    with tempfile.TemporaryFile() as output:
-        command = ["unshare", "--mount", "sh", "-ec", script, build_folder / "fawheel"]
-        subprocess.run(
-            command, env={"PATH": os.defpath + ":/usr/sbin"}, stdout=output, cwd="/", check=True
-        )
-        output.seek(0)
-        lines = output.read().decode().splitlines()
+    command = ["unshare", "--mount", "sh", "-c", script, build_folder / "fawheel"]
+    env = {"PATH": os.defpath + ":/usr/sbin"}
+    lines = subprocess.check_output(command, env=env, cwd="/", text=True).splitlines()
     (notice,) = (line for line in lines if "another user" in line)
     assert "/tmp/fawheel-1002" in notice and "will miss" in notice
     assert [line.split()[1:] for line in lines[-4:]] == [["1001", "700"], ["1002", "700"]] * 2

@@ -9,10 +9,12 @@ from __future__ import annotations
 import json
 import os
 import re
+from pathlib import Path
 
 from ...environment.workspace import Workspace
 from ...protocol.job import Job
 from ...system.files import FIXED_TIME
+from . import ck_unused
 
 _ENTRY_POINTS = (
     re.compile(r"_Z\w*run_mha_\w*?(?P<dtype>bfloat16|half)_tELi(?P<size>\d+)E\w*"),
@@ -47,19 +49,24 @@ def _with_kernel(job: Job, head_dim: str, dtype: str) -> str:
     return _command(choices)
 
 
+def _with_features(job: Job, words: str) -> str:
+    """The advice for a call that needs the features among these words, if any is left out."""
+    disabled = job.choices.get("disable", [])
+    kept = [feature for feature in disabled if feature not in words]
+    return f" To add it, run: {_command({**job.choices, 'disable': kept})}" * (kept != disabled)
+
+
 def advise_on_features(job: Job, workspace: Workspace) -> None:
     """Adds the command to the binding's own errors for the features that were left out."""
-    disabled = job.choices.get("disable", [])
+    if not job.choices.get("disable"):
+        return
 
     def advise(match: re.Match[bytes]) -> bytes:
         words = match[1].decode().lower().replace(" ", "").replace("notbeingamultiple", "uneven_k")
-        kept = [feature for feature in disabled if feature not in words]
-        if kept == disabled:
-            return match[0]
-        advice = f" To add it, run: {_command({**job.choices, 'disable': kept})}"
-        return match[0] + b" " + json.dumps(advice).encode()
+        advice = _with_features(job, words)
+        return match[0] + b" " + json.dumps(advice).encode() if advice else match[0]
 
-    for path in (workspace.source / job.directory).rglob("flash_api*.cpp") if disabled else ():
+    for path in (workspace.source / job.directory).rglob("flash_api*.cpp"):
         content = _UNSUPPORTED.sub(advise, path.read_bytes())
         path.unlink()  # It may be a hard link into the downloads.
         path.write_bytes(content)
@@ -81,6 +88,13 @@ def _refusal(job: Job, head_dim: str, dtype: str) -> str:
     )
 
 
+def never_called(job: Job, source: Path) -> re.Pattern[str] | None:
+    """Without the backward pass its files are empty, but for headers that take long to read."""
+    if job.backend == "cuda" and "FLASHATTENTION_DISABLE_BACKWARD" in job.defines:
+        return re.compile("flash_bwd_hdim")
+    return ck_unused.never_called(source)
+
+
 def stubs(job: Job, lacks_unused: bool, missing: set[str]) -> str:
     """C++ for those of the symbols that were left out on purpose. Any other stays undefined,
     so that the import test finds it."""
@@ -91,6 +105,9 @@ def stubs(job: Job, lacks_unused: bool, missing: set[str]) -> str:
             dtype = _DTYPES.get(match["dtype"], match["dtype"].lower())
             if not job.selection.holds(f"{match['size']}/{dtype}"):
                 message = json.dumps(_refusal(job, match["size"], dtype))
+            elif lacks_unused and "run_mha_bwd" in symbol:
+                advice = _with_features(job, "backward")
+                message = json.dumps(f"This flash-attn wheel has no backward pass.{advice}")
             elif lacks_unused and _MAY_BE_UNUSED.match(symbol):
                 message = json.dumps(_CALLED_AFTER_ALL)
             else:

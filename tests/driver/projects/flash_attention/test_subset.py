@@ -80,3 +80,15 @@ def test_the_bindings_errors_give_the_command_that_adds_a_feature(tmp_path):
     subset.advise_on_features(job, SimpleNamespace(source=tmp_path))
     commands = [line.partition("run: ")[2] for line in api.read_text().splitlines()]
     assert commands == [*(f'fawheel install --disable {o}");' for o in ("uneven_k", "local")), ""]
+
+
+def test_without_the_backward_pass_its_files_are_stubs(tmp_path):
+    choices = {"disable": ["backward", "local"]}
+    job = SimpleNamespace(selection=SELECTION, choices=choices, backend="cuda", defines=[])
+    assert not subset.never_called(job, tmp_path)
+    job.defines = ["FLASHATTENTION_DISABLE_BACKWARD"]
+    names = [f"flash_{way}_hdim128_bf16_sm80.cu" for way in ("fwd", "bwd", "fwd_split")]
+    assert list(filter(subset.never_called(job, tmp_path).match, names)) == names[1:2]
+    symbols = [f"_Z12run_mha_{way}_IN7cutlass10bfloat16_tELi128ELb0EEvv" for way in ("fwd", "bwd")]
+    (stub,) = subset.stubs(job, True, set(symbols)).splitlines()[1:]
+    assert symbols[1] in stub and "fawheel install --disable local" in stub
