@@ -101,8 +101,11 @@ static bool take_description(fw_environment *environment, const json_t *descript
         environment->python = fw_copy(fw_json_string(description, "version"));
     if (!environment->torch && json_is_boolean(json_object_get(torch, "cxx11_abi")))
         environment->abi = fw_json_flag(torch, "cxx11_abi") ? FW_ABI_CXX11 : FW_ABI_OLD;
+    /* With a toolkit of the user's choice, only the release's number counts. */
+    FW_AUTO_FREE char *release = version ? fw_copy_n(version, strcspn(version, "+")) : NULL;
     if (version)
-        take_torch(environment, version);
+        take_torch(environment,
+                   environment->toolkit && strstr(version, "+cpu") ? release : version);
     if (!environment->toolkit) {
         const char *rocm = fw_json_string(torch, fw_json_string(torch, "rocm") ? "rocm" : "hip");
         environment->rocm = rocm != NULL;
@@ -148,6 +151,26 @@ static void take_machine(fw_environment *environment)
         environment->glibc = fw_version_parse(libc + strcspn(libc, "0123456789")).parts[1];
 }
 
+/* It may stand in for another minor version, which the torch's own name gives. */
+static bool take_toolkit(const fw_args *args, fw_environment *environment, fw_error *err)
+{
+    bool rocm = fw_args_flag(args, "rocm");
+    const char *option = rocm ? "rocm" : "cuda";
+    const char *given = fw_args_string(args, option);
+    if (!given)
+        return true;
+    if (environment->toolkit &&
+        (rocm != environment->rocm ||
+         fw_version_compare(fw_version_parse(given), fw_version_parse(environment->toolkit), 1)))
+        return fw_fail(err, FW_ERROR_USAGE, "torch %s is not built for --%s %s",
+                       environment->whole_torch, option, given) ||
+               fw_error_hint(err, "leave out one of the two toolkits");
+    free(environment->toolkit);
+    environment->toolkit = major_minor(given);
+    environment->rocm = rocm;
+    return true;
+}
+
 bool fw_environment_read(const fw_call *call, fw_environment *environment, fw_error *err)
 {
     const fw_args *args = call->args;
@@ -156,13 +179,14 @@ bool fw_environment_read(const fw_call *call, fw_environment *environment, fw_er
     const char *glibc = fw_args_string(args, "glibc");
     *environment = (fw_environment){
         .python = major_minor(fw_args_string(args, "python")),
-        .rocm = fw_args_flag(args, "rocm"),
-        .toolkit = major_minor(fw_args_string(args, fw_args_flag(args, "rocm") ? "rocm" : "cuda")),
         .platform = plain_platform(fw_args_string(args, "platform")),
         .glibc = glibc ? fw_version_parse(glibc).parts[1] : 0,
     };
     if (fw_args_flag(args, "torch"))
         take_torch(environment, fw_args_string(args, "torch"));
+    bool describes_any = fw_command_option(args->command, "torch");
+    if (describes_any && !take_toolkit(args, environment, err))
+        return false;
     if (!environment->platform)
         take_machine(environment);
     return (environment->python && environment->torch && environment->toolkit) ||

@@ -8,6 +8,7 @@
 #include "engines.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
+#include "fawheel/matrix/version.h"
 #include "fawheel/plan/render.h"
 #include "fawheel/wheel/verify.h"
 #include "installer.h"
@@ -71,6 +72,14 @@ static bool make_plan(installation *self, fw_error *err)
 {
     fw_wanted *wanted = &self->wanted;
     self->choices = json_object();
+    wanted->own_toolkit = fw_args_string(self->call->args, "cuda");
+    if (wanted->own_toolkit &&
+        (wanted->environment.rocm ||
+         fw_version_compare(fw_version_parse(wanted->own_toolkit),
+                            fw_version_parse(wanted->environment.toolkit), 1)))
+        return fw_fail(err, FW_ERROR_USAGE, "--cuda %s cannot build for a torch of %s",
+                       wanted->own_toolkit, wanted->needs.toolkit) ||
+               fw_error_hint(err, "give one of torch's major version, or leave it out");
     if (!fw_wanted_choose_cell(wanted, NULL, &self->why_not))
         return true;
     /* PyPI's archive is one download, and is within reach where GitHub is not. */
@@ -128,7 +137,8 @@ static bool take_published(installation *self, bool *is_done, fw_error *err)
         return false;
     bool is_unfit = true;
     fw_expectations expected = {.archs = entry->traits.triton ? NULL : &self->wanted.needs.gpus,
-                                .projects = fw_project_default()->wheel_checks};
+                                .projects = fw_project_default()->wheel_checks,
+                                .label_may_be_outside = true};
     *is_done = fw_wheel_verify(path, expected, call->cancel, err) &&
                fw_installer_install(call, &self->wanted, path, self->choices, &is_unfit, err);
     if (*is_done)

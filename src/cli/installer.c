@@ -38,20 +38,25 @@ static json_t *ask(const fw_wanted *wanted, const json_t *request, const fw_stri
 
 bool fw_installer_check(const fw_wanted *wanted, fw_error *err)
 {
-    FW_AUTO_JSON json_t *request = json_object();
+    json_t *needs = json_array();
+    FW_EACH_MEMBER (name, link, json_object_get(fw_project_default()->index, "links"))
+        json_array_append_new(needs, json_string(name));
+    FW_AUTO_JSON json_t *request =
+        json_pack("{ssso}", "project", wanted->needs.project, "needs", needs);
     FW_AUTO_JSON json_t *answer = ask(wanted, request, NULL, err);
     return answer && !fw_json_string(answer, "error");
 }
 
-/* A wheel that was asked for other GPUs cannot be tried on this one. */
-static bool is_for_this_gpu(const fw_wanted *wanted)
+/* Those of this machine on which the wheel can be tried; null for any. */
+static json_t *served_gpus(const fw_wanted *wanted)
 {
     FW_AUTO_STRINGS fw_strings present = {0};
     fw_host_gpu_targets(wanted->environment.rocm, &present);
-    bool runs = true;
+    json_t *served = wanted->needs.gpus.count ? fw_json_strings(&wanted->needs.gpus) : json_null();
     FW_EACH (gpu, present)
-        runs &= !wanted->needs.gpus.count || fw_targets_run_on(&wanted->needs.gpus, *gpu);
-    return runs;
+        if (fw_targets_run_on(&wanted->needs.gpus, *gpu))
+            json_array_append_new(served, json_string(*gpu));
+    return served;
 }
 
 static json_t *test_cases(const char *package, const json_t *choices)
@@ -106,10 +111,12 @@ bool fw_installer_install(const fw_call *call, const fw_wanted *wanted, const ch
     else
         fw_list_append_to(json_object_get(rules, "modules"), &modules);
     fw_strings_add(&modules, package);
-    FW_AUTO_JSON json_t *request = json_pack(
-        "{sososs ss? so}", "wheel", fw_json_text(path), "modules", fw_json_strings(&modules),
-        "load", fw_embedded_find("docker/driver/stages/load_wheel.py")->data, "test",
-        is_for_this_gpu(wanted) ? project->test : NULL, "cases", test_cases(package, choices));
+    FW_AUTO_JSON json_t *request =
+        json_pack("{so so ss ss? ss? so so}", "wheel", fw_json_text(path), "modules",
+                  fw_json_strings(&modules), "load",
+                  fw_embedded_find("docker/driver/stages/load_wheel.py")->data, "test",
+                  project->test, "before_import", project->before_import, "gpus",
+                  served_gpus(wanted), "cases", test_cases(package, choices));
 
     fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
     fw_progress_stage(fw_progress_add(progress, fw_base_name(path)), "install", NULL);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fawheel/base/embedded.h"
@@ -42,8 +43,11 @@ static void add_if_runnable(fw_strings *pythons, const char *folder)
 static fw_strings candidates(void)
 {
     fw_strings pythons = {0};
-    if (fw_getenv("VIRTUAL_ENV")) {
-        fw_strings_take(&pythons, fw_format("%s/bin/python", fw_getenv("VIRTUAL_ENV")));
+    const char *active = fw_getenv("VIRTUAL_ENV");
+    if (!active && !fw_equal(fw_getenv("CONDA_DEFAULT_ENV"), "base"))
+        active = fw_getenv("CONDA_PREFIX");
+    if (active) {
+        fw_strings_take(&pythons, fw_format("%s/bin/python", active));
         return pythons;
     }
     FW_AUTO_FREE char *own = realpath("/proc/self/exe", NULL);
@@ -59,7 +63,9 @@ static fw_strings candidates(void)
         if (pythons.count > before && !fw_equal(real, own))
             break;
     }
-    add_if_runnable(&pythons, ".venv/bin");
+    struct stat status;
+    if (lstat(".venv", &status) == 0 && status.st_uid == geteuid()) /* The folder may be shared. */
+        add_if_runnable(&pythons, ".venv/bin");
     if (own)
         add_if_runnable(&pythons, own);
     if (!pythons.count)
@@ -78,10 +84,12 @@ json_t *fw_interpreter_find(const char *path, const fw_cancel *cancel, fw_error 
         FW_AUTO_JSON json_t *described = fw_interpreter_run(
             "environment/inspect_python.py",
             (fw_question){.words = words, .seconds = PATIENCE_SECONDS, .cancel = cancel}, err);
-        if (!described || json_is_object(json_object_get(described, "torch")))
+        if (json_is_object(json_object_get(described, "torch"))) {
+            fw_error_clear(err);
             return FW_STEAL(described);
+        }
         /* The one to complain of is the user's, and not that of uvx. */
-        if (!usual || (python == pythons.items + 1 && fw_getenv("UV"))) {
+        if (described && (!usual || (python == pythons.items + 1 && fw_getenv("UV")))) {
             json_decref(usual);
             usual = FW_STEAL(described);
         }

@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "fawheel/host/host.h"
+#include "fawheel/matrix/targets.h"
 #include "fawheel/matrix/version.h"
 #include "fawheel/wheel/name.h"
 
@@ -87,12 +88,36 @@ static bool is_for_this_machine(const fw_args *args)
     return !fw_command_option(args->command, "torch") || !(has_versions || has_toolkit);
 }
 
-static bool read_gpus(const fw_args *args, const char *option, fw_wanted *wanted, fw_error *err)
+/* An old card for the display, or a CPU's own graphics, must not decide for the machine. */
+static void find_gpus(const fw_call *call, fw_wanted *wanted)
 {
+    bool rocm = wanted->environment.rocm;
+    const fw_project *project = fw_project_default();
+    const json_t *rules = fw_facts_wheel_rules(wanted->facts, wanted->needs.project,
+                                               wanted->needs.version ? wanted->needs.version
+                                                                     : project->usual_version);
+    FW_AUTO_STRINGS fw_strings targets = {0}, present = {0}, others = {0};
+    fw_list_append_to(json_object_get(json_object_get(rules, rocm ? "ck" : "cuda"), "archs"),
+                      &targets);
+    fw_host_gpu_targets(rocm, &present);
+    FW_EACH (gpu, present)
+        fw_strings_add(fw_targets_run_on(&targets, *gpu) ? &wanted->needs.gpus : &others, *gpu);
+    bool is_any_served = wanted->needs.gpus.count;
+    FW_EACH (gpu, others)
+        if (is_any_served)
+            fw_cli_warn(
+                call, "this machine's GPU %s is passed over, as there are no kernels for it", *gpu);
+        else
+            fw_strings_add(&wanted->needs.gpus, *gpu);
+}
+
+static bool read_gpus(const fw_call *call, const char *option, fw_wanted *wanted, fw_error *err)
+{
+    const fw_args *args = call->args;
     bool rocm = wanted->environment.rocm;
     if (!fw_args_flag(args, option) ? is_for_this_machine(args)
                                     : fw_equal(fw_args_string(args, option), "native"))
-        fw_host_gpu_targets(rocm, &wanted->needs.gpus);
+        find_gpus(call, wanted);
     else if (!fw_args_targets(args, option, &wanted->needs.gpus, err))
         return false;
     FW_EACH (gpu, wanted->needs.gpus) {
@@ -110,12 +135,11 @@ bool fw_wanted_read(const fw_call *call, const char *gpu_option, fw_wanted *want
 {
     const char *abi = fw_args_string(call->args, "cxx11-abi");
     if (!fw_environment_read(call, &wanted->environment, err) ||
-        !read_needs(call->args, &wanted->environment, &wanted->needs, err) ||
-        !read_gpus(call->args, gpu_option, wanted, err))
+        !read_needs(call->args, &wanted->environment, &wanted->needs, err))
         return false;
     wanted->needs.abi = !abi ? wanted->environment.abi : *abi == '1' ? FW_ABI_CXX11 : FW_ABI_OLD;
     wanted->facts = fw_facts_load(fw_args_string(call->args, "facts"), NULL, err);
-    return wanted->facts != NULL;
+    return wanted->facts && read_gpus(call, gpu_option, wanted, err);
 }
 
 static json_t *describe(const fw_match *match)

@@ -11,6 +11,7 @@ typedef struct {
     fw_needs needs;
     fw_facts *facts;
     bool is_installed;          /* The cell is to be built against the environment's own torch. */
+    const char *own_toolkit;    /* Borrowed. If set, the cell has it in place of the torch's. */
     FW_ARRAY(fw_key_flag) cell; /* From fw_wanted_choose_cell(). */
     fw_strings texts;           /* Those of `cell`. */
 } fw_wanted;

@@ -24,7 +24,8 @@ static bool plans(fw_wanted *wanted, const char *version, const char *backend, f
     fw_wanted_add_flag(wanted, "flash-attn", version);
     fw_wanted_add_flag(wanted, "python", environment->python);
     fw_wanted_add_flag(wanted, "torch", fw_environment_torch(environment));
-    fw_wanted_add_flag(wanted, environment->rocm ? "rocm" : "cuda", environment->toolkit);
+    fw_wanted_add_flag(wanted, environment->rocm ? "rocm" : "cuda",
+                       wanted->own_toolkit ? wanted->own_toolkit : environment->toolkit);
     fw_wanted_add_flag(wanted, "platform", platform);
     if (backend)
         fw_wanted_add_flag(wanted, "rocm-backend", backend);

@@ -59,5 +59,5 @@ void fw_matrix_free(fw_matrix *matrix)
 
 void fw_matrix_release(fw_matrix **matrix)
 {
-    fw_matrix_free(*matrix);
+    fw_matrix_free(FW_STEAL(*matrix));
 }

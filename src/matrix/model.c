@@ -21,13 +21,18 @@
     "decoder_attention_heads"
 #define TEXT_PARTS "text_config llm_config language_config"
 #define OTHER_PARTS "vision_config audio_config"
+/* Their classes have no head_dim of their own that a nested part could have left out. */
+#define DIVIDING_TYPES \
+    "llama mistral mixtral qwen2 qwen2_vl_text qwen2_5_vl_text phi3 opt bert clip_text_model " \
+    "siglip_text_model"
 #define OTHER_POSITIONS \
     "rope rotary max_position n_positions max_source_positions image_size patch_size"
 
 typedef struct {
     fw_model_needs *needs;
     const char *path;
-    size_t parts; /* Those of this file that have attention. */
+    size_t parts;    /* Those of this file that have attention. */
+    bool has_vision; /* Among those. */
     bool any_head_dim;
     bool any_dtype;
     fw_strings used;
@@ -118,7 +123,11 @@ static bool read_head_dims(survey *s, const fw_node *part)
             found = true;
         }
     }
-    int64_t width = found ? 0 : first_number(part, WIDTHS);
+    const fw_node *type = member(part, "model_type");
+    bool may_have_default = is_one_of(part->key, TEXT_PARTS) &&
+                            !member(part, "transformers_version") &&
+                            !(type && is_one_of(type->text, DIVIDING_TYPES));
+    int64_t width = found || may_have_default ? 0 : first_number(part, WIDTHS);
     FW_EACH (child, part->children) {
         int64_t heads = is_one_of(child->key, HEADS) ? number_of(child) : 0;
         if (width && heads && width % heads == 0) {
@@ -126,7 +135,7 @@ static bool read_head_dims(survey *s, const fw_node *part)
             found = true;
         }
     }
-    return found;
+    return found && !member(part, "block_out_channels"); /* There those keys count heads. */
 }
 
 static bool has_attention(const fw_node *part)
@@ -141,8 +150,8 @@ static void doubt_head_dims(survey *s, const char *part)
 {
     s->any_head_dim = true;
     fw_strings_take(&s->needs->doubts,
-                    fw_format("%s: %.80s tells no head dimension, so all are kept; --head-dims "
-                              "in place of --model can name them",
+                    fw_format("%s: %.80s tells no head dimension, so all are kept unless "
+                              "--head-dims names them",
                               s->path, part ? part : "the file"));
 }
 
@@ -158,6 +167,8 @@ static void read_part(survey *s, const fw_node *part, const char *dtype)
         add_once(&s->needs->dtypes, plain);
     if (has_attention(part)) {
         s->parts++;
+        s->has_vision |= member(part, "patch_size") || member(part, "image_size") ||
+                         fw_equal(part->key, "vision_config");
         s->any_dtype |= !is_half; /* Other weights are cast to either. */
         if (!read_head_dims(s, part))
             doubt_head_dims(s, part->key);
@@ -189,13 +200,16 @@ static bool read_file(survey *s, const char *given, fw_error *err)
         return false;
     s->path = path;
     s->parts = 0;
+    s->has_vision = false;
     read_part(s, &root, NULL);
     if (!s->parts)
         doubt_head_dims(s, NULL);
+    else if (!s->has_vision && mentions(&root, "vision img_processor"))
+        doubt_head_dims(s, "its vision tower");
     for (size_t i = 0; i < FW_COUNT(signs); i++)
         if (!s->parts || mentions(&root, signs[i][1]))
             add_once(&s->used, signs[i][0]);
-    s->any_dtype |= !s->needs->dtypes.count;
+    s->any_dtype |= !s->parts;
     return true;
 }
 

@@ -55,6 +55,7 @@ function remarksOn(wheel) {
     .reduce((a, b) => (order(a, b) > 0 ? a : b));
   return [
     !choice.flash && !picked && !wheel.flash.startsWith(newer) && `${newer} is newer, but has no complete wheel that fits.`,
+    choice.torch && wheel.torch !== choice.torch && `It was built for torch ${wheel.torch}, whose symbols may differ.`,
     mayLackGpu(wheel, choice) && `Its name does not tell whether it has code for ${gpuName(choice.gpu)}.`,
     !choice.gpu && wheel.targets.length && `It has code for ${wheel.targets.map(gpuName).join(", ")}.`,
     wheel.triton && "This Triton wheel works only with {{triton}}=TRUE at run time.",

@@ -29,6 +29,7 @@ function serves(wheel, axis, wanted) {
   if (!wanted || has === wanted) return true;
   if (axis === "platform") return has === "Any" && wanted.startsWith("Linux");
   if (axis === "cuda") return has !== "" && wanted.startsWith(has + ".");
+  if (axis === "torch") return has === wanted.replace(/local[^.]*/, "");
   if (axis !== "python") return false;
   return has === "any" ||
     (has.endsWith("+") && !wanted.endsWith("t") && order(wanted, has.slice(0, -1)) >= 0);
@@ -71,7 +72,7 @@ function preference(choice) {
   const twin = (wheel) => Number(Boolean(wheel.glibc) !== Boolean(choice.glibc));
   const commit = (wheel) => wheel.flash.split(" ")[0];
   return (a, b) => order(a.package, b.package) || mayLackGpu(a, choice) - mayLackGpu(b, choice) ||
-    Boolean(a.variant) - Boolean(b.variant) ||
+    (b.torch === choice.torch) - (a.torch === choice.torch) || Boolean(a.variant) - Boolean(b.variant) ||
     a.triton - b.triton || order(commit(b), commit(a)) || order(b.torch, a.torch) ||
     order(b.cuda, a.cuda) || order(b.python, a.python) || a.age - b.age || twin(a) - twin(b);
 }

@@ -36,7 +36,10 @@ static json_t *wanted_words(fw_partial_job *partial, fw_key key, const json_t *o
     bool can_choose = json_array_size(offered) &&
                       !(fw_partial_is_windows(partial) && chosen_by(partial, "files"));
     FW_EACH (word, *of_model(partial, key))
-        if (key == FW_KEY_DISABLE ? fw_list_has(offered, *word) : can_choose)
+        if (key == FW_KEY_HEAD_DIMS && can_choose && !serving_head_dim(offered, *word))
+            fw_notice(partial, "%s has no kernel for the model's head dimension %s",
+                      partial->subject, *word);
+        else if (key == FW_KEY_DISABLE ? fw_list_has(offered, *word) : can_choose)
             json_array_append_new(wanted, json_string(*word));
         else if (key == FW_KEY_HEAD_DIMS && partial->job.module)
             fw_notice(partial, "%s cannot be trimmed to a model's head dimensions here",

@@ -251,5 +251,5 @@ void fw_plan_free(fw_plan *plan)
 
 void fw_plan_release(fw_plan **plan)
 {
-    fw_plan_free(*plan);
+    fw_plan_free(FW_STEAL(*plan));
 }

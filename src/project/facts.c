@@ -120,7 +120,7 @@ void fw_facts_free(fw_facts *facts)
 
 void fw_facts_release(fw_facts **facts)
 {
-    fw_facts_free(*facts);
+    fw_facts_free(FW_STEAL(*facts));
 }
 
 json_t *fw_facts_table(const fw_facts *facts, const char *name)

@@ -202,6 +202,7 @@ static const field project_file[] = {
     {"usual_version", RELEASE, ONE, NULL},
     {"version_file", TEXT, ONE, NULL},
     {"test", TEXT, ONE, NULL},
+    {"before_import", TEXT, ONE, NULL},
     {"uniform_targets", FLAG, ONE, NULL},
     {"env", ENV, ONE, NULL},
     {"variables", RECORD, ONE, variables},

@@ -59,25 +59,28 @@ static void anchor_source(json_t *file, const char *path)
     json_object_set_new(file, "source", fw_json_text(source));
 }
 
-/* A built-in project's lies with the driver's code. `path` is NULL for one. */
-static bool read_test(json_t *file, const char *path, fw_error *err)
+/* Replaces a script's path with its text. A built-in project's, for which `path` is NULL, lies with
+ * the driver's code. */
+static bool read_script(json_t *file, const char *key, const char *path, fw_error *err)
 {
-    const char *name = fw_json_string(file, "test");
+    const char *name = fw_json_string(file, key);
     if (!name)
         return true;
-    FW_AUTO_FREE char *folder = path ? fw_folder_of(path) : fw_copy("docker/driver/projects");
+    FW_AUTO_FREE char *folder = fw_folder_of(path ? path : "");
     FW_AUTO_FREE char *script = *name == '/' ? fw_copy(name) : fw_format("%s/%s", folder, name);
     FW_AUTO_TEXT fw_text content = {0};
-    if (!path)
-        fw_text_add(&content, fw_embedded_find(script)->data);
+    /* A copy of a built-in file may go on naming the built-in scripts. */
+    FW_AUTO_FREE char *inside = fw_format("docker/driver/projects/%s", name);
+    if (!path || (!fw_is_file(script) && fw_embedded_find(inside)))
+        fw_text_add(&content, fw_embedded_find(inside)->data);
     else if (!fw_file_read(script, LARGEST_TEST, &content, err)) {
         err->kind = FW_ERROR_USAGE;
         fw_error_hint(err, "name a Python file, by its path from the project file's folder");
-        return fw_error_wrap(err, "%s: test", path);
+        return fw_error_wrap(err, "%s: %s", path, key);
     }
     FW_AUTO_FREE char *text = fw_decode_text(content.data, content.length);
-    json_object_set_new(file, "test_script", fw_json_text(text));
-    return text || fw_fail(err, FW_ERROR_USAGE, "%s: its test %s is not a text file", path, name);
+    json_object_set_new(file, key, fw_json_text(text));
+    return text || fw_fail(err, FW_ERROR_USAGE, "%s: %s is not a text file", path, name);
 }
 
 static void resolve_versions(fw_project *project)
@@ -118,7 +121,8 @@ static void fill_fields(fw_project *project)
     project->source = fw_json_string(file, "source");
     project->usual_version = fw_json_string(file, "usual_version");
     project->version_file = fw_json_string(file, "version_file");
-    project->test = fw_json_string(file, "test_script");
+    project->test = fw_json_string(file, "test");
+    project->before_import = fw_json_string(file, "before_import");
     project->variables = (fw_project_variables){
         .label = fw_json_string(variables, "label"),
         .cuda_archs = fw_json_string(variables, "cuda_archs"),
@@ -163,7 +167,8 @@ fw_project *fw_project_load(const char *which, json_t *changes, fw_error *err)
         anchor_source(project->file, which);
     if (fw_equal(fw_json_string(project->file, "name"), FW_DEFAULT_PROJECT))
         fw_table_extend(project->file, changes);
-    if (!read_test(project->file, is_file ? which : NULL, err))
+    if (!read_script(project->file, "test", is_file ? which : NULL, err) ||
+        !read_script(project->file, "before_import", is_file ? which : NULL, err))
         return NULL;
     resolve_versions(project);
     fill_fields(project);
@@ -246,7 +251,8 @@ const char *fw_project_later_version(const fw_project *project, const char *vers
 
 json_t *fw_project_for_driver(const fw_project *project, json_t *modules)
 {
-    static const char *const keys[] = {"name", "title", "variables", "setup_variables", "kernels"};
+    static const char *const keys[] = {"name",    "title",        "variables", "setup_variables",
+                                       "kernels", "before_import"};
     json_t *part = json_object();
     for (size_t i = 0; i < FW_COUNT(keys); i++)
         json_object_set_new(part, keys[i], json_deep_copy(json_object_get(project->file, keys[i])));

@@ -37,7 +37,9 @@ static void check_identity(const fw_examination *exam, const char *where, const 
     if (!fw_equal(normal_project, exam->name->project))
         fw_add_problem(exam, "the project is %s in the file's name, and %s in %s",
                        exam->name->project, project ? project : "missing", where);
-    if (!fw_equal(normal_version, exam->name->version))
+    FW_AUTO_FREE char *public = fw_copy_n(exam->name->version, strcspn(exam->name->version, "+"));
+    if (!fw_equal(normal_version, exam->name->version) &&
+        !(exam->expected.label_may_be_outside && fw_equal(normal_version, public)))
         fw_add_problem(exam, "the version is %s in the file's name, and %s in %s",
                        exam->name->version, version ? version : "missing", where);
 }

@@ -101,11 +101,14 @@ def test_verify_rejects_its_wheel_without_an_extension(fawheel, project):
 # What may say "flash" outside a project's own file and code, and where.
 RELEASED_NAMES = {
     "--flash-attn": "src/cli/ src/matrix/",
-    '"flash-attn"': "src/cli/ src/matrix/ include/fawheel/project/tables.h",
+    '"flash-attn"': "src/cli/ src/matrix/ src/pages/search_input.js "
+    "include/fawheel/project/tables.h",
     '"flash-attn-version"': "src/matrix/keys.c",
-    "flash": "src/pages/search.js src/pages/search_model.js",  # A parameter of the page's URL.
+    # A parameter of the page's URL.
+    "flash": "src/pages/search.js src/pages/search_model.js src/pages/search_input.js",
     # Help texts.
     "publish flash-attention wheels": "src/cli/",
+    "a flash-attention that works": "src/cli/install.c",
     "flash-attention: 2.8.3": "src/matrix/keys.c",
     "fp8 for FlashAttention-3": "src/matrix/spelling.c",
     "flash_attn-2.8.3+cu128torch2.9": "src/wheel/name.c",

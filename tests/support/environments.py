@@ -11,7 +11,9 @@ from support.sample import write_torch
 
 SEES_GPU = """
 import types
-cuda = types.SimpleNamespace(is_available=lambda: {}, get_device_name=lambda: "Sample GPU")
+gpu = types.SimpleNamespace(name="Sample GPU", gcnArchName="gfx942:xnack-", major=9, minor=0)
+cuda = types.SimpleNamespace(is_available=lambda: {}, device_count=lambda: 1, set_device=int)
+cuda.get_device_properties = lambda _: gpu
 """
 
 
@@ -25,6 +27,8 @@ class Environment:
         self.site = next(folder.glob("lib/python*/site-packages"))
         write_torch(folder / "torch", torch, on_import=SEES_GPU.format(gpu), **details)
         self.add(next((folder / "torch").iterdir()))
+        # As with ROCm's torch, no package has that name.
+        (self.site / "triton.py").write_text("__version__ = '3.6.0'")
         if pip:
             (self.site / "pip").symlink_to(Path(sysconfig.get_path("purelib"), "pip"))
 

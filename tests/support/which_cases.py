@@ -46,6 +46,7 @@ CASES = {
     "candidate": Case(
         {"torch": "2.9.0rc1+cu128"}, labelled("cu128torch2.9", "cu128torch2.9rc1"), 1
     ),
+    "own-build": Case({"torch": "2.9.0+computecanada"}, [name()], 0, "symbols may differ"),
     "abi-of-release": Case({"torch": "2.8.0+cu128", "cuda": None}, BY_ABI, 1),
     "abi-stated": Case({"torch": "2.8.0", "cxx11-abi": "0"}, BY_ABI, 0),
     "abi-by-cuda-old": Case({"torch": "2.6.0", "cuda": "12.4"}, OLD_BY_ABI, 0),

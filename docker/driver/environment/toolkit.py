@@ -120,8 +120,17 @@ def _nvcc_version(home: Path) -> str | None:
     return match[1] if match else None
 
 
+def _is_bare_compiler(home: Path) -> bool:
+    """A conda environment may have nvcc without the headers that torch's include."""
+    return (home / "conda-meta").is_dir() and not [
+        *home.glob("include/cusparse.h"),
+        *home.glob("targets/*/include/cusparse.h"),
+    ]
+
+
 def _cuda(job: Job, cache: Cache, usual: Iterable[str | None]) -> tuple[Path, str]:
     found = _survey((job.variable("CUDA_HOME"), home_of("nvcc"), *usual), _nvcc_version)
+    found = {home: version for home, version in found.items() if not _is_bare_compiler(home)}
     if not _choose(job, found) and cuda_download.is_possible(job):
         others = "".join(f" ({home} has {version})" for home, version in found.items())
         lack = f"{job.place} has no CUDA {major_minor(job.toolkit)}{others}"

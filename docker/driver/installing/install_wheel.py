@@ -1,8 +1,9 @@
 """Run by the user's Python: install_wheel.py REQUEST proves a wheel, and then installs it.
 
-REQUEST is JSON with "wheel", "modules", "load" (stages/load_wheel.py), and the project's "test"
-with its "cases". An empty one only checks the installer. The answer is JSON on the last line:
-"added" and "tested_on", or "error", "hint" and "unfit".
+REQUEST is JSON with "wheel", "modules", "load" (stages/load_wheel.py), the project's
+"before_import" and "test", and the "cases" and "gpus" for that. With only "project" and what it
+"needs", it checks that a wheel could be installed. The answer is JSON on the last line: "added" and
+"tested_on", or "error", "hint" and "unfit".
 """
 
 from __future__ import annotations
@@ -27,10 +28,15 @@ from typing import Any
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 EXCERPT_LINES = 12
+ADD_HINT = "check the package index, or install that first"
 OTHER_ENVIRONMENT = "use a virtual environment; with --system-site-packages it sees this torch"
-FIND_GPU = (
-    "import torch; torch.cuda.is_available() and print('\\ngpu', torch.cuda.get_device_name())"
-)
+LIST_GPUS = """import torch
+for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0):
+    gpu = torch.cuda.get_device_properties(index)
+    target = gpu.gcnArchName.split(":")[0] if torch.version.hip else f"{gpu.major}{gpu.minor}"
+    print("\\ngpu", index, target, gpu.name)
+"""
+ON_GPU = "import sys, torch; torch.cuda.set_device(int(sys.argv.pop(1))); exec(sys.argv.pop(1))"
 FIND_PACKAGE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)"
 
 
@@ -87,11 +93,33 @@ class Installer:
         subprocess.run(self.command("uninstall", name), capture_output=True)
 
 
-def installed(name: str) -> importlib.metadata.Distribution | None:
+def copies(name: str) -> list[importlib.metadata.Distribution]:
     if site.ENABLE_USER_SITE:  # pip may just have made that folder.
         site.addsitedir(site.getusersitepackages())
     importlib.invalidate_caches()
-    return next(iter(importlib.metadata.distributions(name=name)), None)
+    return list(importlib.metadata.distributions(name=name))
+
+
+def is_present(name: str) -> bool:
+    """ROCm's torch has its triton from a package of another name."""
+    return bool(copies(name) or importlib.util.find_spec(re.sub(r"\W", "_", name)))
+
+
+def check(installer: Installer, project: str, needs: list[str]) -> None:
+    """Finds now what would otherwise show only after a long build."""
+    installer.check()
+    for package in copies(project)[:1]:
+        if not package.read_text("RECORD") and os.access(str(package.locate_file("")), os.W_OK):
+            what = f"the {project} here was installed by setup.py, so it could not be put back"
+            raise Failure(what, f"uninstall {project} first", False)
+    for name in needs:
+        try:
+            if not is_present(name):
+                command = installer.command("install", "--dry-run", "--no-deps", name)
+                run(command, f"{name} is needed, and cannot be had", ADD_HINT)
+        except Failure as failure:
+            if "no such option" not in failure.args[0]:  # pip before 22.2
+                raise
 
 
 def add_missing(installer: Installer, requirements: Iterable[str], undo: ExitStack) -> list[str]:
@@ -99,12 +127,11 @@ def add_missing(installer: Installer, requirements: Iterable[str], undo: ExitSta
     added = []
     for requirement in requirements:
         name = re.split(r"[^\w.-]", requirement)[0]
-        if name.lower() == "torch" or re.search(r"\bextra *==", requirement) or installed(name):
+        if re.search(r"\bextra *==", requirement) or is_present(name.lower()):
             continue
         undo.callback(installer.remove, name)
-        hint = "check the package index, or install that first"
-        run(installer.command("install", "--no-deps", requirement), f"cannot add {name}", hint)
-        if package := installed(name):  # Else its marker is for another system.
+        run(installer.command("install", "--no-deps", requirement), f"cannot add {name}", ADD_HINT)
+        for package in copies(name)[:1]:  # There is none if its marker is for another system.
             added += [name, *add_missing(installer, package.requires or (), undo)]
     return added
 
@@ -112,16 +139,18 @@ def add_missing(installer: Installer, requirements: Iterable[str], undo: ExitSta
 def prove(request: dict[str, Any], files: Path) -> str | None:
     """Gives the name of the GPU on which the test passed."""
     python = [sys.executable, "-B", "-c"]
-    gpu = run([*python, FIND_GPU], "torch cannot be imported", "mend the environment first")
+    listing = run([*python, LIST_GPUS], "torch cannot be imported", "mend the environment first")
+    load = [*python, request["load"], str(files), request["before_import"] or ""]
     what, hint = "the wheel cannot be imported", "it may be for another build of torch"
-    run([*python, request["load"], str(files), "", *request["modules"]], what, hint, unfit=True)
-    found = re.search(r"^gpu (.*)", gpu, re.MULTILINE)
-    if not (found and request["test"]):
-        return None
-    command = [*python, request["test"], str(files), json.dumps(request["cases"])]
-    hint = "check that the GPU has free memory, and that its driver is new enough for this CUDA"
-    run(command, f"the wheel fails its test on the {found[1]}", hint, unfit=True)
-    return found[1]
+    run([*load, *request["modules"]], what, hint, unfit=True)
+    for index, target, name in re.findall(r"^gpu (\d+) (\w+) (.*)", listing, re.MULTILINE):
+        if request["test"] and target in (request["gpus"] or [target]):
+            test = [request["test"], str(files), json.dumps(request["cases"])]
+            what = f"the wheel fails its test on the {name}"
+            hint = "check that the GPU has free memory, and a driver that is new enough"
+            run([*python, ON_GPU, index, *test], what, hint, unfit=True)
+            return str(name)
+    return None
 
 
 def set_aside(name: str, folder: Path, undo: ExitStack) -> None:
@@ -132,8 +161,7 @@ def set_aside(name: str, folder: Path, undo: ExitStack) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(str(copy), path)
 
-    package = installed(name)
-    for number, file in enumerate((package and package.files) or ()):
+    for number, file in enumerate(file for package in copies(name) for file in package.files or ()):
         path = Path(os.path.abspath(str(file.locate())))
         if path.is_file() and os.access(path.parent, os.W_OK):
             undo.callback(put_back, shutil.copy2(path, folder / str(number)), path)
@@ -156,10 +184,12 @@ def install(installer: Installer, request: dict[str, Any], scratch: Path) -> dic
             undo.callback(installer.remove, name)
             # By its version, so that `pip freeze` names no file. NVIDIA's images pin their own.
             options = ["--no-deps", "--no-index", "--force-reinstall", f"--find-links={links}"]
-            command = installer.command("install", *options, f"{name}=={version}")
+            # Upstream's wheels have their label only in the file's name, and go by that.
+            wanted = f"{name}=={version}" if metadata.version == version else str(wheel)
+            command = installer.command("install", *options, wanted)
             free = dict.fromkeys(("PIP_CONSTRAINT", "UV_CONSTRAINT"), os.devnull)
             run(command, "the wheel does not install", "see the lines above", unfit=False, **free)
-            check_visible(request["modules"][-1], name, version)
+            check_visible(request["modules"][-1], name, metadata.version)
             undo.pop_all()
         finally:
             for number in STOP_SIGNALS:
@@ -171,17 +201,16 @@ def check_visible(module: str, name: str, version: str) -> None:
     hint = "remove that copy, or take its folder off PYTHONPATH"
     command = [sys.executable, "-c", FIND_PACKAGE, module]
     origin = run(command, f"{module} is not found once it is installed", hint).splitlines()[-1]
-    package = installed(name)
-    files = package.files if package and package.version == version else None
-    if os.path.realpath(origin) not in {os.path.realpath(str(f.locate())) for f in files or ()}:
+    files = (file for one in copies(name) if one.version == version for file in one.files or ())
+    if os.path.realpath(origin) not in {os.path.realpath(str(file.locate())) for file in files}:
         raise Failure(f"{origin} would hide the new {module}", hint, False)
 
 
 def answer(request: dict[str, Any]) -> dict[str, object]:
     try:
         installer = Installer()
-        if not request:
-            installer.check()
+        if "wheel" not in request:
+            check(installer, request["project"], request["needs"])
             return {"added": []}
         # Beside the wheel, since /tmp may be small, or run no programs.
         with tempfile.TemporaryDirectory(dir=Path(request["wheel"]).resolve().parent) as scratch:

@@ -16,7 +16,6 @@ from ..system.errors import JobError
 from .flash_attention import (
     aiter,
     attention_test,
-    before_import,
     ck_batches,
     fa3_compilers,
     subset,
@@ -39,7 +38,6 @@ class ProjectCode(NamedTuple):
     # Finds the names of the units that nothing in this source can call.
     never_called: Callable[[Job, Path], re.Pattern[str] | None] = lambda *_: None
     joining: Joining = Joining()
-    before_import: str = ""  # The path of a script for the import test.
     gpu_cases: Callable[[Job], dict[str, object]] = _no_gpu_test  # Asked before compiling.
     gpu_test: Callable[[Job, Python, Path, Env], None] = lambda *_: None
 
@@ -52,7 +50,6 @@ _BY_NAME = {
         stubs=subset.stubs,
         never_called=subset.never_called,
         joining=Joining(ck_batches.family, ck_batches.join),
-        before_import=before_import.__file__,
         gpu_cases=attention_test.cases,
         gpu_test=attention_test.compare,
     ),

@@ -34,7 +34,7 @@ def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> N
     folder = context.workspace.work / "installed"
     script = Path(load_wheel.__file__).read_text()
     code = code_of(job)
-    before = Path(code.before_import).read_text() if code.before_import else ""
+    before = job.project.get("before_import", "")
     modules = dict.fromkeys([*job.modules, job.package])
     installer = packages.installer(context.cache, python.executable)
     with context.budget.one_core():

@@ -42,6 +42,7 @@ typedef struct {
     const char *usual_version; /* To offer where nothing names one. */
     const char *version_file;  /* The file of the source that has __version__. */
     const char *test;          /* A Python script that tries a wheel on a GPU. */
+    const char *before_import; /* One that runs just before a wheel is imported to test it. */
 
     fw_project_variables variables;
     fw_project_switches switches;

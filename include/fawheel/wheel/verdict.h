@@ -11,6 +11,8 @@ typedef struct {
     /* By normalised name, the projects whose wheels must be GPU extensions of torch: true where
      * every kernel must have code for every target, and else false. */
     const json_t *projects;
+    bool label_may_be_outside; /* Only in its file name, as upstream has it. No index can serve
+                                  that. */
 } fw_expectations;
 
 /* What was found, and what is wrong. All zeroes is empty. Strings may be NULL. */

@@ -66,6 +66,7 @@ def test_install_refuses_the_releases_wheel_for_an_alpha_and_builds_its_own(loca
     """As in NVIDIA's image: an alpha torch, a flash-attention of its own, and pins for pip."""
     fawheel = local.fawheel
     environment = Environment(tmp_path / "env", torch=ALPHA)
+    (environment.site / "einops.py").touch()
     (tmp_path / "pins").write_text(f"torch=={ALPHA}\nflash-attn==2.7.3\n")
     for_release = listings.name(label="cu130torch2.11", python=PYTHON.replace(".", ""))
     listings.save([listings.release("v1", [for_release])], fawheel.cwd / "assets.json")
@@ -105,7 +106,8 @@ def test_install_refuses_the_releases_wheel_for_an_alpha_and_builds_its_own(loca
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("unshare"), reason="acts as other users")
 def test_two_users_get_work_folders_that_the_other_cannot_enter(build_folder):
     script = """
-        exec 3<"$0"; mount -t tmpfs -o size=8g,mode=1777 none /tmp || exit; cat <&3 >/tmp/fawheel-bin
+        exec 3<"$0"; mount -t tmpfs -o size=8g,mode=1777 none /tmp || exit
+        cat <&3 >/tmp/fawheel-bin
         chmod 755 /tmp/fawheel-bin
         for user in 1001 1002; do
             setpriv --reuid $user --regid $user --clear-groups env HOME=/tmp/home$user \

@@ -34,12 +34,20 @@ def install(fawheel, tmp_path):
     fawheel.env.update(UV=UV, UV_PYTHON_DOWNLOADS="never")
     with listings.serve(published) as server:
 
-        def run(environment, source="import einops", *arguments, launch=fawheel, **options):
-            requires = ["torch>=3", "einops", "absent; os_name == 'nt'", "dev; extra == 'dev'"]
+        def run(
+            environment, source="import einops", *arguments, launch=fawheel, version=None, **options
+        ):
+            requires = [
+                "torch>=3",
+                "einops",
+                "triton==9",
+                "absent; os_name == 'nt'",
+                "dev; extra == 'dev'",
+            ]
             members = {"flash_attn/__init__.py": source.encode()}
-            pack_wheel(
-                published / f"flash_attn-{VERSION}-py3-none-any.whl", members, requires=requires
-            )
+            wheel = published / f"flash_attn-{version or VERSION}-py3-none-any.whl"
+            pack_wheel(wheel, members, requires=requires)
+            wheel.rename(published / f"flash_attn-{VERSION}-py3-none-any.whl")
             listings.save(listings.of_folder(published, server.url), fawheel.cwd / "assets.json")
             where = ["--interpreter", environment.python] if environment else []
             return launch(
@@ -95,6 +103,22 @@ def test_a_failure_leaves_the_environment_as_it_was(install, tmp_path, trouble, 
     assert environment.run("import flash_attn; print(flash_attn.old)") == "True"
 
 
+@pytest.mark.parametrize("pip", [True, False], ids=["pip", "uv"])
+def test_a_wheel_with_its_label_only_in_its_name_as_upstreams(install, tmp_path, pip):
+    environment = Environment(tmp_path / "env", pip=pip, **ROCM_TORCH)
+    (environment.site / "einops.py").touch()
+    install(environment, "new = True", version="2.8.3", code=0)
+    assert environment.run("import flash_attn; print(flash_attn.new)") == "True"
+
+
+@pytest.mark.parametrize("trouble", ["installed by setup.py", "einops is needed"])
+def test_what_would_fail_at_the_end_fails_first(install, tmp_path, trouble):
+    environment = with_older_version(tmp_path, pip=False)
+    next(tmp_path.glob("index/einops*" if "einops" in trouble else "env/**/flash*/RECORD")).unlink()
+    result = install(environment, code=1)
+    assert trouble in result.stderr and "downloading" not in result.stderr
+
+
 def test_ctrl_c_leaves_the_environment_as_it_was(install, fawheel, tmp_path):
     environment = with_older_version(tmp_path, pip=False)
     before = environment.files()
@@ -141,6 +165,7 @@ def decide(fawheel, tmp_path):
 
     def run(labels, *arguments, code=0, **torch):
         environment = Environment(tmp_path / "env", pip=False, **torch)
+        (environment.site / "einops.py").touch()
         files = [
             name(label=label, python=PYTHON, platform=f"linux_{os.uname().machine}")
             for label in labels
@@ -198,6 +223,8 @@ def test_an_alpha_gets_a_wheel_of_its_own(decide):
     ("arguments", "torch", "code", "message"),
     [
         ("--archs=75", {}, 1, "no kernels for target 75"),
+        ("--disable=nothing", {}, 1, "offers only"),
+        ("--cuda=12.8", {}, 2, "cannot build for a torch of CUDA 13.0"),
         ("--no-build", {}, 1, "leave out --no-build"),
         ("--model=nowhere", {}, 2, "config.json"),
         ("--inference", {"torch": "2.11.0+cpu", "cuda": None}, 2, "neither CUDA nor ROCm"),

@@ -207,6 +207,8 @@ def test_the_current_torchs_abi_and_this_machines_gpu(fawheel, tmp_path, string,
     assert "with the GPU 75" in fawheel("which", *assets, env=env, code=1).stderr
     fawheel("which", *assets, "--platform=linux_x86_64", env=env, code=0)
     fawheel("which", *assets, "--torch=2.5.1+cpu", env=env, code=2)
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 6.1; echo 8.0\n")
+    assert "GPU 61 is passed over" in fawheel("which", *assets, env=env, code=0).stderr
 
 
 def test_an_environment_that_no_wheel_can_fit(environment):
@@ -223,6 +225,7 @@ def test_an_environment_that_no_wheel_can_fit(environment):
         {"platform": "macos"},
         {"flash_attn": "x"},
         {"gpu": "H100"},
+        {"torch": "2.9.1+cu130"},
         {"gpu": "gfx942"},
     ],
 )

@@ -49,13 +49,27 @@ MODELS = {
         "hdim128.hdim192.bf16.noalibi.nolocal.nosoftcap",
     ),
     "llava": (
-        {"text_config": LLAMA, "vision_config": VISION, "torch_dtype": "bfloat16"},
+        {
+            "text_config": {**LLAMA, "model_type": "llama"},
+            "vision_config": VISION,
+            "torch_dtype": "bfloat16",
+        },
         "hdim96.hdim128.bf16.noalibi",
     ),
     "defaults-left-out": (
         {"text_config": {"model_type": "llama"}, "vision_config": VISION, "dtype": "float16"},
         "fp16.noalibi",
     ),
+    "paligemma": (
+        {"text_config": {**LLAMA, "model_type": "gemma"}, "vision_config": VISION},
+        "noalibi",
+    ),
+    "named-tower": ({**LLAMA, "mm_vision_tower": "openai/clip"}, "bf16.noalibi.nolocal.nosoftcap"),
+    "too-large": (
+        {**LLAMA, "head_dim": 256, "global_head_dim": 512},
+        "hdim256.bf16.noalibi.nolocal.nosoftcap",
+    ),
+    "unet": ({"attention_head_dim": 8, "block_out_channels": [320]}, "nolocal.nosoftcap"),
     "no-attention": ({"depths": [3, 4, 6, 3]}, ""),
 }
 

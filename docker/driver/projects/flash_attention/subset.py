@@ -33,10 +33,12 @@ _LARGEST_EVEN_KERNEL = 128  # The larger ones also serve smaller multiples of 32
 _DTYPES = {"half": "fp16", "DF16_": "fp16", "bfloat16": "bf16", "DF16b": "bf16", "t": "bf16"}
 
 
-def _command(choices: dict[str, list[str]]) -> str:
+def _advice(choices: dict[str, list[str]]) -> str:
     flags = {"project-version": "flash-attn"}
     words = (f"--{flags.get(key, key)} {','.join(of)}" for key, of in choices.items() if of)
-    return " ".join(["fawheel install", *words])
+    return " ".join(
+        [" To add it, with any --source or --env of yours, run: fawheel install", *words]
+    )
 
 
 def _with_kernel(job: Job, head_dim: str, dtype: str) -> str:
@@ -46,14 +48,14 @@ def _with_kernel(job: Job, head_dim: str, dtype: str) -> str:
             choices[key] = [*choices[key], word]
     if int(head_dim) > _LARGEST_EVEN_KERNEL:
         choices["disable"] = [one for one in choices.get("disable", []) if one != "uneven_k"]
-    return _command(choices)
+    return _advice(choices)
 
 
 def _with_features(job: Job, words: str) -> str:
     """The advice for a call that needs the features among these words, if any is left out."""
     disabled = job.choices.get("disable", [])
     kept = [feature for feature in disabled if feature not in words]
-    return f" To add it, run: {_command({**job.choices, 'disable': kept})}" * (kept != disabled)
+    return _advice({**job.choices, "disable": kept}) if kept != disabled else ""
 
 
 def advise_on_features(job: Job, workspace: Workspace) -> None:
@@ -83,7 +85,7 @@ def _refusal(job: Job, head_dim: str, dtype: str) -> str:
     held += [" or ".join(selection.dtypes)] if selection.dtypes else []
     return (
         f"This flash-attn wheel holds only the kernels for {' in '.join(held)}, and this call "
-        f"needs head dimension {head_dim} in {dtype}. To add that, run: "
+        f"needs head dimension {head_dim} in {dtype}."
         f"{_with_kernel(job, head_dim, dtype)}"
     )
 
