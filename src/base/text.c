@@ -64,6 +64,11 @@ int fw_natural_order(const char *a, const char *b)
     return a && b ? strverscmp(a, b) : (a != NULL) - (b != NULL);
 }
 
+int fw_by_natural_order(const void *a, const void *b)
+{
+    return fw_natural_order(*(char *const *)a, *(char *const *)b);
+}
+
 const char *fw_getenv(const char *name)
 {
     const char *value = getenv(name);

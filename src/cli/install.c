@@ -83,7 +83,8 @@ static bool make_plan(installation *self, fw_error *err)
     if (!fw_wanted_choose_cell(wanted, NULL, &self->why_not))
         return true;
     /* PyPI's archive is one download, and is within reach where GitHub is not. */
-    if (!has(self, "source") && fw_equal(wanted->needs.project, fw_project_default()->name))
+    if (!has(self, "source") && !wanted->which &&
+        fw_equal(wanted->needs.project, wanted->project->name))
         fw_wanted_add_flag(wanted, "source", "pypi");
     self->planning.cell = (fw_key_flags){wanted->cell.items, wanted->cell.count};
     self->planning.options.has_torch = true;
@@ -137,7 +138,7 @@ static bool take_published(installation *self, bool *is_done, fw_error *err)
         return false;
     bool is_unfit = true;
     fw_expectations expected = {.archs = entry->traits.triton ? NULL : &self->wanted.needs.gpus,
-                                .projects = fw_project_default()->wheel_checks,
+                                .projects = self->wanted.project->wheel_checks,
                                 .label_may_be_outside = true};
     *is_done = fw_wheel_verify(path, expected, call->cancel, err) &&
                fw_installer_install(call, &self->wanted, path, self->choices, &is_unfit, err);
@@ -174,10 +175,10 @@ static void announce_build(const installation *self)
     if (job->archs.count > 1 && !self->wanted.needs.gpus.count)
         fw_text_printf(&ways, "\n  --archs %s: only the GPU that it will run on",
                        job->archs.items[1]);
-    if (!has(self, "model") && !has(self, "head-dims"))
+    if (!has(self, "model") && !has(self, "head-dims") && job->project->kernels)
         fw_text_add(&ways,
                     "\n  --model DIR: only the kernels of the model whose config.json is there");
-    if (!has(self, "inference"))
+    if (!has(self, "inference") && job->project->switches.macro)
         fw_text_add(&ways, "\n  --inference: nothing that only training needs");
     if (!has(self, "repo") && !has(self, "assets"))
         fw_text_add(

@@ -39,7 +39,7 @@ static json_t *ask(const fw_wanted *wanted, const json_t *request, const fw_stri
 bool fw_installer_check(const fw_wanted *wanted, fw_error *err)
 {
     json_t *needs = json_array();
-    FW_EACH_MEMBER (name, link, json_object_get(fw_project_default()->index, "links"))
+    FW_EACH_MEMBER (name, link, json_object_get(wanted->project->index, "links"))
         json_array_append_new(needs, json_string(name));
     FW_AUTO_JSON json_t *request =
         json_pack("{ssso}", "project", wanted->needs.project, "needs", needs);
@@ -85,8 +85,10 @@ static void report(const fw_call *call, const fw_wanted *wanted, const char *nam
     if (json_array_size(json_object_get(answer, "added")))
         fw_text_printf(&lines, "  with %s, which it needs\n", added);
     if (gpu)
-        fw_text_printf(&lines, "  It imports, and its attention agrees with torch's on the %s.\n",
-                       gpu);
+        fw_text_printf(&lines,
+                       "  It imports, and a call agrees with torch's own result on the %s.\n", gpu);
+    else if (!wanted->project->test)
+        fw_text_add(&lines, "  It imports. Its project file names no test.\n");
     else
         fw_text_add(&lines,
                     "  It imports. No call was tried, as torch sees no GPU here that it is for.\n");
@@ -98,7 +100,7 @@ static void report(const fw_call *call, const fw_wanted *wanted, const char *nam
 bool fw_installer_install(const fw_call *call, const fw_wanted *wanted, const char *path,
                           const json_t *choices, bool *is_unfit, fw_error *err)
 {
-    const fw_project *project = fw_project_default();
+    const fw_project *project = wanted->project;
     FW_AUTO(fw_traits_clear) fw_traits traits = {0};
     if (!fw_traits_parse(fw_base_name(path), &traits))
         return fw_fail(err, FW_ERROR_FAILED, "%s is not named as a wheel", path);
@@ -106,14 +108,15 @@ bool fw_installer_install(const fw_call *call, const fw_wanted *wanted, const ch
     const char *package = fw_json_string(rules, "package");
     FW_AUTO_STRINGS fw_strings modules = {0};
     FW_AUTO_STRINGS fw_strings variables = {0};
-    if (traits.triton)
+    if (traits.triton && project->variables.triton)
         fw_strings_take(&variables, fw_format("%s=TRUE", project->variables.triton));
-    else
+    else if (project->imports_package)
         fw_list_append_to(json_object_get(rules, "modules"), &modules);
-    fw_strings_add(&modules, package);
+    if (project->imports_package)
+        fw_strings_add(&modules, package);
     FW_AUTO_JSON json_t *request =
-        json_pack("{so so ss ss? ss? so so}", "wheel", fw_json_text(path), "modules",
-                  fw_json_strings(&modules), "load",
+        json_pack("{ss so so ss ss? ss? so so}", "package", package, "wheel", fw_json_text(path),
+                  "modules", fw_json_strings(&modules), "load",
                   fw_embedded_find("docker/driver/stages/load_wheel.py")->data, "test",
                   project->test, "before_import", project->before_import, "gpus",
                   served_gpus(wanted), "cases", test_cases(package, choices));
@@ -126,7 +129,7 @@ bool fw_installer_install(const fw_call *call, const fw_wanted *wanted, const ch
     if (!answer || fw_json_string(answer, "error"))
         return false;
     report(call, wanted, fw_base_name(path), answer);
-    if (traits.triton)
+    if (variables.count)
         fw_cli_note(call, "a Triton wheel works only with %s at run time", variables.items[0]);
     return true;
 }

@@ -49,10 +49,11 @@ static fw_matrix *read_matrix(const fw_args *args, fw_key_flags cell, fw_error *
     FW_EACH (flag, cell)
         *FW_APPEND(flags) = *flag;
     FW_EACH (value, *fw_args_list(args, FW_PROJECT_VERSION))
-        *FW_APPEND(flags) = (fw_key_flag){FW_PROJECT_VERSION, *value};
+        if (!cell.count)
+            *FW_APPEND(flags) = (fw_key_flag){FW_PROJECT_VERSION, *value};
     for (size_t key = 0; key < FW_KEY_COUNT; key++)
         FW_EACH (value, *fw_args_list(args, fw_keys[key].flag))
-            if (!has_flag(cell, fw_keys[key].flag))
+            if (!has_flag(cell, fw_keys[key].flag) && !(cell.count && key == FW_KEY_VERSION))
                 *FW_APPEND(flags) = (fw_key_flag){fw_keys[key].flag, *value};
 
     const char *path = fw_args_string(args, "matrix");

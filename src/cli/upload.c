@@ -6,7 +6,7 @@
 #include "args.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/project/project.h"
+#include "fawheel/project/facts.h"
 #include "fawheel/protocol/record.h"
 #include "fawheel/publish/publisher.h"
 #include "fawheel/wheel/name.h"
@@ -28,6 +28,7 @@ typedef struct {
     const fw_call *call;
     const char *repository;
     const char *tag;
+    const json_t *projects;
     bool dry_run;
     FW_ARRAY(wheel) wheels;
     fw_strings removed;
@@ -134,9 +135,8 @@ static bool verify_wheel(const upload *run, wheel *item)
     if (fw_args_flag(run->call->args, "no-verify"))
         return true;
     fw_progress_stage(run->row, "verify", NULL);
-    if (fw_wheel_verify(item->path,
-                        (fw_expectations){.projects = fw_project_default()->wheel_checks},
-                        run->call->cancel, &item->error))
+    if (fw_wheel_verify(item->path, (fw_expectations){.projects = run->projects}, run->call->cancel,
+                        &item->error))
         return true;
     return item->error.kind == FW_ERROR_FAILED &&
            fw_error_hint(&item->error,
@@ -351,11 +351,15 @@ static bool run_upload(const fw_call *call, fw_error *err)
     if (!fw_args_require(call->args, "tag", err) ||
         !fw_args_repository(call->args, &repository, err) || !fw_wheel_paths(call, &paths, err))
         return false;
+    FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, NULL, err);
+    if (!facts || !fw_facts_add_project(facts, fw_args_string(call->args, "project"), err))
+        return false;
     FW_AUTO(upload_clear)
     upload run = {
         .call = call,
         .repository = repository,
         .tag = fw_args_string(call->args, "tag"),
+        .projects = fw_facts_wheel_checks(facts),
         .dry_run = dry_run,
         .progress = fw_progress_new(STDERR_FILENO, dry_run ? FW_PROGRESS_NONE : call->progress,
                                     call->color),
@@ -377,6 +381,7 @@ static const fw_option_group upload_options = {
     "Upload",
     (const fw_option[]){
         {"no-verify", .help = "Upload also the wheels that `verify` would reject"},
+        {"project", "FILE", .help = "Also check the wheels of this project file as GPU extensions"},
         {0},
     },
 };

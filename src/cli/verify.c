@@ -6,7 +6,7 @@
 #include "cli.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/units.h"
-#include "fawheel/project/project.h"
+#include "fawheel/project/facts.h"
 #include "fawheel/publish/verify.h"
 #include "repository.h"
 #include "wheel_paths.h"
@@ -136,14 +136,12 @@ static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings archs = {0};
     FW_AUTO(fw_store_close) fw_store *store = NULL;
-    const char *which = fw_args_string(call->args, "project");
-    FW_AUTO_PROJECT fw_project *project =
-        fw_project_load(which ? which : FW_DEFAULT_PROJECT, NULL, err);
-    if (!project)
+    FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, NULL, err);
+    if (!facts || !fw_facts_add_project(facts, fw_args_string(call->args, "project"), err))
         return false;
     fw_expectations expected = {.archs = &archs,
                                 .glibc = fw_args_string(call->args, "glibc"),
-                                .projects = project->wheel_checks};
+                                .projects = fw_facts_wheel_checks(facts)};
     if (!fw_args_targets(call->args, "archs", &archs, err) || !check_glibc(expected.glibc, err) ||
         !fw_cli_repository(call, &store, err) ||
         (fw_args_flag(call->args, "only") && !fw_args_require(call->args, "tag", err)))

@@ -20,36 +20,33 @@ void fw_wanted_clear(fw_wanted *wanted)
     fw_strings_clear(&wanted->texts);
 }
 
-/* The rules of the package that is asked for by its commit. */
-static const json_t *second_package(void)
-{
-    return fw_project_rules(fw_project_default(), FW_COMMIT_PREFIX).entry;
-}
-
 static bool is_major_of(const char *text, const char *version)
 {
-    return text[0] == version[0] && !text[1];
+    return version && text[0] == version[0] && !text[1];
 }
 
-static bool read_version(const char *text, fw_needs *needs, fw_error *err)
+static bool read_version(const fw_args *args, const fw_project *project, fw_needs *needs,
+                         fw_error *err)
 {
-    const fw_project *project = fw_project_default();
-    const char *other = fw_json_string(second_package(), "version");
-    bool second = text && (fw_starts_with(text, "fa3") || text[0] == other[0]);
+    const char *option = fw_args_flag(args, "flash-attn") ? "flash-attn" : FW_PROJECT_VERSION;
+    const char *text = fw_args_string(args, option);
+    const char *other =
+        fw_json_string(fw_project_rules(project, FW_COMMIT_PREFIX).entry, "version");
+    bool second = text && other && (fw_starts_with(text, "fa3") || text[0] == other[0]);
     const char *commit =
-        text && fw_starts_with(text, FW_COMMIT_PREFIX) ? text + strlen(FW_COMMIT_PREFIX) : NULL;
+        second && fw_starts_with(text, FW_COMMIT_PREFIX) ? text + strlen(FW_COMMIT_PREFIX) : NULL;
     const char *version = text ? text + (*text == 'v') : NULL;
     FW_AUTO_FREE char *normal = version ? fw_pep440_normalize(version) : NULL;
-    needs->project =
-        fw_project_normalize(second ? fw_json_string(second_package(), "project") : project->name);
+    needs->project = fw_copy(fw_project_wheel_name(project, second));
     if (commit && strspn(commit, "0123456789abcdef") >= SHORT_COMMIT)
         needs->commit = fw_copy_n(commit, strspn(commit, "0123456789abcdef"));
     else if (version && fw_version_parse(version).count > 1 && normal && !strchr(normal, '+'))
         needs->version = FW_STEAL(normal);
-    else if (text && !fw_equal(text, "fa3") && !is_major_of(text, other) &&
+    else if (text && !(second && fw_equal(text, "fa3")) && !is_major_of(text, other) &&
              !is_major_of(text, project->usual_version))
-        return fw_fail(err, FW_ERROR_USAGE, "--flash-attn cannot be '%s'", text) ||
-               fw_error_hint(err, "give a version such as 2.8.3, or fa3, or fa3:COMMIT");
+        return fw_fail(err, FW_ERROR_USAGE, "--%s cannot be '%s'", option, text) ||
+               fw_error_hint(err, "give a version such as 2.8.3%s",
+                             other ? ", or fa3, or fa3:COMMIT" : "");
     return true;
 }
 
@@ -74,7 +71,7 @@ static bool read_needs(const fw_args *args, const fw_environment *environment, f
     needs->backend = fw_copy(environment->rocm ? fw_args_string(args, "rocm-backend") : NULL);
     needs->label = fw_copy(fw_args_string(args, "label"));
     if (fw_starts_with(needs->platform, "Linux ") || fw_starts_with(needs->platform, "Windows "))
-        return read_version(fw_args_string(args, "flash-attn"), needs, err);
+        return true;
     fw_fail(err, FW_ERROR_USAGE, "there are no wheels for the platform '%s'",
             environment->platform);
     return fw_error_hint(err, "give --platform linux_x86_64, linux_aarch64 or windows_x86_64");
@@ -92,13 +89,14 @@ static bool is_for_this_machine(const fw_args *args)
 static void find_gpus(const fw_call *call, fw_wanted *wanted)
 {
     bool rocm = wanted->environment.rocm;
-    const fw_project *project = fw_project_default();
-    const json_t *rules = fw_facts_wheel_rules(wanted->facts, wanted->needs.project,
-                                               wanted->needs.version ? wanted->needs.version
-                                                                     : project->usual_version);
+    const char *version =
+        wanted->needs.version ? wanted->needs.version : wanted->project->usual_version;
+    const json_t *rules =
+        fw_facts_wheel_rules(wanted->facts, wanted->needs.project, version ? version : "0");
+    const json_t *backend = json_object_get(rules, rocm ? "ck" : "cuda");
     FW_AUTO_STRINGS fw_strings targets = {0}, present = {0}, others = {0};
-    fw_list_append_to(json_object_get(json_object_get(rules, rocm ? "ck" : "cuda"), "archs"),
-                      &targets);
+    fw_list_append_to(json_object_get(backend, "archs"), &targets);
+    fw_list_append_to(json_object_get(backend, "more_archs"), &targets);
     fw_host_gpu_targets(rocm, &present);
     FW_EACH (gpu, present)
         fw_strings_add(fw_targets_run_on(&targets, *gpu) ? &wanted->needs.gpus : &others, *gpu);
@@ -134,12 +132,17 @@ static bool read_gpus(const fw_call *call, const char *option, fw_wanted *wanted
 bool fw_wanted_read(const fw_call *call, const char *gpu_option, fw_wanted *wanted, fw_error *err)
 {
     const char *abi = fw_args_string(call->args, "cxx11-abi");
-    if (!fw_environment_read(call, &wanted->environment, err) ||
-        !read_needs(call->args, &wanted->environment, &wanted->needs, err))
+    wanted->which = fw_args_string(call->args, "project");
+    wanted->facts_path = fw_args_string(call->args, "facts");
+    wanted->facts = fw_facts_load(wanted->facts_path, NULL, err);
+    wanted->project =
+        wanted->facts ? fw_facts_add_project(wanted->facts, wanted->which, err) : NULL;
+    if (!wanted->project || !fw_environment_read(call, &wanted->environment, err) ||
+        !read_needs(call->args, &wanted->environment, &wanted->needs, err) ||
+        !read_version(call->args, wanted->project, &wanted->needs, err))
         return false;
     wanted->needs.abi = !abi ? wanted->environment.abi : *abi == '1' ? FW_ABI_CXX11 : FW_ABI_OLD;
-    wanted->facts = fw_facts_load(fw_args_string(call->args, "facts"), NULL, err);
-    return wanted->facts && read_gpus(call, gpu_option, wanted, err);
+    return read_gpus(call, gpu_option, wanted, err);
 }
 
 static json_t *describe(const fw_match *match)

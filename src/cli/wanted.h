@@ -10,6 +10,9 @@ typedef struct {
     fw_environment environment;
     fw_needs needs;
     fw_facts *facts;
+    const fw_project *project; /* One of the facts. */
+    const char *which;         /* As --project names it, or NULL. */
+    const char *facts_path;
     bool is_installed;          /* The cell is to be built against the environment's own torch. */
     const char *own_toolkit;    /* Borrowed. If set, the cell has it in place of the torch's. */
     FW_ARRAY(fw_key_flag) cell; /* From fw_wanted_choose_cell(). */
@@ -20,7 +23,9 @@ typedef struct {
 void fw_wanted_clear(fw_wanted *wanted);
 
 #define FW_WANTED_OPTIONS \
-    {"flash-attn", "VERSION", .help = "2.8.3, fa3 or fa3:COMMIT (default: the newest 2.x)"}, \
+    {"project", "NAME|FILE", .help = "Another extension: a built-in one, or its project file"}, \
+        {FW_PROJECT_VERSION, "VERSION", .help = "The version of that project"}, \
+        {"flash-attn", "VERSION", .help = "2.8.3, fa3 or fa3:COMMIT (default: the newest 2.x)"}, \
     { \
         "rocm-backend", "ck|triton", .help = "Default: ck if it serves the GPU" \
     }

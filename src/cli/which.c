@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "fawheel/base/markup.h"
 #include "repository.h"
 #include "wanted.h"
 
@@ -21,8 +22,10 @@ static char *build_line(fw_wanted *wanted, const fw_catalog *catalog, fw_error *
     }
     fw_text line = {0};
     fw_text_add(&line, "fawheel build");
-    FW_EACH (flag, wanted->cell)
-        fw_text_printf(&line, " --%s %s", flag->key, flag->text);
+    FW_EACH (flag, wanted->cell) {
+        fw_text_printf(&line, " --%s ", flag->key);
+        fw_add_shell_word(&line, flag->text);
+    }
     return fw_text_take(&line);
 }
 

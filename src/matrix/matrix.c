@@ -7,16 +7,37 @@
 #include "fawheel/base/units.h"
 #include "fawheel/matrix/paths.h"
 #include "outline.h"
+#include "values.h"
 
-/* `root` is NULL when there is no file. */
-static fw_matrix *build(const fw_node *root, const char *path, fw_key_flags flags, fw_error *err)
+static const fw_node *find_object(const fw_node *node, const char *value)
+{
+    FW_AUTO_FREE char *own = node->kind == FW_NODE_OBJECT
+                                 ? fw_format(FW_OBJECT_AT, node->place.line, node->place.column)
+                                 : NULL;
+    const fw_node *found = fw_equal(own, value) ? node : NULL;
+    FW_EACH (child, node->children)
+        found = found ? found : find_object(child, value);
+    return found;
+}
+
+const fw_node *fw_matrix_object(const fw_matrix *matrix, const char *value)
+{
+    return *value == '{' ? find_object(&matrix->document, value) : NULL;
+}
+
+/* Takes `root`, which is NULL when there is no file. */
+static fw_matrix *build(fw_node *root, const char *path, fw_key_flags flags, fw_error *err)
 {
     FW_AUTO_MATRIX fw_matrix *matrix = fw_alloc(sizeof *matrix);
     matrix->storage = json_array();
     FW_AUTO(fw_outline_clear) fw_outline outline = {.matrix = matrix};
     FW_AUTO_FREE char *here = fw_folder_of("");
-    FW_AUTO_FREE char *folder = fw_folder_of(path);
-    if ((root && !fw_outline_read(&outline, root, folder, err)) ||
+    matrix->folder = fw_folder_of(path);
+    if (root) {
+        matrix->document = *root;
+        *root = (fw_node){0};
+    }
+    if ((root && !fw_outline_read(&outline, &matrix->document, matrix->folder, err)) ||
         !fw_outline_read_flags(&outline, flags, here, err) || !fw_outline_expand(&outline, err))
         return NULL;
     return FW_STEAL(matrix);
@@ -54,6 +75,8 @@ void fw_matrix_free(fw_matrix *matrix)
     free(matrix->cells.items);
     fw_strings_clear(&matrix->sections);
     json_decref(matrix->storage);
+    fw_node_clear(&matrix->document);
+    free(matrix->folder);
     free(matrix);
 }
 

@@ -55,6 +55,18 @@ static char *project_version(const char *word)
     return keep_if(release || is_commit_after(FW_COMMIT_PREFIX, text), text);
 }
 
+char *fw_any_project_version(const char *word)
+{
+    char *text = lowered(word, "v");
+    fw_version version = fw_version_parse(text);
+    const char *commit = strchrnul(version.rest, '@');
+    FW_AUTO_FREE char *early = fw_copy_n(version.rest, (size_t)(commit - version.rest));
+    bool release = version.count >= 2 &&
+                   fnmatch("?(@(a|b|rc)+([0-9]))?(.dev+([0-9]))", early, FNM_EXTMATCH) == 0 &&
+                   (!*commit || is_commit_after("@", commit));
+    return keep_if(release || is_commit_after(FW_COMMIT_PREFIX, text), text);
+}
+
 static char *python(const char *word)
 {
     FW_AUTO_FREE char *given = lowered(word, "v");

@@ -11,3 +11,6 @@ typedef struct {
 } fw_spelling;
 
 extern const fw_spelling fw_spellings[FW_KEY_COUNT];
+
+/* That of FW_KEY_VERSION, and also the shorter and earlier versions that other projects have. */
+char *fw_any_project_version(const char *word);

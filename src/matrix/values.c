@@ -25,7 +25,9 @@ static char *trimmed(const char *text)
 static json_t *read_word(fw_key key, const char *name, const char *word, fw_place place,
                          fw_error *err)
 {
-    FW_AUTO_FREE char *plain = strlen(word) <= MAX_WORD ? fw_spellings[key].plain(word) : NULL;
+    char *(*spell)(const char *) =
+        fw_equal(name, FW_PROJECT_VERSION) ? fw_any_project_version : fw_spellings[key].plain;
+    FW_AUTO_FREE char *plain = strlen(word) <= MAX_WORD ? spell(word) : NULL;
     if (plain)
         return json_string(plain);
     fw_fail_at(err, place, "\"%.100s\" is not a valid %s", word, name);
@@ -162,5 +164,7 @@ json_t *fw_value_read(fw_key key, const fw_node *node, const char *folder, fw_er
         return read_patches(node, err);
     if (key == FW_KEY_RUNNER)
         return read_runner(node, err);
+    if (key == FW_KEY_PROJECT && node->kind == FW_NODE_OBJECT)
+        return json_sprintf(FW_OBJECT_AT, node->place.line, node->place.column);
     return key < FW_KEY_SOURCE ? read_list(key, node, err) : read_string(key, node, folder, err);
 }

@@ -14,7 +14,11 @@ json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options
     FW_AUTO_FREE char *base_url = fw_safe_url(shown_url);
     while (base_url && fw_ends_with(base_url, "/"))
         base_url[strlen(base_url) - 1] = '\0';
-    FW_AUTO_FREE char *title = fw_format("%s wheels", fw_project_default()->title);
+    bool has_others = false;
+    FW_EACH (entry, catalog->wheels)
+        has_others |= !json_object_get(fw_project_default()->wheel_checks, entry->traits.project);
+    FW_AUTO_FREE char *title =
+        fw_format("%s wheels", has_others ? "GPU extension" : fw_project_default()->title);
     const fw_page_set set = {catalog, options->title ? options->title : title, base_url,
                              json_object(), options->facts};
     fw_pages_add_search(&set);

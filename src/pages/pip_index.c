@@ -108,7 +108,12 @@ static void add_instructions(fw_text *out, const char *base_url, const char *lab
     fw_text_add(&lines, "# pip, with torch installed\n");
     if (first)
         fw_text_printf(&lines, "pip install %s\n", first);
-    fw_text_printf(&lines, "pip install %s --index-url \"%s\"\n\n", project, url);
+    /* The index links only to what the default project's wheels need. */
+    if (json_object_get(fw_project_default()->wheel_checks, project))
+        fw_text_printf(&lines, "pip install %s --index-url \"%s\"\n\n", project, url);
+    else
+        fw_text_printf(&lines, "pip install \"%s==%s+%s\" --extra-index-url \"%s\"\n\n", project,
+                       traits->version, traits->label, url);
     fw_text_printf(&lines, "# uv\nuv pip install %s --index \"%s\"\n\n", project, url);
     fw_text_printf(&lines,
                    "# pyproject.toml, for uv\n[tool.uv.sources]\n%s = { index = \"wheels\" }\n\n"

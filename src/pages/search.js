@@ -80,6 +80,8 @@ function drawNearest() {
   }));
 }
 
+const projectOf = (wheel) => (wheel.package === "{{second}}" ? "{{project}}" : wheel.package);
+
 function gpuVerdict() {
   const sameVendor = wheels.filter((wheel) => wheel.cuda[0] === choice.cuda[0]);
   if (!sameVendor.length || !sameVendor.every((wheel) => lacksGpu(wheel, choice))) return "";
@@ -90,6 +92,7 @@ function gpuVerdict() {
 function drawAnswer(found) {
   const open = ["platform", "python", "torch", "cuda"].filter(
     (axis) => !choice[axis] && distinct(found.map((wheel) => wheel[axis])).length > 1);
+  if (distinct(found.map(projectOf)).length > 1) open.unshift("package");
   const wheel = picked ?? (open.length ? null : found[0]);
   byId("install").hidden = !wheel;
   byId("nearest").replaceChildren();
@@ -219,7 +222,8 @@ function takeEnvironment() {
   const text = byId("environment").value;
   const environment = readEnvironment(text);
   if (environment) {
-    choose({ package: choice.package || (wheels.some((w) => w.package === "{{project}}") ? "{{project}}" : ""),
+    const isOfOneProject = distinct(wheels.map(projectOf)).length === 1;
+    choose({ package: choice.package || (isOfOneProject && wheels.some((w) => w.package === "{{project}}") ? "{{project}}" : ""),
       flash: "", ...environment });
   } else if (text.trim()) {
     byId("verdict").textContent = "That text has no line “PyTorch version: …”. Is torch installed there?";

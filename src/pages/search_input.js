@@ -36,9 +36,9 @@ function platformNamed(text) {
 function readAddress(query) {
   const parameters = new URLSearchParams(query);
   const get = (key) => parameters.get(key) ?? "";
-  const [cuda, rocm, flash] = [get("cuda"), get("rocm"), get("flash") || get("flash-attn")];
+  const [cuda, rocm, flash] = [get("cuda"), get("rocm"), get("flash") || get("flash-attn") || get("project-version")];
   return {
-    package: get("package") || (/^fa3/.test(flash) ? "{{second}}" : ""),
+    package: get("package") || get("project") || (/^fa3/.test(flash) ? "{{second}}" : ""),
     flash: /^fa3/.test(flash) ? "" : flash.replace(/^v/, ""),
     platform: platformNamed(get("platform")),
     python: get("python").replace(/^(\d+\.\d+)\.\d+/, "$1"),

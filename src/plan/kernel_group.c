@@ -24,7 +24,7 @@ static const char *source_class(const fw_partial_job *partial)
     const char *class = fw_json_string(partial->tag.entry, "class");
     if (class && partial->tag.exact && !fw_partial_is_rocm(partial))
         return class;
-    return partial->by_commit ? partial->job.ref : partial->job.version;
+    return partial->job.is_of_commit ? partial->job.ref : partial->job.version;
 }
 
 static bool is_remote(const char *source)
@@ -107,8 +107,9 @@ bool fw_choose_group(fw_partial_job *partial)
     FW_AUTO_FREE char *source = usual_spelling(job->source);
     FW_AUTO_FREE char *toolkit = fw_minor_version(job->toolkit);
     FW_AUTO_FREE char *kernels =
-        partial->by_commit ? fw_format("git%.7s", source_class(partial))
-                           : fw_format("%s%s", job->project->id_prefix, source_class(partial));
+        partial->job.is_of_commit
+            ? fw_format("git%.7s", source_class(partial))
+            : fw_format("%s%s", job->project->id_prefix, source_class(partial));
     FW_AUTO_FREE char *stem = fw_format(
         "%s-%s%s-%s", kernels, fw_partial_is_rocm(partial) ? "rocm" : "cu", toolkit, job->platform);
     job->kernel_group = fw_format("%s-%08" PRIx32, stem, fingerprint(job, source, NULL));

@@ -23,8 +23,9 @@ static char *usual_label(const fw_partial_job *partial)
     fw_text label = {0};
     fw_text_printf(&label, "%s%d%dtorch%d.%d%s%s%s", fw_partial_is_rocm(partial) ? "rocm" : "cu",
                    toolkit.parts[0], toolkit.parts[1], torch.parts[0], torch.parts[1], mark,
-                   *mark && (triton || partial->by_commit) ? "." : "", triton ? "triton" : "");
-    if (partial->by_commit)
+                   *mark && (triton || partial->job.is_of_commit) ? "." : "",
+                   triton ? "triton" : "");
+    if (partial->job.is_of_commit)
         fw_text_printf(&label, "git%.7s", job->ref);
     fw_text_add_n(&label, partial->nightly, strcspn(partial->nightly, "+"));
     FW_EACH (segment, partial->segments)

@@ -21,7 +21,6 @@ typedef struct {
     fw_table_entry tag;
     const json_t *rules; /* The tag's, for this backend. */
     char *subject;       /* For messages: the project's name and version. */
-    bool by_commit;
     char *torch_class;
     const char *gpu_class; /* The class whose GPU code it has, if that is another. */
     const char *nightly;   /* The job's torch from its ".dev" on; "" if it has none. */

@@ -26,11 +26,6 @@ static void add_paragraph(page out, const char *heading, const char *text)
     fw_text_add_prose(out.text, text, strlen(heading), out.width);
 }
 
-static int by_version(const void *a, const void *b)
-{
-    return fw_natural_order(*(char *const *)a, *(char *const *)b);
-}
-
 static const char *toolkit_of(const fw_job *job)
 {
     return job->toolkit;
@@ -53,7 +48,7 @@ static void add_axis(const fw_plan *plan, const json_t *indexes, const char *nam
         if (!fw_strings_contain(&values, value))
             fw_strings_add(&values, value);
     }
-    qsort(values.items, values.count, sizeof *values.items, by_version);
+    qsort(values.items, values.count, sizeof *values.items, fw_by_natural_order);
     FW_AUTO_FREE char *list = fw_strings_join(&values, ", ");
     fw_text_printf(line, "%s%s %s", line->length ? "; " : "", name, list);
 }
@@ -63,9 +58,9 @@ static char *title_of(const fw_job *job)
     static const char *const backends[] = {
         [FW_BACKEND_CUDA] = "", [FW_BACKEND_CK] = ", CK", [FW_BACKEND_TRITON] = ", Triton"};
     FW_AUTO_FREE char *name = fw_copy_n(job->wheel, strcspn(job->wheel, "-"));
-    FW_AUTO_FREE char *commit = *job->ref == 'v' ? fw_copy("") : fw_format(" at %.7s", job->ref);
+    FW_AUTO_FREE char *commit = !job->is_of_commit ? fw_copy("") : fw_format(" at %.7s", job->ref);
     return fw_format("%s %s%s on %s%s", name, job->version, commit, job->platform,
-                     backends[job->backend]);
+                     job->project->variables.triton ? backends[job->backend] : "");
 }
 
 /* The versions that these jobs are for. They have one title. */

@@ -7,8 +7,10 @@
 
 #include "fingerprint.h"
 
-static char *plain_id(const fw_cell *cell, const char *prefix)
+static char *plain_id(const fw_cell *cell, const fw_project *project)
 {
+    const char *prefix = project->id_prefix;
+    const char *backend = fw_cell_text(cell, FW_KEY_ROCM_BACKEND);
     const char *version = fw_cell_text(cell, FW_KEY_VERSION);
     const char *mark = strpbrk(version, ":@");
     FW_AUTO_FREE char *python = fw_replace(fw_cell_text(cell, FW_KEY_PYTHON), ".", "");
@@ -24,8 +26,9 @@ static char *plain_id(const fw_cell *cell, const char *prefix)
     if (cell->values[FW_KEY_CUDA])
         fw_text_printf(&id, "-cu%s", fw_cell_text(cell, FW_KEY_CUDA));
     else
-        fw_text_printf(&id, "-rocm%s-%s", fw_cell_text(cell, FW_KEY_ROCM),
-                       fw_cell_text(cell, FW_KEY_ROCM_BACKEND));
+        fw_text_printf(&id, "-rocm%s", fw_cell_text(cell, FW_KEY_ROCM));
+    if (cell->values[FW_KEY_ROCM] && (project->variables.triton || !fw_equal(backend, "ck")))
+        fw_text_printf(&id, "-%s", backend);
     fw_text_printf(&id, "-%s", fw_cell_text(cell, FW_KEY_PLATFORM));
     return fw_text_take(&id);
 }
@@ -113,7 +116,7 @@ bool fw_select(const fw_matrix *matrix, const fw_facts *facts, const fw_plan_opt
     const char *example = NULL;
     bool matched = !options->only.count;
     FW_EACH (cell, matrix->cells) {
-        FW_AUTO_FREE char *plain = plain_id(cell, fw_facts_project(facts, cell)->id_prefix);
+        FW_AUTO_FREE char *plain = plain_id(cell, fw_facts_project(facts, cell));
         FW_AUTO_FREE char *print = fingerprint(cell);
         if (!json_object_get(ids, print)) {
             FW_AUTO_FREE char *claimed = fw_claim_id(taken, plain, cell->section);

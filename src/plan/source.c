@@ -16,8 +16,8 @@ static bool identify(fw_partial_job *partial)
     if (!tag)
         return fw_refuse(partial, "%s has no version %.11s; give a release, or RELEASE@COMMIT",
                          name, wanted);
-    partial->by_commit = mark;
-    job->ref = mark ? fw_copy(mark + 1) : fw_format("v%s", wanted);
+    job->is_of_commit = mark;
+    job->ref = mark ? fw_copy(mark + 1) : fw_format("%s%s", job->project->tag_prefix, wanted);
     job->version = second_package ? fw_copy(fw_json_string(tag, "version"))
                                   : fw_copy_n(wanted, strcspn(wanted, "@"));
     partial->subject = second_package
@@ -51,9 +51,10 @@ static bool check_backend(fw_partial_job *partial)
     if (fw_partial_is_rocm(partial) && json_object_get(partial->tag.entry, other))
         return fw_refuse(partial, "%s has no %s backend; set rocm-backend to %s", partial->subject,
                          fw_backend_name(job->backend), other);
-    return fw_refuse(
-        partial, "%s does not support %s; %s", partial->subject, fw_partial_toolkit_name(partial),
-        partial->tag.name ? "use a later version" : "if it does, give its project file a \"ck\"");
+    return fw_refuse(partial, "%s does not support %s; %s", partial->subject,
+                     fw_partial_toolkit_name(partial),
+                     partial->tag.name ? "use a later version"
+                                       : "if it does, add \"rocm\": {} to its project file");
 }
 
 static bool check_toolkit(fw_partial_job *partial)
@@ -118,7 +119,7 @@ bool fw_choose_source(fw_partial_job *partial)
     const json_t *tag = partial->tag.entry;
     const char *source = fw_cell_text(partial->cell, FW_KEY_SOURCE);
     job->source = fw_copy(source ? source : job->project->source);
-    if (partial->by_commit && fw_equal(job->source, "pypi"))
+    if (job->is_of_commit && fw_equal(job->source, "pypi"))
         return fw_refuse(partial,
                          "PyPI has releases only, not the commit %.7s; set source to a git "
                          "repository",
@@ -127,7 +128,9 @@ bool fw_choose_source(fw_partial_job *partial)
     job->package = fw_copy(fw_json_string(tag, "package"));
     if (job->backend != FW_BACKEND_TRITON)
         job->modules = json_incref(json_object_get(tag, "modules"));
-    job->module = fw_copy(fw_list_item(job->modules, 0));
+    if (job->modules)
+        job->module =
+            fw_copy(json_array_size(job->modules) ? fw_list_item(job->modules, 0) : job->package);
     fw_list_append_to(json_object_get(tag, "remove"), &job->remove);
     list_submodules(partial);
     return true;

@@ -24,11 +24,11 @@ static const char *unmet_range(const fw_partial_job *partial, const char *target
     return range && !fw_range_holds(range, partial->job.toolkit) ? range : NULL;
 }
 
-static void list_allowed(const fw_partial_job *partial, fw_strings *allowed)
+static void list_allowed(const fw_partial_job *partial, const json_t *targets, fw_strings *allowed)
 {
-    for (size_t i = 0; i < json_array_size(tag_targets(partial)); i++)
-        if (!unmet_range(partial, fw_list_item(tag_targets(partial), i)))
-            fw_strings_add(allowed, fw_list_item(tag_targets(partial), i));
+    FW_EACH_ITEM (target, targets)
+        if (!unmet_range(partial, json_string_value(target)))
+            fw_strings_add(allowed, json_string_value(target));
 }
 
 static bool add_native(fw_partial_job *partial, fw_strings *wanted)
@@ -89,11 +89,11 @@ static bool list_wanted(fw_partial_job *partial, fw_strings *wanted)
     return true;
 }
 
-static const char *serving_target(const fw_partial_job *partial, const char *wanted)
+static const char *serving_target(const json_t *targets, const char *wanted)
 {
     const char *best = NULL;
-    for (size_t i = 0; i < json_array_size(tag_targets(partial)); i++) {
-        const char *target = fw_list_item(tag_targets(partial), i);
+    for (size_t i = 0; i < json_array_size(targets); i++) {
+        const char *target = fw_list_item(targets, i);
         if (fw_equal(target, wanted))
             return target;
         if (fw_target_runs_on(target, wanted))
@@ -105,10 +105,12 @@ static const char *serving_target(const fw_partial_job *partial, const char *wan
 static bool choose_one(fw_partial_job *partial, const char *wanted, const fw_strings *allowed,
                        fw_strings *chosen)
 {
-    const char *target = serving_target(partial, wanted);
+    const char *target = serving_target(tag_targets(partial), wanted);
+    target =
+        target ? target : serving_target(json_object_get(partial->rules, "more_archs"), wanted);
     const char *toolkit = fw_partial_toolkit_name(partial);
     FW_AUTO_FREE char *list = fw_strings_join(allowed, ", ");
-    if (!target && fw_partial_is_rocm(partial))
+    if (!target && fw_partial_is_rocm(partial) && partial->job.project->variables.triton)
         return fw_refuse(partial,
                          "the CK backend of %s cannot build %s, only %s; for other GPUs use "
                          "the Triton backend (rocm-backend triton%s)",
@@ -117,10 +119,10 @@ static bool choose_one(fw_partial_job *partial, const char *wanted, const fw_str
                                                                        : ", in a later version");
     if (!target)
         return fw_refuse(
-            partial, "%s has no kernels for target %s%s; with CUDA %s it builds %s",
-            partial->subject, wanted,
+            partial, "%s has no kernels for target %s%s; with %s %s it builds %s", partial->subject,
+            wanted,
             fw_target_is_jetson(wanted) ? ", a Jetson, which runs no other target's code" : "",
-            partial->job.toolkit, list);
+            toolkit, partial->job.toolkit, list);
     if (unmet_range(partial, target))
         return fw_refuse(partial, "target %s needs %s %s; %s %s builds %s", wanted, toolkit,
                          unmet_range(partial, target), toolkit, partial->job.toolkit, list);
@@ -204,7 +206,7 @@ bool fw_choose_targets(fw_partial_job *partial)
     FW_AUTO_STRINGS fw_strings allowed = {0};
     FW_AUTO_STRINGS fw_strings wanted = {0};
     FW_AUTO_STRINGS fw_strings chosen = {0};
-    list_allowed(partial, &allowed);
+    list_allowed(partial, tag_targets(partial), &allowed);
     if (!allowed.count)
         return fw_refuse(partial, "%s has no target that %s %s can build; use another toolkit",
                          partial->subject, fw_partial_toolkit_name(partial), job->toolkit);
@@ -217,7 +219,14 @@ bool fw_choose_targets(fw_partial_job *partial)
     FW_EACH (target, allowed)
         if (!wanted.count || fw_strings_contain(&chosen, *target) || !leave_out(partial, *target))
             fw_strings_add(&job->archs, *target);
-    if (job->archs.count < allowed.count) {
+    size_t usual = job->archs.count;
+    FW_EACH_ITEM (target, json_object_get(partial->rules, "more_archs"))
+        if (fw_strings_contain(&chosen, json_string_value(target)) &&
+            !fw_strings_contain(&job->archs, json_string_value(target)))
+            fw_strings_add(&job->archs, json_string_value(target));
+    if (usual < job->archs.count)
+        qsort(job->archs.items, job->archs.count, sizeof *job->archs.items, fw_by_natural_order);
+    if (usual < allowed.count || usual < job->archs.count) {
         FW_EACH (target, job->archs)
             fw_strings_take(&partial->segments,
                             fw_format("%s%s", fw_partial_is_rocm(partial) ? "" : "sm", *target));

@@ -17,6 +17,8 @@ typedef struct {
 
 struct fw_facts {
     json_t *tables;
+    json_t *changes; /* To the default project. */
+    json_t *wheel_checks;
     fw_strings torches; /* The minor versions in "torch", oldest first. */
     fw_version newest_python;
     FW_ARRAY(named_project) projects;
@@ -57,20 +59,32 @@ fw_project *fw_facts_project(const fw_facts *facts, const fw_cell *cell)
 
 const json_t *fw_facts_wheel_rules(const fw_facts *facts, const char *name, const char *version)
 {
+    const fw_project *last = NULL; /* A user's file comes after the built-in ones. */
     FW_EACH (named, facts->projects)
-        if (json_object_get(named->project->wheel_checks, name)) {
-            bool is_second = !fw_equal(name, fw_project_wheel_name(named->project, false));
-            return fw_project_rules(named->project, is_second ? FW_COMMIT_PREFIX : version).entry;
-        }
-    return NULL;
+        last = json_object_get(named->project->wheel_checks, name) ? named->project : last;
+    bool is_second = last && !fw_equal(name, fw_project_wheel_name(last, false));
+    return last ? fw_project_rules(last, is_second ? FW_COMMIT_PREFIX : version).entry : NULL;
 }
 
-static bool add_project(fw_facts *facts, const char *which, json_t *changes, fw_error *err)
+static fw_project *add_project(fw_facts *facts, const char *which, const fw_matrix *matrix,
+                               fw_error *err)
 {
-    fw_project *project = fw_project_load(which, changes, err);
-    if (project)
+    fw_project *project = fw_project_load(which, matrix, facts->changes, err);
+    if (project) {
         *FW_APPEND(facts->projects) = (named_project){fw_copy(which), project};
+        json_object_update(facts->wheel_checks, (json_t *)project->wheel_checks);
+    }
     return project;
+}
+
+const fw_project *fw_facts_add_project(fw_facts *facts, const char *which, fw_error *err)
+{
+    return which ? add_project(facts, which, NULL, err) : facts->projects.items[0].project;
+}
+
+const json_t *fw_facts_wheel_checks(const fw_facts *facts)
+{
+    return facts->wheel_checks;
 }
 
 /* What a facts file says of the default project, in the form of a project file. */
@@ -93,12 +107,17 @@ fw_facts *fw_facts_load(const char *path, const fw_matrix *matrix, fw_error *err
     fw_table_extend(facts->tables, file);
     resolve_torch(facts);
 
-    FW_AUTO_JSON json_t *changes = project_changes(file);
-    if (!add_project(facts, FW_DEFAULT_PROJECT, changes, err))
+    facts->changes = project_changes(file);
+    facts->wheel_checks = json_object();
+    if (!add_project(facts, FW_DEFAULT_PROJECT, NULL, err))
         return NULL;
+    FW_AUTO_STRINGS fw_strings others = matrix ? (fw_strings){0} : fw_project_built_in_names();
+    FW_EACH (name, others)
+        if (!fw_equal(*name, FW_DEFAULT_PROJECT) && !add_project(facts, *name, NULL, err))
+            return NULL;
     for (size_t i = 0; matrix && i < matrix->cells.count; i++) {
         const fw_cell *cell = &matrix->cells.items[i];
-        if (!fw_facts_project(facts, cell) && !add_project(facts, project_of(cell), changes, err))
+        if (!fw_facts_project(facts, cell) && !add_project(facts, project_of(cell), matrix, err))
             return NULL;
     }
     return FW_STEAL(facts);
@@ -109,6 +128,8 @@ void fw_facts_free(fw_facts *facts)
     if (!facts)
         return;
     json_decref(facts->tables);
+    json_decref(facts->changes);
+    json_decref(facts->wheel_checks);
     FW_EACH (named, facts->projects) {
         free(named->which);
         fw_project_release(&named->project);

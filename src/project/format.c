@@ -45,7 +45,7 @@ typedef struct field {
 } field;
 
 enum {
-    MAX_FIELDS = 48,
+    MAX_FIELDS = 64,
     MAX_NAME = 48,
     MAX_NUMBER = 1000000
 };
@@ -102,6 +102,7 @@ static const field backend[] = {
     {"units", NUMBER, ONE, NULL},
     {"torch_free", FLAG, ONE, NULL},
     {"archs", TEXT, LIST, NULL},
+    {"more_archs", TEXT, LIST, NULL},
     {"archs_by", CHOICE, ONE, archs_by},
     {"head_dims", VERSION, LIST, NULL},
     {"dtypes", TEXT, LIST, NULL},
@@ -112,7 +113,9 @@ static const field backend[] = {
 
 static const field rules[] = {
     {"modules", TEXT, LIST, NULL},
+    {"ck", RECORD, ONE, backend},
     {"module", ALIAS, ONE, rules},
+    {"rocm", ALIAS, ONE, rules + 1},
     {"project", NAME, ONE, NULL},
     {"version", RELEASE, ONE, NULL},
     {"directory", TEXT, ONE, NULL},
@@ -123,7 +126,6 @@ static const field rules[] = {
     {"class", TEXT, ONE, NULL},
     {"unreleased", FLAG, ONE, NULL},
     {"cuda", RECORD, ONE, backend},
-    {"ck", RECORD, ONE, backend},
     {"triton", RECORD, ONE, backend},
     {"unused_submodules", TEXT, LIST, NULL},
     {0},
@@ -195,7 +197,14 @@ static const field pip_index[] = {
 
 static const field project_file[] = {
     {"format", NUMBER, ONE, NULL},
+    {"$schema", TEXT, ONE, NULL},
     {"name", NAME, ONE, NULL},
+    {"pypi_name", NAME, ONE, NULL},
+    {"tag_prefix", TEXT, ONE, NULL},
+    {"tags_in_clones", FLAG, ONE, NULL},
+    {"renumber", FLAG, ONE, NULL},
+    {"build_requires", TEXT, LIST, NULL},
+    {"toolkit_libraries", NAME, LIST, NULL},
     {"title", TEXT, ONE, NULL},
     {"id_prefix", NAME, ONE, NULL},
     {"source", TEXT, ONE, NULL},
@@ -368,7 +377,7 @@ static bool check_format(const fw_node *root, const char *key, const char *kind,
     return true;
 }
 
-static json_t *read_project(const fw_node *root, fw_error *err)
+json_t *fw_format_read_project(const fw_node *root, fw_error *err)
 {
     if (!check_format(root, "format", "project files", err))
         return NULL;
@@ -396,6 +405,6 @@ json_t *fw_format_read(fw_file_format format, const char *path, const fw_embedde
     if (!fw_document_parse(content.data, content.length, path, &root, err))
         return NULL;
     if (format == FW_PROJECT_FILE)
-        return read_project(&root, err);
+        return fw_format_read_project(&root, err);
     return check_format(&root, "schema", "facts", err) ? read_record(facts_file, &root, err) : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "fawheel/base/embedded.h"
 #include "fawheel/base/json.h"
+#include "fawheel/matrix/document.h"
 
 typedef enum {
     FW_FACTS_FILE,
@@ -14,3 +15,6 @@ typedef enum {
  * an FW_ERROR_USAGE. */
 FW_MUST_USE json_t *fw_format_read(fw_file_format format, const char *path,
                                    const fw_embedded_file *built_in, fw_error *err);
+
+/* The same for the object of a project file, where it stands in a matrix. */
+FW_MUST_USE json_t *fw_format_read_project(const fw_node *root, fw_error *err);

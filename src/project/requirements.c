@@ -58,12 +58,6 @@ static bool check_entry(const check *c, const char *place, const json_t *rules)
 {
     static const char *const backends[] = {"cuda", "ck", "triton"};
     static const char *const of_commits[] = {"title", "version", "abi3"};
-    if (!json_array_size(json_object_get(rules, "modules"))) {
-        fw_fail(c->err, FW_ERROR_USAGE, "%s: %smodules names no extension", c->origin, place);
-        return fw_error_hint(
-            c->err,
-            "list the names that setup.py gives them, as in \"modules\": [\"my_kernels._C\"]");
-    }
     for (size_t i = 0; fw_starts_with(place, "commits") && i < FW_COUNT(of_commits); i++) {
         if (!json_object_get(rules, of_commits[i])) {
             fw_fail(c->err, FW_ERROR_USAGE, "%s: %s%s is missing", c->origin, place, of_commits[i]);

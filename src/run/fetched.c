@@ -22,8 +22,8 @@ static fw_fetched_item *find_or_add(fw_fetched *fetched, char *key)
 const fw_source *fw_fetched_source(fw_fetched *fetched, const fw_job *job, fw_error *err)
 {
     FW_AUTO_FREE char *parts = fw_strings_join(&job->submodules, " ");
-    fw_fetched_item *item =
-        find_or_add(fetched, fw_format("source %s %s %s", job->ref, parts, job->source));
+    fw_fetched_item *item = find_or_add(
+        fetched, fw_format("source %s %s %s %s", job->project->name, job->ref, parts, job->source));
     if (!item->source && !item->error.kind)
         item->source = fw_job_source(job, fetched->progress, fetched->cancel, &item->error);
     if (!item->source)

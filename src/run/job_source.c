@@ -1,5 +1,7 @@
 #include "fawheel/run/job_source.h"
 
+#include "fawheel/source/survey.h"
+
 typedef struct {
     fw_progress *progress;
     fw_progress_row *row; /* Added at the first sign of work. */
@@ -22,11 +24,12 @@ fw_source *fw_job_source(const fw_job *job, fw_progress *progress, const fw_canc
     source_display display = {progress, NULL, title};
     fw_source *source = fw_source_get(
         &(fw_source_request){
-            .project = job->project->name,
+            .project = job->project->pypi_name,
+            .takes_working_tree = !job->project->tags_in_clones,
             .version_file = job->project->version_file,
             .location = job->source,
             .ref = job->ref,
-            .version = fw_starts_with(job->ref, "v") ? job->version : NULL,
+            .version = job->is_of_commit ? NULL : job->version,
             .needed = job->submodules,
             .unneeded = job->unneeded_submodules,
             .cancel = cancel,
@@ -36,5 +39,11 @@ fw_source *fw_job_source(const fw_job *job, fw_progress *progress, const fw_canc
         err);
     if (display.row)
         fw_progress_finish(display.row, source ? FW_ROW_OK : FW_ROW_FAILED, NULL);
+    FW_AUTO_SURVEY fw_survey survey = {0};
+    if (source && job->project->is_ordinary &&
+        !fw_source_survey(source, job->directory, &survey, err)) {
+        fw_error_wrap(err, "%s %s cannot be built", job->project->title, job->version);
+        fw_source_free(&source);
+    }
     return source;
 }

@@ -20,6 +20,8 @@ static bool fetch_tag(fw_session *s, const char *tag, fw_error *err)
     size_t count;
     if (!remote || !fw_git_ok(git_remote_ls(&heads, &count, remote), err))
         return false;
+    if (fw_equal(tag, FW_GIT_HEAD))
+        return fw_session_fetch(s, remote, "+HEAD:" FW_MIRRORED_HEAD, err);
     FW_AUTO_STRINGS fw_strings tags = {0};
     for (size_t i = 0; i < count; i++)
         if (fw_starts_with(heads[i]->name, TAG_PREFIX) && !fw_ends_with(heads[i]->name, "^{}"))

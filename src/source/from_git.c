@@ -130,21 +130,9 @@ static bool gather(fw_tree *tree, const fw_address *address, const char *commit,
     return true;
 }
 
-static bool start_libgit2(fw_error *err)
-{
-    int status = git_libgit2_init();
-#if FW_GIT_AT_LEAST(4, 3) || (FW_GIT_AT_LEAST(3, 1) && !FW_GIT_AT_LEAST(4, 0))
-    /* These versions check a repository's owner, for fear of hooks and the like, which libgit2
-     * never runs. That would only refuse a checkout that is mounted into a container. */
-    if (status >= 0)
-        status = git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-#endif
-    return fw_git_ok(status, err);
-}
-
 bool fw_git_gather(fw_tree *tree, const fw_address *address, const char *commit, fw_error *err)
 {
-    bool gathered = start_libgit2(err) && gather(tree, address, commit, "", err);
+    bool gathered = fw_git_start(err) && gather(tree, address, commit, "", err);
     git_libgit2_shutdown();
     return gathered;
 }
@@ -154,7 +142,7 @@ char *fw_git_find_commit(const fw_address *address, const fw_source_request *req
     if (fw_git_names_commit(request->ref) && strlen(request->ref) == GIT_OID_HEXSZ)
         return fw_lower_case(request->ref);
     fw_repository *repository =
-        start_libgit2(err) ? fw_repository_open(address, request->ref, request, err) : NULL;
+        fw_git_start(err) ? fw_repository_open(address, request->ref, request, err) : NULL;
     char *commit = repository ? fw_copy(git_oid_tostr_s(&repository->commit)) : NULL;
     fw_repository_close(&repository);
     git_libgit2_shutdown();

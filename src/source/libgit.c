@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fawheel/http/url.h"
+#include "fawheel/source/request.h"
 #include "versions.h"
 
 #define SHORTEST_COMMIT 7
@@ -17,6 +18,18 @@ bool fw_git_ok(int status, fw_error *err)
     return fw_fail(err, FW_ERROR_FAILED, "%.*s", (int)strcspn(message, "\r\n"), message);
 }
 
+bool fw_git_start(fw_error *err)
+{
+    int status = git_libgit2_init();
+#if FW_GIT_AT_LEAST(4, 3) || (FW_GIT_AT_LEAST(3, 1) && !FW_GIT_AT_LEAST(4, 0))
+    /* These versions check a repository's owner, for fear of hooks and the like, which libgit2
+     * never runs. That would only refuse a checkout that is mounted into a container. */
+    if (status >= 0)
+        status = git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+#endif
+    return fw_git_ok(status, err);
+}
+
 bool fw_git_names_commit(const char *ref)
 {
     size_t digits = strspn(ref, "0123456789abcdefABCDEF");
@@ -29,6 +42,9 @@ static bool look_up(git_repository *repository, const char *ref, git_object **ob
     if (fw_git_names_commit(ref))
         return git_oid_fromstrp(&id, ref) == 0 &&
                git_object_lookup_prefix(object, repository, &id, strlen(ref), GIT_OBJECT_ANY) == 0;
+    if (fw_equal(ref, FW_GIT_HEAD))
+        return git_revparse_single(object, repository, FW_MIRRORED_HEAD) == 0 ||
+               git_revparse_single(object, repository, ref) == 0;
     FW_AUTO_FREE char *tag = fw_format("refs/tags/%s", ref);
     return git_reference_name_to_id(&id, repository, tag) == 0 &&
            git_object_lookup(object, repository, &id, GIT_OBJECT_ANY) == 0;

@@ -14,6 +14,8 @@
 #include <git2/sys/errors.h>
 #endif
 
+#define FW_MIRRORED_HEAD "refs/newest"
+
 #define FW_AUTO_GIT(type) FW_AUTO(fw_git_release_##type)
 
 #define FW_GIT_RELEASER(type) \
@@ -36,6 +38,9 @@ FW_GIT_RELEASER(tree_entry)
 
 /* True if `status` is no error; else false with libgit2's message. */
 bool fw_git_ok(int status, fw_error *err);
+
+/* Each call needs its git_libgit2_shutdown(), also after a failure. */
+FW_MUST_USE bool fw_git_start(fw_error *err);
 
 /* Whether `ref` is 7 to 40 hexadecimal digits. Anything else is a tag. */
 bool fw_git_names_commit(const char *ref);

@@ -1,5 +1,7 @@
 #include "pypi.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -10,6 +12,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/http/http.h"
 #include "fawheel/http/url.h"
+#include "fawheel/source/source.h"
 #include "listing.h"
 #include "progress.h"
 #include "versions.h"
@@ -180,6 +183,33 @@ static bool download_sdist(void *context, int fd, fw_error *err)
     download sdist = {.fd = fd};
     return link && follow(query, &place, link, err) &&
            get(query, &place, read_sdist, &sdist, err) && check_hash(link, &sdist.digest, err);
+}
+
+char *fw_source_newest_release(const fw_source_request *request, fw_error *err)
+{
+    fw_source_request patient = *request;
+    patient.idle_seconds = FW_SOURCE_IDLE_SECONDS;
+    FW_AUTO_ADDRESS fw_address page = project_page(request->project);
+    FW_AUTO_ADDRESS fw_address place = fw_address_follow(&page, page.url);
+    FW_AUTO_STRINGS fw_strings links = {0};
+    FW_AUTO_FREE char *newest = NULL;
+    bool listed = get(&(index_query){&patient, &page}, &place, read_links, &links, err);
+    FW_EACH (link, links) {
+        FW_AUTO_FREE char *version = fw_listing_sdist_version(*link, request->project);
+        if (version && fnmatch("+([0-9.])?(post+([0-9]))", version, FNM_EXTMATCH) == 0 &&
+            fw_natural_order(version, newest) > 0) {
+            free(newest);
+            newest = FW_STEAL(version);
+        }
+    }
+    if (newest)
+        return FW_STEAL(newest);
+    if (listed)
+        fw_fail(err, FW_ERROR_FAILED, "it has no source distribution of a release");
+    fw_error_hint(err, "check the name, or give the project's git URL or folder in its place");
+    fw_error_wrap(err, "looking for %s at %s", request->project, page.url);
+    fw_address_redact_error(err);
+    return NULL;
 }
 
 bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request, fw_error *err)

@@ -13,8 +13,8 @@ static bool open_local(fw_repository *repository, const char *path, const char *
             err)) {
         if (!fw_is_folder(path))
             fw_fail(err, FW_ERROR_FAILED, "there is no such file or folder");
-        return fw_error_hint(err, "a source is a git URL, the top folder of a git repository, "
-                                  "the path of a source archive, or `pypi`");
+        return fw_error_hint(err, "a source is a git URL, the path of a folder or "
+                                  "of a source archive, or `pypi`");
     }
     if (fw_git_resolve(repository->git, ref, &repository->commit))
         return true;
@@ -51,7 +51,8 @@ static bool open_mirror(fw_repository *repository, const fw_address *address, co
     if (reopen(repository) < 0) {
         if (!fw_repository_create_mirror(mirror, err))
             return false;
-    } else if (fw_git_resolve(repository->git, ref, &repository->commit)) {
+    } else if (!fw_equal(ref, FW_GIT_HEAD) &&
+               fw_git_resolve(repository->git, ref, &repository->commit)) {
         return true;
     }
     return fw_git_fetch(mirror->path, address, ref, request, err) &&

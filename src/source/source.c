@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cache.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/sha256.h"
 #include "from_archive.h"
+#include "from_folder.h"
 #include "from_git.h"
+#include "libgit.h"
 #include "pypi.h"
 
 /* Where a tree comes from. */
@@ -84,6 +87,29 @@ static fw_source *get_sdist(const fw_source_request *request, const fw_address *
                                              : NULL;
 }
 
+/* The folder goes on as an archive, whose hash names it. */
+static fw_source *get_folder(const fw_source_request *request, const fw_address *address,
+                             const char *path, fw_error *err)
+{
+    FW_AUTO(fw_close_fd) int fd = fw_scratch_file(err);
+    FW_AUTO(fw_tree_free) fw_tree *tree = fd < 0 ? NULL : fw_tree_new(request, err);
+    FW_AUTO_FREE char *archive = fw_format("/proc/self/fd/%d", fd);
+    if (tree && fw_folder_gather(tree, path, err) && fw_tree_write(tree, fd, err))
+        return get_archive(request, address, archive, err);
+    fw_error_wrap(err, "reading %s", path);
+    return NULL;
+}
+
+static bool is_taken_as_folder(const fw_source_request *request, const char *path)
+{
+    FW_AUTO_FREE char *inside = fw_format("%s/.git", path);
+    FW_AUTO_FREE char *bare = fw_format("%s/objects/info", path);
+    if (!fw_is_folder(path) || fw_is_folder(bare) || fw_git_names_commit(request->ref))
+        return false;
+    return access(inside, F_OK) != 0 ||
+           (request->takes_working_tree && !fw_starts_with(request->location, "file:"));
+}
+
 static fw_source *get_git(const fw_source_request *request, const fw_address *address,
                           fw_error *err)
 {
@@ -102,6 +128,8 @@ static fw_source *get_source(const fw_source_request *request, fw_error *err)
     FW_AUTO_FREE char *path = fw_address_path(&address);
     if (path && fw_is_file(path))
         return get_archive(&complete, &address, path, err);
+    if (path && is_taken_as_folder(request, path))
+        return get_folder(&complete, &address, path, err);
     if (path || (!fw_ends_with(address.url, ".tar.gz") && !fw_ends_with(address.url, ".zip")))
         return get_git(&complete, &address, err);
     fw_fail(err, FW_ERROR_FAILED, "%s is an archive, not a git repository", address.url);

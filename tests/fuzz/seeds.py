@@ -31,6 +31,12 @@ def model():
     return [json.dumps(one).encode() for one in (config, {**text, "limit": [float("inf")]})]
 
 
+def survey():
+    toml = '[build-system]\nrequires = ["torch", "numpy"]\n[project]\nname = "a"\n'
+    setup = 'setup(name="a", version="1", ext_modules=CUDAExtension(os.getenv("A_FORCE_BUILD")))\n'
+    return [f"{toml}{setup}Version: 1\n\tpath = a/b\n".encode()]
+
+
 def metadata():
     parts = [
         "Metadata-Version: 2.1\nName: a\nVersion: 1\n\nText",
@@ -111,6 +117,7 @@ def compiler_output():
 SEEDS = {
     "matrix": matrix,
     "model": model,
+    "survey": survey,
     "metadata": metadata,
     "fatbin": gpu_code,
     "pe": lambda: [windows_library(fatbin("80"))],

@@ -6,6 +6,7 @@
 
 #include "executor/docker/frames.h"
 #include "executor/registry/challenge.h"
+#include "fawheel/archive/tar.h"
 #include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/base/sha256.h"
@@ -13,6 +14,7 @@
 #include "fawheel/pages/own_files.h"
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
+#include "fawheel/source/survey.h"
 #include "fawheel/wheel/label.h"
 #include "publish/checksums.h"
 #include "wheel/checks.h"
@@ -178,6 +180,24 @@ static void fuzz_model(const char *bytes, size_t size)
         abort();
 }
 
+/* The input is setup.py, pyproject.toml, PKG-INFO and .gitmodules at once. */
+static void fuzz_survey(const char *bytes, size_t size)
+{
+    static const char *const names[] = {"setup.py", "pyproject.toml", "PKG-INFO", ".gitmodules",
+                                        "a.cu"};
+    FW_AUTO(fw_close_fd) int fd = memfd_create("source.tar", MFD_CLOEXEC);
+    FW_AUTO_FREE char *path = fw_format("/proc/self/fd/%d", fd);
+    FW_AUTO_ERROR fw_error err = {0};
+    FW_AUTO(fw_tar_writer_free) fw_tar_writer *tar = fw_tar_writer_new(fd, &err);
+    for (size_t i = 0; i < FW_COUNT(names); i++)
+        if (!fw_tar_add_bytes(tar, names[i], 0644, bytes, size, &err))
+            abort();
+    FW_AUTO_SURVEY fw_survey survey = {0};
+    if (!fw_tar_finish(tar, &err) ||
+        !(fw_source_survey(&(fw_source){.tar_path = path}, NULL, &survey, &err) || err.hint))
+        abort();
+}
+
 static void fuzz_challenge(const char *bytes, size_t size)
 {
     FW_AUTO_FREE char *header = fw_copy_n(bytes, size);
@@ -203,6 +223,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"manifest", fuzz_manifest},
         {"challenge", fuzz_challenge},
         {"model", fuzz_model},
+        {"survey", fuzz_survey},
     };
     for (size_t i = 0; i < FW_COUNT(targets); i++) {
         if (fw_equal(targets[i].name, fw_getenv("FUZZ_TARGET"))) {

@@ -18,7 +18,8 @@ from typing import NamedTuple
 from .. import system
 from ..compilers import amd_code
 from ..compilers.kernel_command import Compiled
-from ..compilers.units import Unit, without_targets
+from ..compilers.targets import without_targets
+from ..compilers.units import Unit
 from ..keys.kernel import Kernel
 from ..protocol import events
 from ..system import log

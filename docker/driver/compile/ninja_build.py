@@ -134,7 +134,7 @@ class NinjaBuilder:
             self._kernel_cache,
         )
         with self._budget.one_core():
-            units = SortedUnits(call.cwd, self._job, setting)
+            units = SortedUnits(call, self._job, setting)
             dead = self._hooks.never_called(self._workspace.source)
             never_called = {unit for unit in units.all if dead and dead.match(unit.name)}
             alive = (unit for unit in units.kernels if unit not in never_called)

@@ -16,12 +16,17 @@ def main(mailbox: Path, arguments: list[str]) -> int:
     if "--version" in arguments:
         print("1.11.1")
         return 0
-    request = {"cwd": os.getcwd(), "env": dict(os.environ)}
-    (mailbox / "request.part").write_text(json.dumps(request))
-    (mailbox / "request.part").replace(mailbox / "request")
+    values = dict(zip(arguments, arguments[1:]))
+    os.chdir(values.get("-C", os.curdir))
+    # Calls may come at once, and the next may write the same file.
+    text = Path(values.get("-f", "build.ninja")).read_text(encoding="utf-8")
+    request = mailbox / f"{os.getpid()}.request"
+    content = json.dumps({"cwd": os.getcwd(), "env": dict(os.environ), "text": text})
+    request.with_suffix(".part").write_text(content)
+    request.with_suffix(".part").replace(request)
     # If the build fails, the driver kills this process with the rest of setup.py.
     parent = parent_id()
-    while os.path.exists(mailbox / "request"):
+    while os.path.exists(request):
         if parent_id() != parent:
             return 1
         time.sleep(0.05)

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import dataclasses
-from pathlib import Path
 
 from ..compilers import units
 from ..compilers.units import Unit
 from ..keys.key_builder import KeyBuilder, KeySetting
 from ..protocol.job import Job
 from . import ninja_file
+from .steps import NinjaCall
 
 
 class SortedUnits:
-    def __init__(self, cwd: Path, job: Job, setting: KeySetting) -> None:
-        edges = ninja_file.parse((cwd / "build.ninja").read_text(encoding="utf-8"))
+    def __init__(self, call: NinjaCall, job: Job, setting: KeySetting) -> None:
+        edges = ninja_file.parse(call.text)
+        targets = job.archs if job.is_ordinary else ()
         made = {output for edge in edges for output in edge.outputs}
         self.links = [edge for edge in edges if made.intersection(edge.inputs)]
         self.all = [
-            units.from_command(edge.command, edge.inputs, edge.outputs[0], cwd, job.defines)
+            units.from_command(
+                edge.command, edge.inputs, edge.outputs[0], call.cwd, job.defines, targets
+            )
             for edge in edges
             if not made.intersection(edge.inputs)
         ]

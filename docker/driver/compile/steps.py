@@ -27,10 +27,11 @@ _MISSING_HEADER = re.compile(
 
 
 class NinjaCall(NamedTuple):
-    """Where ninja was called, and with which variables."""
+    """Where ninja was called, with which variables, and its build.ninja."""
 
     cwd: Path
     env: Mapping[str, str]
+    text: str
 
 
 def missing_header(outcome: Outcome) -> str:

@@ -105,7 +105,9 @@ class UnitCompiler:
                 log.write(f"{unit.name} is compiled for every wheel: {error}")
 
         request = Request(unit, keys.command, keys.store, keys.scan_key(unit), then, as_asked)
-        self._start(dataclasses.replace(request, urgent=True, last_step=BINDING))
+        self._start(
+            dataclasses.replace(request, urgent=True, last_step=BINDING, by_text=keys.by_text)
+        )
 
     def _as_asked(self, unit: Unit, call: NinjaCall, reason: str) -> None:
         log.write(f"{unit.name} is compiled for every wheel: {reason}")

@@ -40,6 +40,7 @@ class Request:
     urgent: bool = False
     last_step: str = HOST  # Its name in records and timings.
     may_fail: bool = False  # Whether `then` gets any failure. Not with `sampling`.
+    by_text: StepStore | None = None  # Keeps objects of one command by their preprocessed text.
 
 
 class UnitSteps:
@@ -150,7 +151,7 @@ class UnitSteps:
                 return False
             if command.step == CICC:
                 return self._ptx.provide(command.target, self._key(command))
-            found = self._restore(self._key(command), command.outputs)
+            found = self._restore(self._key(command), command.outputs, self._store)
             self._history.count(work, run=not found)
             return found
 
@@ -181,6 +182,12 @@ class UnitSteps:
     def _last_step(self, middle: list[Command]) -> Step:
         request, commands = self._request, [one for one in self._commands if one.step == HOST]
         output = self._folder / "unit.o"
+        by_text = None if self._embeds else request.by_text
+        source = self._unit.source
+        key = step_key(source, [hashing.of_file(source), *self._digests.values()])
+
+        def reuse() -> bool:
+            return bool(by_text and self._restore(key, [str(output)], by_text))
 
         def run(_threads: int) -> Outcome:
             if (before := combined(self._outcomes)).code:
@@ -188,7 +195,10 @@ class UnitSteps:
             for command in commands:  # clang's dry run names folders that it has removed again.
                 for word in (w for w in command.words if w.startswith(f"{self._folder}/")):
                     Path(word).parent.mkdir(exist_ok=True)
-            return self._run(commands)
+            outcome = self._run(commands)
+            if by_text and not outcome.code:
+                by_text.add(key, {"0": output.read_bytes()})
+            return outcome
 
         def done(outcome: Outcome) -> None:
             self._count(request.last_step, outcome)
@@ -210,11 +220,12 @@ class UnitSteps:
             self._step(request.last_step, "", run),
             inputs=[Path(path) for command in middle for path in command.outputs],
             outputs=[self._unit.output],
+            reuse=reuse if by_text and by_text.entries(key) else None,
             then=done,
         )
 
-    def _restore(self, key: str, outputs: Sequence[str]) -> bool:
-        files = self._store.find(key)
+    def _restore(self, key: str, outputs: Sequence[str], store: StepStore) -> bool:
+        files = store.find(key)
         if not files or len(files) != len(outputs):
             return False
         for path, content in zip(map(Path, outputs), files.values()):

@@ -6,19 +6,17 @@ import functools
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import system
+from .targets import with_targets
 
 INCLUDE_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--system-include")
 FORCED_INCLUDE_FLAGS = ("-include", "--pre-include", "-imacros")
 _DEPENDENCY_FLAGS = {"-MD", "-MMD", "--generate-dependencies-with-compile"}
 _DEPENDENCY_OPTIONS = {"-MF", "--dependency-output"}
 _THREAD_OPTIONS = {"--threads", "-t"}
-_TARGET_OPTION = re.compile(
-    r"--?(gencode|generate-code|arch|gpu-architecture|code|gpu-code|offload-arch|amdgpu-target)(=.*)?"
-)
 _SHELL_SYNTAX = re.compile(r"[`$;&|<>*?]")
 # Flags whose effect depends on something that no key holds.
 _UNPREDICTABLE = re.compile(
@@ -61,13 +59,34 @@ def values_of(flags: Sequence[str], options: Sequence[str]) -> Iterator[str]:
             yield flag[len(option) :].removeprefix("=")
 
 
-def without_targets(flags: Sequence[str]) -> list[str]:
+def with_absolute_paths(flags: Sequence[str], cwd: Path) -> list[str]:
+    """Include paths as from `cwd`. A folder that is not there is dropped: nothing is found in it,
+    and its path would hold Python's version."""
+    options = (*INCLUDE_FLAGS, *FORCED_INCLUDE_FLAGS)
+    kept: list[str] = []
+    for flag in (words := iter(flags)):
+        option = next((option for option in options if flag.startswith(option)), "")
+        whole = [flag, next(words, "")] if flag in options else [flag]
+        path = next(values_of(whole, options), os.sep)
+        if kept[-1:] in (["-Xcompiler"], ["--compiler-options"]):
+            kept += whole
+        elif not os.path.isabs(path) and os.path.exists(cwd / path):
+            real = os.path.realpath(cwd / path)
+            kept += [option + real] if option == "-I" else [option, real]
+        elif os.path.isabs(path) or option in FORCED_INCLUDE_FLAGS or "," in path:
+            kept += whole
+    return kept
+
+
+def without_preprocessing(flags: Sequence[str]) -> list[str]:
+    """Without include folders and macros, whose whole effect is in the preprocessed text."""
+    options = (*INCLUDE_FLAGS, "-D", "-U")
     kept, words = [], iter(flags)
     for flag in words:
-        if not (option := _TARGET_OPTION.fullmatch(flag)):
-            kept.append(flag)
-        elif not option[2]:
+        if flag in options:
             next(words, None)
+        elif not flag.startswith(options) or "-g3" in flags:  # That keeps macros for debuggers.
+            kept.append(flag)
     return kept
 
 
@@ -96,9 +115,21 @@ def _split(template: str) -> tuple[str, tuple[str, ...], int]:
     return compiler, tuple(flags), threads
 
 
+@functools.cache
+def _adjusted(flags: tuple[str, ...], cwd: Path, targets: tuple[str, ...]) -> tuple[str, ...]:
+    absolute = with_absolute_paths(flags, cwd)
+    return tuple(with_targets(absolute, targets) if targets else absolute)
+
+
 def from_command(
-    command: str, inputs: Sequence[str], output: str, cwd: Path, defines: Sequence[str]
+    command: str,
+    inputs: Sequence[str],
+    output: str,
+    cwd: Path,
+    defines: Sequence[str],
+    targets: Sequence[str] = (),
 ) -> Unit:
+    """GPU code gets the `targets`, if there are any, in place of its own."""
     source = inputs[0]
     extra = "".join(f" {system.quote('-D' + name)}" for name in defines)
     command = command.replace(" /showIncludes ", " ")  # Only ninja wants that list of cl's.
@@ -108,4 +139,9 @@ def from_command(
     plain = len(inputs) == 1 and " -c \0IN " in template and not _SHELL_SYNTAX.search(template)
     compiler, flags, threads = _split(template) if plain else ("", (), 1)
     path = os.path.normpath(cwd / source)
-    return Unit(path, cwd / output, command + extra, compiler, flags, threads)
+    unit = Unit(path, cwd / output, command + extra, compiler, flags, threads)
+    adjusted = _adjusted(flags, cwd, tuple(targets) if plain and unit.is_gpu_code else ())
+    if adjusted == flags:
+        return unit
+    command = system.join([compiler, *adjusted, "-c", source, "-o", output])
+    return replace(unit, command=command, flags=adjusted)

@@ -20,6 +20,8 @@ from .workspace import Workspace
 
 # Pinned, because setuptools writes itself into the wheel and newer ones break older tags.
 BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
+# Those of today's projects need a setuptools that reads a licence as PEP 639 writes it.
+LATER_TOOLS = ("setuptools<=80.9.0", "wheel<=0.45.1", "packaging")
 COMMAND_PACKAGE = "fawheel_commands"  # Where setup.py finds our commands.
 
 Description = dict[str, Any]  # What inspect_python.py prints.
@@ -47,7 +49,12 @@ def prepare(job: Job, cache: Cache, workspace: Workspace) -> Python:
     folders = own["site_folders"] if own else [_install_torch(job, cache, workspace, base, present)]
     if not (own and own["has_tools"] and (own["has_einops"] or job.backend != "triton")):
         title = f"build tools for Python {job.python}"
-        tools = packages.provide_tools(cache, title, base["executable"], "", BUILD_TOOLS)
+        wanted = LATER_TOOLS if job.is_ordinary else BUILD_TOOLS
+        tools = packages.provide_tools(cache, title, base["executable"], "", wanted)
+        folders = [str(tools), *folders]
+    if requirements := job.project.get("build_requires"):
+        title = f"what {job.project['name']} needs to build"
+        tools = packages.provide_tools(cache, title, base["executable"], job.python, requirements)
         folders = [str(tools), *folders]
 
     ready = _make_environment(workspace, base["executable"], folders)

@@ -41,6 +41,8 @@ def for_setup(
         **dict.fromkeys(system.TEMP_VARIABLES, str(workspace.folder("tmp"))),
         **system.VARIABLES,
     )
+    if job.is_ordinary:
+        env["FORCE_CUDA"] = "1"  # The usual word for building without a GPU.
     env.update({**job.env, **toolkit.env})
     for name in filter(env.get, _LIBRARY_PATHS):
         env[name] = _without_other_torches(name, env[name], python)

@@ -1,6 +1,6 @@
 """Run by the user's Python: install_wheel.py REQUEST proves a wheel, and then installs it.
 
-REQUEST is JSON with "wheel", "modules", "load" (stages/load_wheel.py), the project's
+REQUEST is JSON with "wheel", "package", "modules", "load" (stages/load_wheel.py), the project's
 "before_import" and "test", and the "cases" and "gpus" for that. With only "project" and what it
 "needs", it checks that a wheel could be installed. The answer is JSON on the last line: "added" and
 "tested_on", or "error", "hint" and "unfit".
@@ -143,6 +143,8 @@ def prove(request: dict[str, Any], files: Path) -> str | None:
     load = [*python, request["load"], str(files), request["before_import"] or ""]
     what, hint = "the wheel cannot be imported", "it may be for another build of torch"
     run([*load, *request["modules"]], what, hint, unfit=True)
+    if not request["modules"] and (files / request["package"] / "__init__.py").exists():
+        run([*load, request["package"]], what, hint, unfit=True)
     for index, target, name in re.findall(r"^gpu (\d+) (\w+) (.*)", listing, re.MULTILINE):
         if request["test"] and target in (request["gpus"] or [target]):
             test = [request["test"], str(files), json.dumps(request["cases"])]
@@ -189,12 +191,19 @@ def install(installer: Installer, request: dict[str, Any], scratch: Path) -> dic
             command = installer.command("install", *options, wanted)
             free = dict.fromkeys(("PIP_CONSTRAINT", "UV_CONSTRAINT"), os.devnull)
             run(command, "the wheel does not install", "see the lines above", unfit=False, **free)
-            check_visible(request["modules"][-1], name, metadata.version)
+            check_visible(top_module(files, request["package"]), name, metadata.version)
             undo.pop_all()
         finally:
             for number in STOP_SIGNALS:
                 signal.signal(number, signal.SIG_IGN)
     return {"added": added, "tested_on": tested_on}
+
+
+def top_module(files: Path, package: str) -> str:
+    """The package that the project file expects, or else the first that the wheel has."""
+    paths = [*files.glob("*/__init__.py"), *files.glob("*.py"), *files.glob("*.so")]
+    names = [path.relative_to(files).parts[0].partition(".")[0] for path in paths]
+    return package if package in names or not names else names[0]
 
 
 def check_visible(module: str, name: str, version: str) -> None:

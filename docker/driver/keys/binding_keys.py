@@ -1,5 +1,6 @@
 """A binding's key: its whole command, the compiler, all of torch's and Python's headers, and what
-the compiler says it read of the project. So it serves one Python and one torch."""
+the compiler says it read of the project. So it serves one Python and one torch. Host code is also
+kept by its preprocessed text, which Pythons share unless it includes their headers."""
 
 from __future__ import annotations
 
@@ -9,7 +10,13 @@ from ..cache.step_store import step_key
 from ..compilers.dry_run import NotUnderstoodError
 from ..compilers.kernel_command import Compiled, KernelCommand
 from ..compilers.toolchain import Toolchain
-from ..compilers.units import FORCED_INCLUDE_FLAGS, INCLUDE_FLAGS, Unit, unpredictable
+from ..compilers.units import (
+    FORCED_INCLUDE_FLAGS,
+    INCLUDE_FLAGS,
+    Unit,
+    unpredictable,
+    without_preprocessing,
+)
 from ..system import hashing
 from .inputs import Coverage, Torch, UncacheableError
 from .key_builder import KeySetting, flags_in, folders_in
@@ -41,7 +48,13 @@ class BindingKeys:
             toolchain.folders(tree.root, inside=True),
             _NO_TORCH,
         )
-        self._common = hashing.of_value([words, env, toolchain.ingredients(tree.root)])
+        ingredients = toolchain.ingredients(tree.root)
+        self._common = hashing.of_value([words, env, ingredients])
+        programs = {
+            name: one for name, one in ingredients.items() if not name.startswith("system ")
+        }
+        name = hashing.of_value([unit.compiler, without_preprocessing(unit.flags), env, programs])
+        self.by_text = None if unit.is_gpu_code else setting.kernel_cache.steps(BINDINGS, name[:32])
         self.store = setting.kernel_cache.steps(BINDINGS, self._common[:32])
 
     def scan_key(self, unit: Unit) -> str:

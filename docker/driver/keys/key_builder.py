@@ -24,6 +24,7 @@ from ..cache.layout import KERNELS, NOTES, Cache
 from ..compilers import kernel_command
 from ..compilers.kernel_command import KernelCommand
 from ..compilers.msvc import MsvcToolchain
+from ..compilers.targets import without_targets
 from ..compilers.toolchain import Toolchain
 from ..compilers.units import (
     FORCED_INCLUDE_FLAGS,
@@ -31,7 +32,6 @@ from ..compilers.units import (
     Unit,
     unpredictable,
     values_of,
-    without_targets,
 )
 from ..environment.python import Python
 from ..protocol import events
@@ -41,12 +41,13 @@ from ..system import hashing, log
 from ..system.files import files_under, is_inside, outermost, write_atomically
 from ..system.locks import Lock
 from . import abi_probe
-from .include_scan import Reach, Scanner
+from .include_scan import Reach, Scanner, read_code
 from .inputs import Coverage, SourceTree, Torch
 
 _NO_TORCH = "0" * 32
 _HEADER_SUFFIXES = {"", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def"}
 _PYTHON_HEADERS = re.compile(r"Python\.h|pybind11/|torch/(extension|python)\.h")
+_HAS_KERNELS = re.compile(r"\b__global__\b|<<<")
 _PYTHON_DEFINES = ("-DPYBIND11_", "-DPy_LIMITED_API")
 _SET_BY_TORCH = ("-std=", "-D_GLIBCXX_USE_CXX11_ABI=")
 
@@ -140,9 +141,13 @@ class KeyBuilder:
     def add(self, unit: Unit) -> str:
         """Takes the unit as a kernel; or, if it is a binding, gives the header that shows it."""
         reach = self._scanner.reach(unit.source, self._forced)
-        if not (header := _python_header(reach.outside)):
-            self.kernels[unit] = reach
-        return header
+        header = _python_header(reach.outside)
+        if header and not (
+            self._in_torch(reach.outside) and _HAS_KERNELS.search(read_code(unit.source))
+        ):
+            return header
+        self.kernels[unit] = reach
+        return ""
 
     def groups(self) -> list[GroupKeys]:
         """None if there is a `problem`."""
@@ -155,8 +160,12 @@ class KeyBuilder:
             self.problem = problem
             return []
         self._name_common_parts()
-        groups = list(self._divide())
-        return self._prefer_undivided(groups) if len(groups) > 1 else groups
+        tied = [unit for unit, reach in self.kernels.items() if _python_header(reach.outside)]
+        free = [unit for unit in self.kernels if unit not in tied]
+        groups = list(self._divide(free))
+        groups = self._prefer_undivided(groups, free) if len(groups) > 1 else groups
+        finding = abi_probe.Finding(None, "they include Python's headers", needs_python=True)
+        return [*groups, self._group(tied, finding)] if tied else groups
 
     def _name_common_parts(self) -> None:
         tree = self._tree
@@ -186,12 +195,12 @@ class KeyBuilder:
 
         self._keys = {unit: key(unit.source, reach.files) for unit, reach in self.kernels.items()}
 
-    def _divide(self) -> Iterator[GroupKeys]:
+    def _divide(self, units: list[Unit]) -> Iterator[GroupKeys]:
         """By what each unit needs of torch, so that one unit's need costs the others nothing."""
-        rest = [unit for unit, reach in self.kernels.items() if self._in_torch(reach.outside)]
-        if len(rest) < len(self.kernels):
+        rest = [unit for unit in units if self._in_torch(self.kernels[unit].outside)]
+        if len(rest) < len(units):
             yield self._group(
-                [u for u, r in self.kernels.items() if not self._in_torch(r.outside)], None
+                [u for u in units if not self._in_torch(self.kernels[u].outside)], None
             )
         while rest:
             finding = self._measure(rest)
@@ -199,9 +208,9 @@ class KeyBuilder:
             yield self._group([unit for unit in rest if unit.source in blamed], finding)
             rest = [unit for unit in rest if unit.source not in blamed]
 
-    def _prefer_undivided(self, groups: list[GroupKeys]) -> list[GroupKeys]:
+    def _prefer_undivided(self, groups: list[GroupKeys], units: list[Unit]) -> list[GroupKeys]:
         """Release 0.1.0 kept all in one group. What it cached there stays there."""
-        whole = self._group(list(self.kernels), self._measure(list(self.kernels)))
+        whole = self._group(units, self._measure(units))
         folder = self._setting.kernel_cache.root / KERNELS / whole.name
         cached = {path.name[:NAME_PART] for path in folder.glob("*.o")}
         for group in groups:

@@ -12,6 +12,7 @@ from ..compile.batches import Joining
 from ..environment.python import Python
 from ..environment.workspace import Workspace
 from ..protocol.job import Job
+from ..system import log, process
 from ..system.errors import JobError
 from .flash_attention import (
     aiter,
@@ -24,8 +25,16 @@ from .flash_attention import (
 Env = dict[str, str]  # That of setup.py, which `prepare` and `before_setup` may add to.
 
 
-def _no_gpu_test(job: Job) -> dict[str, object]:
-    raise JobError(f"fawheel has no GPU test for {job.project['name']}", "leave out --gpu-test")
+def _no_cases(job: Job) -> dict[str, object]:
+    if "test" not in job.project:
+        hint = "name a script under `test` in its project file, or leave out --gpu-test"
+        raise JobError(f"fawheel has no GPU test for {job.project['name']}", hint)
+    return {}
+
+
+def _run_test(job: Job, python: Python, installed: Path, env: Env) -> None:
+    command = [python.executable, "-c", job.project["test"], str(installed), "{}"]
+    log.write(process.check("the project's test fails", command, env=env, cwd=installed).rstrip())
 
 
 class ProjectCode(NamedTuple):
@@ -38,8 +47,8 @@ class ProjectCode(NamedTuple):
     # Finds the names of the units that nothing in this source can call.
     never_called: Callable[[Job, Path], re.Pattern[str] | None] = lambda *_: None
     joining: Joining = Joining()
-    gpu_cases: Callable[[Job], dict[str, object]] = _no_gpu_test  # Asked before compiling.
-    gpu_test: Callable[[Job, Python, Path, Env], None] = lambda *_: None
+    gpu_cases: Callable[[Job], dict[str, object]] = _no_cases  # Asked before compiling.
+    gpu_test: Callable[[Job, Python, Path, Env], None] = _run_test
 
 
 _BY_NAME = {

@@ -76,6 +76,11 @@ class Job:
     def setup_writes_label(self) -> bool:
         return "label" in self.project.get("variables", {})
 
+    @property
+    def is_ordinary(self) -> bool:
+        """Its project has no way of its own to choose GPU targets."""
+        return bool(self.project.get("variables", {}).get("cuda_archs") == "TORCH_CUDA_ARCH_LIST")
+
     def variable(self, name: str) -> str:
         """The cell's value, else this machine's, else nothing."""
         return self.env.get(name, os.environ.get(name, ""))

@@ -35,12 +35,19 @@ def run(context: Context, python: Python, wheel: Path, env: dict[str, str]) -> N
     script = Path(load_wheel.__file__).read_text()
     code = code_of(job)
     before = job.project.get("before_import", "")
-    modules = dict.fromkeys([*job.modules, job.package])
+    modules = dict.fromkeys(
+        [*job.modules, job.package] if job.project.get("imports_package") else []
+    )
     installer = packages.installer(context.cache, python.executable)
     with context.budget.one_core():
         shutil.rmtree(folder, ignore_errors=True)
         options: list[str | Path] = ["--no-index", "--no-deps", "--target", folder, wheel]
         process.check("the wheel does not install", [*installer, *options], env=env, echo=True)
+        for module in job.modules:
+            if not any(folder.glob(module.replace(".", "/") + ".*")):
+                raise JobError(
+                    f"the wheel has no module {module}", "check `modules` in the project file"
+                )
         outcome = process.run(
             [python.executable, "-c", script, folder, before, *modules], env=env, cwd=folder
         )

@@ -14,6 +14,7 @@ from .. import system
 from ..compile import ninja_standin
 from ..compile.ninja_build import Hooks, NinjaBuilder
 from ..compile.steps import NinjaCall
+from ..environment import run_setup
 from ..environment.python import COMMAND_PACKAGE, Python
 from ..environment.workspace import Workspace
 from ..projects.project_code import code_of
@@ -29,10 +30,11 @@ from .context import Context
 def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path | None:
     """The wheel with its label, uncompressed. An audit or a shard makes none."""
     job, workspace = context.job, context.workspace
-    request = workspace.folder("mailbox") / "request"
+    mailbox = workspace.folder("mailbox")
     dist = workspace.folder("raw")
-    name = workspace.folder("mailbox") / "wheel-name"
-    command = [python.executable, "setup.py", f"--command-packages={COMMAND_PACKAGE}"]
+    name = mailbox / "wheel-name"
+    script = [run_setup.__file__, ",".join(job.archs)] if job.is_ordinary else ["setup.py"]
+    command = [python.executable, *script, f"--command-packages={COMMAND_PACKAGE}"]
     makes_wheel = not (context.audit or context.shard)
     command += [] if makes_wheel else ["skip_linking"]
     command += ["name_wheel", f"--file={name}", "bdist_wheel", "--compression=stored", f"-d{dist}"]
@@ -50,9 +52,10 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
         job, rules, hooks, workspace, python, context.cache, context.kernel_cache, context.budget
     )
     calls = 0
+    request: Path | None = None
     setup: Future[process.Outcome] = Future()
 
-    def run_setup() -> None:
+    def run() -> None:
         try:
             setup.set_result(
                 process.run(command, env=env, cwd=workspace.source / job.directory, echo=True)
@@ -63,20 +66,21 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     while True:
         # setup.py holds a core only while it works, and not while it waits for its ninja.
         with context.budget.one_core():
-            if calls:
+            if request:
                 events.detail("linking" if makes_wheel else "")
                 request.unlink()
             else:
-                threading.Thread(target=run_setup, daemon=True).start()
-            while not setup.done() and not request.exists():
+                threading.Thread(target=run, daemon=True).start()
+            while not setup.done() and not any(mailbox.glob("*.request")):
                 wait([setup], timeout=0.05)
         if setup.done():
             break
         if name.exists():  # A setup.py may also compile before it runs any command.
             _require_name(job, "would make", [name.read_text()])
         calls += 1
+        request = min(mailbox.glob("*.request"), key=lambda path: int(path.stem))
         asked = json.loads(request.read_text())
-        call = NinjaCall(Path(asked["cwd"]), asked["env"])
+        call = NinjaCall(Path(asked["cwd"]), asked["env"], asked["text"])
         if context.audit:
             context.result.audit = context.result.audit or AuditResult()
             context.result.audit.add(builder.audit(call, context.audit))
@@ -98,7 +102,8 @@ def build_wheel(context: Context, python: Python, env: dict[str, str]) -> Path |
     if job.module and not calls:
         raise JobError(
             "setup.py never called ninja, so the wheel may lack kernels or have the wrong targets",
-            "check that `env` and the patches do not switch off the extension or ninja",
+            "check that `env` and the patches do not switch off the extension or ninja; a setup.py "
+            "that downloads a ready wheel has a variable against that, such as NAME_FORCE_BUILD",
         )
     made = sorted(dist.glob("*.whl"))
     _require_name(job, "made", [path.name for path in made])
@@ -125,7 +130,12 @@ def install_standins(workspace: Workspace, python: Python) -> None:
 
 
 def _require_name(job: Job, verb: str, names: list[str]) -> None:
-    compared = str if job.setup_writes_label else label.name_without
+    def compared(name: str) -> object:
+        if job.setup_writes_label:
+            return name
+        project, version, tags = label.name_without(name).split("-", 2)
+        return project, tags, job.project.get("renumber") or version
+
     if list(map(compared, names)) != [compared(job.wheel)]:
         raise JobError(
             f"setup.py {verb} {', '.join(names) or 'no wheel'}, but the cell promises {job.wheel}",

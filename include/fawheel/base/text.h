@@ -34,6 +34,8 @@ bool fw_ends_with(const char *string, const char *suffix);
 
 /* Like strcmp(), but runs of digits count as numbers: 2.9 comes before 2.10. NULL comes first. */
 int fw_natural_order(const char *a, const char *b);
+/* The same for qsort() of strings. */
+int fw_by_natural_order(const void *a, const void *b);
 
 /* The variable's value, borrowed; NULL when it is unset or empty. */
 const char *fw_getenv(const char *name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fawheel/base/json.h"
+#include "fawheel/matrix/document.h"
 #include "fawheel/matrix/keys.h"
 
 enum {
@@ -23,7 +24,12 @@ typedef struct {
     FW_ARRAY(fw_cell) cells; /* After `exclude` and `include`, in the file's order. */
     fw_strings sections;     /* Those that are off too. */
     json_t *storage;         /* Keeps the cells' values alive. */
+    fw_node document;        /* Its places borrow the file's name. */
+    char *folder;            /* The file's. */
 } fw_matrix;
+
+/* Where a cell's `project` stands for an object of the file, that object; else NULL. */
+const fw_node *fw_matrix_object(const fw_matrix *matrix, const char *value);
 
 /* The value of an axis or a string key, or NULL. */
 static inline const char *fw_cell_text(const fw_cell *cell, fw_key key)

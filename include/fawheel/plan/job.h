@@ -34,8 +34,9 @@ typedef struct {
     char *torch;    /* "2.9.1", "2.9.0.dev20250909". */
     char *toolkit;  /* The CUDA or ROCm version, as in the cell. */
 
-    char *source;                   /* A git URL, an absolute path, or "pypi". */
-    char *ref;                      /* A git tag ("v2.8.3") or a commit. */
+    char *source; /* A git URL, an absolute path, or "pypi". */
+    char *ref;    /* A git tag ("v2.8.3") or a commit. */
+    bool is_of_commit;
     char *version;                  /* The wheel's public version: "2.8.3". */
     bool version_is_guess;          /* Only the source can tell it; see run/source_version.h. */
     fw_strings submodules;          /* Paths that the build needs, */
@@ -52,8 +53,8 @@ typedef struct {
 
     char *directory; /* Where setup.py is: "." for the top. */
     char *package;   /* What Python imports. */
-    char *module;    /* The first extension, and all of them; both NULL for Triton. */
-    json_t *modules;
+    char *module;    /* The first extension that the project names, or else the package; */
+    json_t *modules; /* and all that it names. Both are NULL for Triton. */
     fw_strings remove;
     fw_strings archs; /* What the binary must hold: "90" (90a too), "gfx942". */
     fw_strings defines;

@@ -9,12 +9,18 @@
 typedef struct fw_facts fw_facts;
 
 /* The built-in facts, extended by the file at `path` unless that is NULL, with the projects that
- * the cells of `matrix` name. With a NULL `matrix`, they have the default project only. */
+ * the cells of `matrix` name. With a NULL `matrix`, they have the built-in ones. */
 FW_MUST_USE fw_facts *fw_facts_load(const char *path, const fw_matrix *matrix, fw_error *err);
 
 void fw_facts_free(fw_facts *facts);
 #define FW_AUTO_FACTS FW_AUTO(fw_facts_release)
 void fw_facts_release(fw_facts **facts);
+
+/* Adds the project of this name or path, and gives it. NULL gives the default one. */
+FW_MUST_USE const fw_project *fw_facts_add_project(fw_facts *facts, const char *which,
+                                                   fw_error *err);
+/* The `wheel_checks` of all its projects. */
+const json_t *fw_facts_wheel_checks(const fw_facts *facts);
 
 /* `cell` is of the matrix that the facts were loaded for. */
 fw_project *fw_facts_project(const fw_facts *facts, const fw_cell *cell);

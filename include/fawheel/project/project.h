@@ -7,6 +7,7 @@
  * tests/contract/test_project.py is what every project passes. */
 #pragma once
 
+#include "fawheel/matrix/cells.h"
 #include "fawheel/project/tables.h"
 
 /* What torch itself reads the CUDA targets from. */
@@ -33,16 +34,22 @@ typedef struct {
     const char *uneven_feature;   /* Only heads that are smaller than their kernel need it. */
 } fw_project_switches;
 
-/* Everything belongs to the project. Only the first four texts are never NULL. */
+/* Everything belongs to the project. Only the first six texts are never NULL. */
 typedef struct {
-    const char *name;          /* As on PyPI, normalised. */
-    const char *title;         /* For prose. */
-    const char *id_prefix;     /* What precedes the version in ids and kernel groups. */
-    const char *source;        /* For a cell that names none. */
+    const char *name;      /* As on PyPI, normalised. */
+    const char *title;     /* For prose. */
+    const char *id_prefix; /* What precedes the version in ids and kernel groups. */
+    const char *source;    /* For a cell that names none. */
+    const char *pypi_name; /* Whose source distribution `pypi` means. */
+    const char *tag_prefix;
     const char *usual_version; /* To offer where nothing names one. */
     const char *version_file;  /* The file of the source that has __version__. */
     const char *test;          /* A Python script that tries a wheel on a GPU. */
     const char *before_import; /* One that runs just before a wheel is imported to test it. */
+    bool
+        tags_in_clones; /* The path of a git repository means its tags, and not its working tree. */
+    bool imports_package; /* Its tests import it by name, and not only load its libraries. */
+    bool is_ordinary;     /* It has no variable of its own for targets, so the driver sets them. */
 
     fw_project_variables variables;
     fw_project_switches switches;
@@ -61,10 +68,12 @@ typedef struct {
     size_t holders;
 } fw_project;
 
-/* Reads a built-in project by its name, or a project file by its path. `changes`, which may be
- * NULL, is the part of a facts file that extends the default project. Every failure is an
- * FW_ERROR_USAGE. */
-FW_MUST_USE fw_project *fw_project_load(const char *which, json_t *changes, fw_error *err);
+/* Reads a built-in project by its name, a project file by its path, or an object of `matrix` by a
+ * cell's value. That and `changes` may be NULL; the latter is the part of a facts file that extends
+ * the default project. Every failure is an FW_ERROR_USAGE. */
+FW_MUST_USE fw_project *fw_project_load(const char *which, const fw_matrix *matrix, json_t *changes,
+                                        fw_error *err);
+FW_MUST_USE fw_strings fw_project_built_in_names(void);
 /* The default project as it is built in, for what has no matrix. Borrowed. */
 const fw_project *fw_project_default(void);
 

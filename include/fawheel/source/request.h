@@ -7,6 +7,7 @@
 #include "fawheel/base/text.h"
 
 #define FW_SOURCE_IDLE_SECONDS 120
+#define FW_GIT_HEAD "HEAD" /* The newest commit of the default branch. */
 
 /* `step` is a phrase such as "fetching https://example.org/x.git". `done` and `total` share a
  * unit; a total of 0 is unknown. One step is reported many times, and cached work never. */
@@ -14,11 +15,12 @@ typedef void fw_source_progress(void *context, const char *step, int64_t done, i
 
 /* Everything is borrowed for the call. */
 typedef struct {
-    const char *project;      /* Its normalised name on a package index. */
-    const char *location;     /* A git URL or path, the path of a source archive, or "pypi". */
-    const char *ref;          /* A tag such as "v2.8.3", or 7 to 40 digits of a commit. */
-    const char *version;      /* "2.8.3": what an archive must hold. NULL for a commit. */
+    const char *project;  /* Its normalised name on a package index. */
+    const char *location; /* A git URL, the path of a folder or a source archive, or "pypi". */
+    const char *ref;      /* A tag such as "v2.8.3", 7 to 40 digits of a commit, or FW_GIT_HEAD. */
+    const char *version;  /* "2.8.3": what an archive must hold. NULL for a commit. */
     const char *version_file; /* Where an archive has __version__; may be NULL. */
+    bool takes_working_tree;  /* Of a git repository at a path, unless `ref` is a commit. */
 
     /* Paths from the tree's root, such as "csrc/cutlass". A submodule is included only if it is
      * needed. An unneeded path is left out even if it is a plain folder. A path that the tree

@@ -20,3 +20,7 @@ typedef struct {
 FW_MUST_USE fw_source *fw_source_get(const fw_source_request *request, fw_error *err);
 /* For FW_AUTO; accepts a pointer to NULL. */
 void fw_source_free(fw_source **source);
+
+/* The newest release of `request->project` that the package index has a source of; for the caller
+ * to free. */
+FW_MUST_USE char *fw_source_newest_release(const fw_source_request *request, fw_error *err);

@@ -6,6 +6,7 @@ import shutil
 import stat
 import subprocess
 import sys
+import uuid
 import zipfile
 from pathlib import Path
 
@@ -120,3 +121,70 @@ def test_two_users_get_work_folders_that_the_other_cannot_enter(build_folder):
     (notice,) = (line for line in lines if "another user" in line)
     assert "/tmp/fawheel-1002" in notice and "will miss" in notice
     assert [line.split()[1:] for line in lines[-4:]] == [["1001", "700"], ["1002", "700"]] * 2
+
+
+ORDINARY_SETUP = """import torch
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+
+class AtOnce(BuildExtension):
+    def compile_with_ninja(self, sources, output_dir, **rest):
+        return super().compile_with_ninja(sources, f"{output_dir}/{len(sources)}", **rest)
+
+flags = {"cxx": [], "nvcc": ["-gencode", "arch=compute_70,code=sm_70", "-I../../../include"]}
+extensions = [
+    CUDAExtension("ops._C", ["api.cu", "scale.cu", "host.cpp"], [], flags),
+    CUDAExtension("ops._registered", ["other.cu"], [], flags),
+]
+setup(
+    name="ops",
+    version="0.3",
+    packages=["ops"],
+    install_requires=["torch"],
+    ext_modules=extensions if torch.cuda.is_available() else [],
+    cmdclass={"build_ext": AtOnce},
+    options={"build_ext": {"parallel": 2}},
+)
+"""
+ORDINARY = {
+    "setup.py": ORDINARY_SETUP,
+    "ops/__init__.py": "from . import _C",
+    "scale.cu": '#include "factor.h"\n__global__ void scale(int *x) { *x *= FACTOR; }',
+    "other.cu": "__global__ void other(int *x) { *x = 1; }",
+    "host.cpp": "int host() { return 1; }",
+    "api.cu": """#include <torch/python.h>
+        __global__ void fill(int *x) { *x = 1; }
+        static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_C", nullptr, -1};
+        PyMODINIT_FUNC PyInit__C() { return PyModule_Create(&definition); }""",
+}
+
+
+def test_an_authors_tree_is_installed_and_an_edit_compiles_one_file(local, tmp_path):
+    """Its setup.py asks for a GPU, names a target that is gone, and calls ninja twice at once."""
+    fawheel = local.fawheel
+    for name, text in {
+        **ORDINARY,
+        "include/factor.h": f"#define FACTOR 2 // {uuid.uuid4()}",
+    }.items():
+        (fawheel.cwd / name).parent.mkdir(exist_ok=True)
+        (fawheel.cwd / name).write_text(text)
+    environment = Environment(tmp_path / "env")
+    env = {"VIRTUAL_ENV": environment.folder}
+    fawheel("init", "--project=.", env=env, code=0)
+
+    def install():
+        options = ("--project=ops.json", "--archs=80", "--cache=test", "--json", "--out=dist")
+        (job,) = fawheel("install", *options, env=env, code=0, timeout=900).json()["jobs"]
+        assert job["record"]["kernels"]["uncached"] == {}
+        return job
+
+    assert sorted(compiled(install())) == ["api.cu", "other.cu", "scale.cu"]
+    assert environment.run("import ops; print(ops._C.__name__)") == "ops._C"
+    (verdict,) = fawheel("verify", "--json", "--project=ops.json", "dist", code=0).json()["wheels"]
+    assert (verdict["version"], verdict["targets"]) == ("0.3+cu130torch2.11.sm80", ["80"])
+
+    with (fawheel.cwd / "scale.cu").open("a") as kernel:
+        kernel.write("\n__global__ void more() {}")
+    job = install()
+    assert list(compiled(job)) == ["scale.cu"]
+    assert job["record"]["kernels"]["steps"]["binding"] == {"run": 0, "reused": 1}

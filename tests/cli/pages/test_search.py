@@ -124,6 +124,15 @@ def test_a_pasted_gpu_alpha_and_abi_count(visit):
         expect(page.locator("#verdict")).to_contain_text(verdict)
 
 
+def test_of_several_projects_none_is_chosen_unasked(visit):
+    conv = name().replace("flash_attn", "causal_conv1d")
+    page = visit([release("v1", [name(), conv])])
+    paste(page, collected())
+    expect(page.locator("#verdict")).to_have_text("Still to choose: Package")
+    page.select_option("#package", "causal-conv1d")
+    expect(page.locator("#verdict")).to_have_text(conv)
+
+
 def test_one_press_of_back_undoes_an_environment_however_it_was_typed(visit):
     page = visit(EVERY_KIND)
     before = page.inner_text("#verdict")

@@ -231,3 +231,21 @@ def test_an_environment_that_no_wheel_can_fit(environment):
 )
 def test_wrong_usage(which, changes):
     assert "hint:" in which(code=2, **changes).stderr
+
+
+def test_another_project(which, fawheel, pages):
+    conv = "causal_conv1d-1.6.0+cu128torch2.9-cp312-cp312-linux_x86_64.whl"
+    site = pages([listings.release("v1", [name(), conv])])
+    assert which(project="causal-conv1d").stdout.strip() == url("v1", conv)
+    assert which().stdout.strip() == url("v1", name())
+    line = which("--json", project="causal-conv1d", python="3.13", gpu="7.5", code=1).json()[
+        "build"
+    ]
+    assert (
+        "causal_conv1d-1.6.0+cu128torch2.9.sm75-cp313" in fawheel("plan", *line.split()[2:]).stdout
+    )
+    assert conv in site["whl/cu128torch2.9/causal-conv1d/index.html"]
+    assert (
+        "causal-conv1d==1.6.0+cu128torch2.9&quot; --extra-index-url"
+        in site["whl/cu128torch2.9/index.html"]
+    )
