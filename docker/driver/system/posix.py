@@ -120,7 +120,9 @@ def end_leftovers(work: Path) -> None:
     mark = b"\0TMPDIR=" + os.fsencode(work) + b"/"
     for environment in Path("/proc").glob("[0-9]*/environ"):
         with contextlib.suppress(OSError):
-            if mark in b"\0" + environment.read_bytes():
+            # A job in a container has the same path, for a folder of its own.
+            seen = f"{environment.parent}/root{work.parent}"
+            if mark in b"\0" + environment.read_bytes() and os.path.samefile(seen, work.parent):
                 os.kill(int(environment.parent.name), signal.SIGKILL)
 
 
