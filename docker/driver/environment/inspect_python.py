@@ -43,7 +43,8 @@ def main() -> None:
         infos = glob.glob(glob.escape(folder) + "-*.dist-info")
         torch["distributions"] = [info[len(folder) + 1 : -len(".dist-info")] for info in infos]
     setuptools = importlib.util.find_spec("setuptools")
-    tools = ("setuptools", "wheel.bdist_wheel", "packaging.version")
+    # Once setuptools is imported, its own copy of packaging would be found.
+    tools = ("packaging.version", "setuptools", "wheel.bdist_wheel")
     description = {
         "executable": sys.executable,
         "version": f"{sys.version_info[0]}.{sys.version_info[1]}{free_threaded}",
