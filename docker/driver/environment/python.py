@@ -20,6 +20,7 @@ from .workspace import Workspace
 
 # Pinned, because setuptools writes itself into the wheel and newer ones break older tags.
 BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
+USERS_OWN = "interpreter.json"  # In the bundle.
 COMMAND_PACKAGE = "fawheel_commands"  # Where setup.py finds our commands.
 
 Description = dict[str, Any]  # What inspect_python.py prints.
@@ -36,7 +37,7 @@ class Python:
 
 
 def prepare(job: Job, cache: Cache, workspace: Workspace) -> Python:
-    named = workspace.bundle / "interpreter.json"
+    named = workspace.bundle / USERS_OWN
     own = json.loads(named.read_bytes()) if named.exists() else None
     present = [own] if own and own["has_headers"] else _interpreters(job.python)
     found = [one for one in present if one["version"] == job.python and one["has_headers"]]

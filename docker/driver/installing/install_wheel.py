@@ -139,10 +139,13 @@ def add_missing(installer: Installer, requirements: Iterable[str], undo: ExitSta
 def prove(request: dict[str, Any], files: Path) -> str | None:
     """Gives the name of the GPU on which the test passed."""
     python = [sys.executable, "-B", "-c"]
-    listing = run([*python, LIST_GPUS], "torch cannot be imported", "mend the environment first")
-    load = [*python, request["load"], str(files), request["before_import"] or ""]
+    load = [*python, f"{request['load']}\n{LIST_GPUS}", str(files), request["before_import"] or ""]
     what, hint = "the wheel cannot be imported", "it may be for another build of torch"
-    run([*load, *request["modules"]], what, hint, unfit=True)
+    try:
+        listing = run([*load, *request["modules"]], what, hint, unfit=True)
+    except Failure:
+        run([*python, "import torch"], "torch cannot be imported", "mend the environment first")
+        raise
     for index, target, name in re.findall(r"^gpu (\d+) (\w+) (.*)", listing, re.MULTILINE):
         if request["test"] and target in (request["gpus"] or [target]):
             test = [request["test"], str(files), json.dumps(request["cases"])]

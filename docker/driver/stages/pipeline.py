@@ -94,7 +94,8 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
                 twin = repack(repaired, workspace.folder("packed"), deflater, like=plain)
 
     with _stage(context, "test"):
-        import_test.run(context, interpreter, plain.path, env)
+        if not (workspace.bundle / python.USERS_OWN).exists():  # `install` tries it in that one.
+            import_test.run(context, interpreter, plain.path, env)
         wheels = [_deliver(plain.path, out)]
         if twin:
             with _twin_may_fail(context):
