@@ -22,6 +22,7 @@ from .workspace import Workspace
 BUILD_TOOLS = ("setuptools<=75.8.0", "wheel<=0.45.1", "packaging", "einops")
 # Those of today's projects need a setuptools that reads a licence as PEP 639 writes it.
 LATER_TOOLS = ("setuptools<=80.9.0", "wheel<=0.45.1", "packaging")
+USERS_OWN = "interpreter.json"  # In the bundle.
 COMMAND_PACKAGE = "fawheel_commands"  # Where setup.py finds our commands.
 
 Description = dict[str, Any]  # What inspect_python.py prints.
@@ -38,7 +39,7 @@ class Python:
 
 
 def prepare(job: Job, cache: Cache, workspace: Workspace) -> Python:
-    named = workspace.bundle / "interpreter.json"
+    named = workspace.bundle / USERS_OWN
     own = json.loads(named.read_bytes()) if named.exists() else None
     present = [own] if own and own["has_headers"] else _interpreters(job.python)
     found = [one for one in present if one["version"] == job.python and one["has_headers"]]
