@@ -20,6 +20,7 @@ from pathlib import Path
 import meter
 
 KERNEL_LINE = re.compile(r' *"csrc/\S+_hdim(\d+)_([a-z]+\d+)\S*\.cu",\n')
+FIXED_TARGET = re.compile(r'cc_flag.append\("arch=compute_(\d+),\S+\)')
 
 
 def prepare(options):
@@ -43,14 +44,18 @@ def prepare(options):
 
 
 def edit_setup(setup, job):
-    """Keeps the job's kernels and features. The wheel still links, though it cannot be imported."""
+    """Keeps the job's kernels, features and targets. The wheel still links, though it cannot be imported."""
 
     def keep(match):
         return match[0] if int(match[1]) in job.head_dims and match[2] in job.dtypes else ""
 
+    def keep_target(match):
+        return match[0] if match[1] in job.archs else "cc_flag.pop()"
+
     # The standard is among the flags of both compilers.
     defines = "".join(f', "-D{name}"' for name in job.defines)
     text = KERNEL_LINE.sub(keep, setup.read_text())
+    text = FIXED_TARGET.sub(keep_target, text) if job.is_ordinary else text
     setup.write_text(re.sub(r'"-std=c\+\+\d+"', rf"\g<0>{defines}", text))
 
 

@@ -174,6 +174,16 @@ def warm(results):
         describe(f"{tool}, a further Python", results / "warm/python", tool)
 
 
+def projects(results):
+    for folder in sorted((results / "projects").iterdir()):
+        cold = load(folder / "cold.json")["cpu_seconds"]
+        for path in sorted(folder.glob("*.json")):
+            run = load(path)
+            print_run(f"{folder.name} {path.stem}, {run['cpu_seconds'] / cold:.2f} of cold", run)
+            for record in records(folder / path.stem):
+                print(f"    {record['stages']['compile']}; {record['kernels']['steps']}")
+
+
 def ck(results):
     cold, again = (load(results / f"ck/{name}.json") for name in ("cold", "again"))
     print_run("cold", cold)
@@ -322,6 +332,7 @@ def main():
         steps,
         small,
         warm,
+        projects,
         ck,
         classes,
         transfer,
