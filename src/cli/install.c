@@ -83,8 +83,7 @@ static bool make_plan(installation *self, fw_error *err)
     if (!fw_wanted_choose_cell(wanted, NULL, &self->why_not))
         return true;
     /* PyPI's archive is one download, and is within reach where GitHub is not. */
-    if (!has(self, "source") && !wanted->which &&
-        fw_equal(wanted->needs.project, wanted->project->name))
+    if (!has(self, "source") && fw_equal(wanted->needs.project, fw_project_default()->name))
         fw_wanted_add_flag(wanted, "source", "pypi");
     self->planning.cell = (fw_key_flags){wanted->cell.items, wanted->cell.count};
     self->planning.options.has_torch = true;

@@ -23,7 +23,7 @@ typedef struct {
 void fw_wanted_clear(fw_wanted *wanted);
 
 #define FW_WANTED_OPTIONS \
-    {"project", "NAME|FILE", .help = "Another extension: a built-in one, or its project file"}, \
+    {"project", "PROJECT", .help = "Another extension: a built-in one, or its project file"}, \
         {FW_PROJECT_VERSION, "VERSION", .help = "The version of that project"}, \
         {"flash-attn", "VERSION", .help = "2.8.3, fa3 or fa3:COMMIT (default: the newest 2.x)"}, \
     { \

@@ -22,7 +22,8 @@ static const fw_executor_ops *backend_of(const char *address)
     if (fw_equal(address, "local") && !fw_is_file(context))
         return &fw_local_ops;
     size_t i = 0;
-    while (!fw_starts_with(address ? address : "", backends[i]->scheme))
+    while (i + 1 < FW_COUNT(backends) &&
+           !fw_starts_with(address ? address : "", backends[i]->scheme))
         i++;
     return backends[i];
 }

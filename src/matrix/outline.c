@@ -181,6 +181,9 @@ static bool is_section(const fw_node *member)
                (member->kind != FW_NODE_TEXT && member->kind != FW_NODE_LIST);
     if (member->kind == FW_NODE_OBJECT && fw_same_name(member->key, "cuda"))
         return true;
+    FW_EACH (inner, member->children)
+        if (fw_same_name(member->key, "project") && fw_equal(inner->key, "name"))
+            return false;
     /* These keys are younger than the format, so a section may have such a name. */
     bool name_is_free = fw_key_find(member->key) == FW_KEY_COUNT ||
                         fw_same_name(member->key, "project") ||

@@ -61,9 +61,10 @@ char *fw_any_project_version(const char *word)
     fw_version version = fw_version_parse(text);
     const char *commit = strchrnul(version.rest, '@');
     FW_AUTO_FREE char *early = fw_copy_n(version.rest, (size_t)(commit - version.rest));
-    bool release = version.count >= 2 &&
-                   fnmatch("?(@(a|b|rc)+([0-9]))?(.dev+([0-9]))", early, FNM_EXTMATCH) == 0 &&
-                   (!*commit || is_commit_after("@", commit));
+    bool release =
+        version.count >= 2 &&
+        fnmatch("?(@(a|b|rc)+([0-9]))?(.post+([0-9]))?(.dev+([0-9]))", early, FNM_EXTMATCH) == 0 &&
+        (!*commit || is_commit_after("@", commit));
     return keep_if(release || is_commit_after(FW_COMMIT_PREFIX, text), text);
 }
 

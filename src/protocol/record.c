@@ -28,6 +28,17 @@ static fw_digest hash_index(const fw_job *job)
     return fw_sha256(name, strlen(name));
 }
 
+/* What a project file says of the build, which its author may change between two. */
+static fw_digest hash_project(const fw_job *job)
+{
+    FW_AUTO_JSON json_t *for_driver = fw_project_for_driver(job->project, job->modules);
+    FW_AUTO_JSON json_t *parts = json_pack("[oO?so]", fw_redact_json(job->project->env),
+                                           json_object_get(for_driver, "build_requires"),
+                                           job->directory, fw_json_strings(&job->remove));
+    FW_AUTO_FREE char *text = json_dumps(parts, JSON_SORT_KEYS);
+    return fw_sha256(text, strlen(text));
+}
+
 /* What the wheel's name says of it, unless the cell has a label of its own. */
 static json_t *describe_cell(const fw_job *job)
 {
@@ -39,10 +50,14 @@ static json_t *describe_cell(const fw_job *job)
         if ((disable && fw_starts_with(name, disable)) ||
             fw_equal(name, job->project->variables.head_dims))
             fw_strings_take(&switches, fw_format("%s=%s", name, json_string_value(value)));
-    return json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch",
-                     job->torch, "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs),
-                     "head_dims", fw_json_strings(&job->head_dims), "dtypes",
-                     fw_json_strings(&job->dtypes), "switches", fw_json_strings(&switches));
+    json_t *cell =
+        json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch", job->torch,
+                  "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs), "head_dims",
+                  fw_json_strings(&job->head_dims), "dtypes", fw_json_strings(&job->dtypes),
+                  "switches", fw_json_strings(&switches));
+    if (job->project->is_ordinary)
+        json_object_set_new(cell, "project_sha256", json_string(hash_project(job).hex));
+    return cell;
 }
 
 json_t *fw_record_begin(const fw_job *job, const fw_source *source)

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,29 +11,55 @@
 #include "libgit.h"
 
 #define LEFT_ANYWHERE \
-    "@(.git|__pycache__|*.egg-info|*.o|*.so|*.whl|*.whl.json|*.log|*~|.*.swp|.fawheel*)"
+    "@(.git|__pycache__|*.egg-info|*.o|*.so|*.whl|*.whl.json|*.log|*~|.*.swp|.fawheel*|" \
+    ".env|.netrc|.pypirc)"
 #define LEFT_AT_THE_TOP "@(build|dist)"
 
 typedef struct {
     fw_tree *tree;
-    const char *top;
-    git_repository *repository; /* Both are NULL outside one. */
+    const char *top;            /* Has no links in it, like a repository's own folder. */
+    git_repository *repository; /* The innermost. Both are NULL outside one. */
     git_index *index;
 } walk;
 
+static const char *in_repository(const walk *w, const char *path)
+{
+    const char *root = w->repository ? git_repository_workdir(w->repository) : NULL;
+    return root && fw_starts_with(path, root) ? path + strlen(root) : NULL;
+}
+
+/* A folder's path ends in a slash. */
+static bool is_tracked(const walk *w, const char *path)
+{
+    const char *name = in_repository(w, path);
+    return name && w->index &&
+           (fw_ends_with(path, "/") ? git_index_find_prefix(NULL, w->index, name) == 0
+                                    : git_index_get_bypath(w->index, name, 0) != NULL);
+}
+
+static bool is_ignored(const walk *w, const char *path)
+{
+    const char *name = in_repository(w, path);
+    int ignored = 0;
+    return name && *name && git_ignore_path_is_ignored(&ignored, w->repository, name) == 0 &&
+           ignored;
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    FW_AUTO_FREE char *path = fw_format("%s/%s", folder, name);
+    return access(path, F_OK) == 0;
+}
+
 static bool is_left_out(const walk *w, const char *name, const char *path, bool is_folder)
 {
-    FW_AUTO_FREE char *inside = fw_format("%s/", name);
-    FW_AUTO_FREE char *environment = fw_format("%s/pyvenv.cfg", path);
-    int ignored = 0;
-    if (w->index && (git_index_get_bypath(w->index, name, 0) ||
-                     git_index_find_prefix(NULL, w->index, inside) == 0))
+    FW_AUTO_FREE char *inside = fw_format("%s/", path);
+    if (is_tracked(w, path) || is_tracked(w, inside))
         return false;
     return fnmatch(LEFT_ANYWHERE, fw_base_name(name), FNM_EXTMATCH) == 0 ||
-           fnmatch(LEFT_AT_THE_TOP, name, FNM_EXTMATCH) == 0 || fw_is_file(environment) ||
-           (w->repository &&
-            git_ignore_path_is_ignored(&ignored, w->repository, is_folder ? inside : name) == 0 &&
-            ignored);
+           fnmatch(LEFT_AT_THE_TOP, name, FNM_EXTMATCH) == 0 || holds(path, "pyvenv.cfg") ||
+           (holds(path, "job.json") && holds(path, "source.tar")) ||
+           is_ignored(w, is_folder ? inside : path);
 }
 
 static bool add_file(fw_tree *tree, const char *name, const char *path, const struct stat *status,
@@ -51,12 +79,16 @@ static bool add_file(fw_tree *tree, const char *name, const char *path, const st
     return length == 0;
 }
 
-static bool add_link(fw_tree *tree, const char *name, const char *path, fw_error *err)
+static bool add_link(const walk *w, const char *name, const char *path, fw_error *err)
 {
     char target[FW_TREE_MAX_NAME + 1] = "";
-    return readlink(path, target, FW_TREE_MAX_NAME) < 0 ? fw_fail_errno(err, "cannot read %s", path)
-                                                        : fw_tree_add_link(tree, name, target, err);
+    if (readlink(path, target, FW_TREE_MAX_NAME) < 0)
+        return fw_fail_errno(err, "cannot read %s", path);
+    /* Such as one to a data set, which no job could follow. */
+    return (*target == '/' && !is_tracked(w, path)) || fw_tree_add_link(w->tree, name, target, err);
 }
+
+static bool add_repository(const walk *outer, const char *prefix, fw_error *err);
 
 /* `prefix` is "", or ends in a slash. */
 static bool add_folder(const walk *w, const char *prefix, fw_error *err)
@@ -73,25 +105,35 @@ static bool add_folder(const walk *w, const char *prefix, fw_error *err)
             is_left_out(w, name, path, S_ISDIR(status.st_mode)))
             continue;
         if (S_ISDIR(status.st_mode))
-            ok = add_folder(w, deeper, err);
+            ok = (holds(path, ".git") ? add_repository : add_folder)(w, deeper, err);
         else if (S_ISLNK(status.st_mode))
-            ok = add_link(w->tree, name, path, err);
+            ok = add_link(w, name, path, err);
         else if (S_ISREG(status.st_mode))
             ok = add_file(w->tree, name, path, &status, err);
     }
     return ok && fw_cancel_check(w->tree->request->cancel, err);
 }
 
-bool fw_folder_gather(fw_tree *tree, const char *path, fw_error *err)
+/* By the rules of the repository that holds the folder, unless that ignores all of it. */
+static bool add_repository(const walk *outer, const char *prefix, fw_error *err)
 {
-    walk w = {tree, path, NULL, NULL};
-    bool started = fw_git_start(err);
-    if (started &&
-        git_repository_open_ext(&w.repository, path, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) == 0)
+    FW_AUTO_FREE char *folder = fw_format("%s/%s", outer->top, prefix);
+    walk w = {outer->tree, outer->top, NULL, NULL};
+    if (git_repository_open_ext(&w.repository, folder, 0, NULL) == 0)
         git_repository_index(&w.index, w.repository);
-    bool gathered = started && add_folder(&w, "", err);
+    bool applies = is_tracked(&w, folder) || !is_ignored(&w, folder);
+    bool added = add_folder(applies ? &w : &(walk){w.tree, w.top, NULL, NULL}, prefix, err);
     git_index_free(w.index);
     git_repository_free(w.repository);
+    return added;
+}
+
+bool fw_folder_gather(fw_tree *tree, const char *path, fw_error *err)
+{
+    FW_AUTO_FREE char *top = realpath(path, NULL);
+    if (!top)
+        return fw_fail_errno(err, "cannot read %s", path);
+    bool gathered = fw_git_start(err) && add_repository(&(walk){tree, top, NULL, NULL}, "", err);
     git_libgit2_shutdown();
     return gathered;
 }

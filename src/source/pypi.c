@@ -12,7 +12,6 @@
 #include "fawheel/base/units.h"
 #include "fawheel/http/http.h"
 #include "fawheel/http/url.h"
-#include "fawheel/source/source.h"
 #include "listing.h"
 #include "progress.h"
 #include "versions.h"
@@ -185,7 +184,7 @@ static bool download_sdist(void *context, int fd, fw_error *err)
            get(query, &place, read_sdist, &sdist, err) && check_hash(link, &sdist.digest, err);
 }
 
-char *fw_source_newest_release(const fw_source_request *request, fw_error *err)
+char *fw_pypi_newest_release(const fw_source_request *request, fw_error *err)
 {
     fw_source_request patient = *request;
     patient.idle_seconds = FW_SOURCE_IDLE_SECONDS;

@@ -6,3 +6,6 @@
 /* Shares the cached sdist of the requested version, downloading it first if it must. */
 FW_MUST_USE bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request,
                              fw_error *err);
+
+/* As fw_source_newest_release(). */
+FW_MUST_USE char *fw_pypi_newest_release(const fw_source_request *request, fw_error *err);

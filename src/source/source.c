@@ -155,3 +155,8 @@ void fw_source_free(fw_source **source)
     free((*source)->location);
     free(FW_STEAL(*source));
 }
+
+char *fw_source_newest_release(const fw_source_request *request, fw_error *err)
+{
+    return fw_pypi_newest_release(request, err);
+}

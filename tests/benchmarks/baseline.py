@@ -44,7 +44,7 @@ def prepare(options):
 
 
 def edit_setup(setup, job):
-    """Keeps the job's kernels, features and targets. The wheel still links, though it cannot be imported."""
+    """Keeps the job's kernels, features and targets. The wheel links, but cannot be imported."""
 
     def keep(match):
         return match[0] if int(match[1]) in job.head_dims and match[2] in job.dtypes else ""

@@ -17,6 +17,7 @@ class _Part(NamedTuple):
     option: str = ""  # Empty unless it chooses a target.
     target: str = ""  # Without its letter; empty for such as `native`.
     letter: str = ""
+    has_several: bool = False
 
 
 def _parts(flags: Sequence[str]) -> Iterator[_Part]:
@@ -26,8 +27,9 @@ def _parts(flags: Sequence[str]) -> Iterator[_Part]:
             yield _Part([flag])
             continue
         whole = [flag] if option[2] else [flag, next(words, "")]
-        number, letter, amd = (_TARGET.findall(whole[-1]) or [("", "", "")])[-1]
-        yield _Part(whole, option[1], number or amd, letter)
+        named = _TARGET.findall(whole[-1].rpartition("code=")[2]) or [("", "", "")]
+        number, letter, amd = named[-1]
+        yield _Part(whole, option[1], number or amd, letter, len({n or a for n, _, a in named}) > 1)
 
 
 def without_targets(flags: Sequence[str]) -> list[str]:
@@ -42,7 +44,8 @@ def with_targets(flags: Sequence[str], wanted: Sequence[str]) -> list[str]:
     if own and all(part.letter for part in own):
         return list(flags)
     whole = ("gencode", "generate-code", "offload-arch", "amdgpu-target")
-    kept = [p for p in parts if not p.option or (p.option in whole and p.target in wanted)]
+    right = [p for p in own if p.option in whole and p.target in wanted and not p.has_several]
+    kept = [part for part in parts if not part.option or part in right]
     built = {p.target for p in kept if p.option and re.search("sm_|gfx", p.words[-1])}
     letters = {part.target: part.letter for part in own if part.letter}
     added = (target + letters.get(target, "") for target in wanted if target not in built)

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from .. import system
 from .targets import with_targets
@@ -73,7 +73,7 @@ def with_absolute_paths(flags: Sequence[str], cwd: Path) -> list[str]:
         elif not os.path.isabs(path) and os.path.exists(cwd / path):
             real = os.path.realpath(cwd / path)
             kept += [option + real] if option == "-I" else [option, real]
-        elif os.path.isabs(path) or option in FORCED_INCLUDE_FLAGS or "," in path:
+        elif PureWindowsPath(path).root or option in FORCED_INCLUDE_FLAGS or "," in path:
             kept += whole
     return kept
 

@@ -26,7 +26,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 EXCERPT_LINES = 12
 ADD_HINT = "check the package index, or install that first"
 OTHER_ENVIRONMENT = "use a virtual environment; with --system-site-packages it sees this torch"
@@ -124,15 +124,16 @@ def check(installer: Installer, project: str, needs: list[str]) -> None:
 
 def add_missing(installer: Installer, requirements: Iterable[str], undo: ExitStack) -> list[str]:
     """One at a time and with no resolver, which might replace torch or what torch needs."""
-    added = []
-    for requirement in requirements:
+    added, waiting = [], list(requirements)
+    for requirement in waiting:  # The wheel's own come first, so the versions that it pins hold.
         name = re.split(r"[^\w.-]", requirement)[0]
         if re.search(r"\bextra *==", requirement) or is_present(name.lower()):
             continue
         undo.callback(installer.remove, name)
         run(installer.command("install", "--no-deps", requirement), f"cannot add {name}", ADD_HINT)
         for package in copies(name)[:1]:  # There is none if its marker is for another system.
-            added += [name, *add_missing(installer, package.requires or (), undo)]
+            added.append(name)
+            waiting += package.requires or ()
     return added
 
 

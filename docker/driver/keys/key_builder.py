@@ -235,6 +235,8 @@ class KeyBuilder:
             python_folders = self._include_folders(self._python.include_folders)
             ingredients["Python"] = _digest_of_folders(python_folders)
             folders.update(python_folders)
+            if macros := [flag for flag in self._flags if flag.startswith(_PYTHON_DEFINES)]:
+                ingredients["Python"] = hashing.of_value([ingredients["Python"], macros])
 
         def covers(of_torch: set[str], unscanned: set[str]) -> bool:
             if not finding or not finding.digest:

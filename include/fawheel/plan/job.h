@@ -34,10 +34,10 @@ typedef struct {
     char *torch;    /* "2.9.1", "2.9.0.dev20250909". */
     char *toolkit;  /* The CUDA or ROCm version, as in the cell. */
 
-    char *source; /* A git URL, an absolute path, or "pypi". */
-    char *ref;    /* A git tag ("v2.8.3") or a commit. */
+    char *source;  /* A git URL, an absolute path, or "pypi". */
+    char *ref;     /* A git tag ("v2.8.3") or a commit. */
+    char *version; /* The wheel's public version: "2.8.3". */
     bool is_of_commit;
-    char *version;                  /* The wheel's public version: "2.8.3". */
     bool version_is_guess;          /* Only the source can tell it; see run/source_version.h. */
     fw_strings submodules;          /* Paths that the build needs, */
     fw_strings unneeded_submodules; /* and those that it does not. */

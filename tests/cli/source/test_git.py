@@ -159,7 +159,7 @@ def test_a_shallow_clone(sources, server, url, checked_out):
 
 def test_what_is_no_repository(sources, closed_url):
     assert "nowhere: there is no such file or folder" in sources.refusal("nowhere")
-    assert "top folder of a git repository" in sources.refusal(".")
+    assert "it holds no files" in sources.refusal(".")
     assert "download it" in sources.refusal(f"{closed_url}/v2.8.3.tar.gz")
     assert "--source pypi" in sources.refusal(f"{closed_url}/main.git")
 

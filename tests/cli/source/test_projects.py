@@ -78,6 +78,20 @@ def test_a_working_tree_is_built_as_it_is_now(fawheel, in_git):
         assert bundled(fawheel, f"--source=file://{fawheel.cwd}")["csrc/a.cu"] == FILES["csrc/a.cu"]
 
 
+def test_each_file_is_judged_by_the_repository_that_holds_it(fawheel):
+    write(fawheel.cwd / "ext", {**FILES, "third/kept.dat": ""})
+    commit(fawheel.cwd / "ext/third")
+    git(write(fawheel.cwd, {".gitignore": "*.dat\n"}), "init", "-q")
+    left = ["big.dat", ".env", "job/job.json", "job/source.tar"]
+    write(fawheel.cwd / "ext", dict.fromkeys(left, ""))
+    (fawheel.cwd / "ext/data").symlink_to("/usr")
+    fawheel("init", "--project=ext", *VERSIONS, code=0)
+    assert bundled(fawheel).keys() == {*FILES, "third/kept.dat"}
+
+    write(fawheel.cwd, {".gitignore": "*\n"})
+    assert "setup.py" in bundled(fawheel)
+
+
 def test_init_for_a_git_url_takes_the_newest_commit_or_the_tag(fawheel, tmp_path):
     modules = '[submodule "x"]\n\tpath = third/x\n\turl = ../x\n'
     nested = {f"cuda/{name}": text for name, text in FILES.items() if "__init__" not in name}

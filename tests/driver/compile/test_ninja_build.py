@@ -30,7 +30,7 @@ def build(folder, text):
     with closing(Cache(folder)) as cache, closing(Budget(folder, Amount(2, 64 * GIB))) as budget:
         workspace = Workspace(folder, folder)
         builder = NinjaBuilder(job, RULES, Hooks(None), workspace, None, cache, cache, budget)
-        builder.build(NinjaCall(folder, os.environ))
+        builder.build(NinjaCall(folder, os.environ, text))
     return builder.counts
 
 

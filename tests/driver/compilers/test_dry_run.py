@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from driver.compilers import dry_run
-from driver.compilers.units import without_targets
+from driver.compilers.targets import without_targets
 from support.dry_runs import CLANG, NVCC
 
 OUTPUT = Path("/o/unit.o")

@@ -20,6 +20,8 @@ def gencode(target, code="sm"):
         (f"{gencode(80)} {gencode('90a')}", "90 120", f"{gencode('90a')} {gencode(120)}"),
         (gencode("90a"), "80 90", gencode("90a")),
         (gencode(80, "compute"), "80", f"{gencode(80, 'compute')} {gencode(80)}"),
+        ("-gencode=arch=compute_80,code=[sm_80,sm_86]", "86", gencode(86)),
+        ("--offload-arch=gfx90a,gfx942", "gfx942", "--offload-arch=gfx942"),
         ("-arch native -O3", "80", f"-O3 {gencode(80)}"),
         ("-arch=compute_75 -code sm_75", "75", gencode(75)),
         ("--offload-arch=native", "gfx90a gfx942", "--offload-arch=gfx90a --offload-arch=gfx942"),

@@ -62,7 +62,7 @@ def test_left_out_kernels_and_features_raise(sample):
     job = sample.job(*ONE_KERNEL, "--disable", "alibi")
     assert list(compiled(job)) == ["flash_fwd_hdim64_fp16_sm80.cu"]
     assert sample.call(job, "64") == "-42"
-    assert sample.call(job, "64, False, True") == "this build does not support alibi"
+    assert sample.call(job, "64, False, True").startswith("this build does not support alibi")
     assert sample.call(job, "128").startswith(
         "This flash-attn wheel holds only the kernels for head dimension 64 in fp16, "
         "and this call needs head dimension 128 in bf16."
@@ -83,7 +83,7 @@ def test_a_wrong_torch_or_toolkit_stops_before_compiling(sample):
     write_torch(sample.torches, "2.9.1", claims="2.8.0")
     write_torch(sample.torches, "2.10.0", cuda="12.8")
     jobs = sample.jobs("--torch", "2.9.1,2.10.0", code=1)
-    jobs.append(sample.job("--cuda", "12.8", code=1))
+    jobs.append(sample.job("--cuda", "11.8", "--torch", "2.7.1", code=1))
     (sample.fawheel.cwd / "facts.json").write_text(
         '{"schema": 1, "cuda": {"13.0": {"max_gcc": 11}}}'
     )
@@ -91,7 +91,7 @@ def test_a_wrong_torch_or_toolkit_stops_before_compiling(sample):
     assert [job["error"]["message"] for job in jobs] == [
         "the cell asks for torch 2.9.1, but torch 2.8.0 was installed",
         "the cell asks for CUDA 13.0, but torch 2.10.0 is built for CUDA 12.8",
-        "the cell asks for CUDA 12.8, but the image has no CUDA compiler",
+        "the cell asks for CUDA 11.8, but the image has no CUDA compiler",
         "gcc 12.2.0 is too new for CUDA 13.0, which takes up to gcc 11",
     ]
     assert not any("=== compile" in sample.log(job) for job in jobs)

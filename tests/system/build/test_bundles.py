@@ -43,7 +43,7 @@ def test_a_signal_is_not_taken_for_lack_of_memory_where_no_counter_can_be_read(s
     sample.files["setup.py"] = "import os; os.system('ninja')"
     output = bundle(f"""
         ls -A /sys/fs/cgroup
-        {RUN} >log 2>&1 &
+        {RUN} --verbose >log 2>&1 &
         while kill -0 $! && ! test -e started; do sleep 0.1; done
         kill $!; wait $! || echo exit code $? >>log
         sed -n '/^. .*setup.py/,$p' log""")
