@@ -32,7 +32,7 @@ static fw_digest hash_index(const fw_job *job)
 static fw_digest hash_project(const fw_job *job)
 {
     FW_AUTO_JSON json_t *for_driver = fw_project_for_driver(job->project, job->modules);
-    FW_AUTO_JSON json_t *parts = json_pack("[oO?so]", fw_redact_json(job->project->env),
+    FW_AUTO_JSON json_t *parts = json_pack("[o?O?so]", fw_redact_json(job->project->env),
                                            json_object_get(for_driver, "build_requires"),
                                            job->directory, fw_json_strings(&job->remove));
     FW_AUTO_FREE char *text = json_dumps(parts, JSON_SORT_KEYS);
