@@ -50,24 +50,22 @@ static json_t *describe_cell(const fw_job *job)
         if ((disable && fw_starts_with(name, disable)) ||
             fw_equal(name, job->project->variables.head_dims))
             fw_strings_take(&switches, fw_format("%s=%s", name, json_string_value(value)));
-    json_t *cell =
-        json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch", job->torch,
-                  "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs), "head_dims",
-                  fw_json_strings(&job->head_dims), "dtypes", fw_json_strings(&job->dtypes),
-                  "switches", fw_json_strings(&switches));
-    if (job->project->is_ordinary)
-        json_object_set_new(cell, "project_sha256", json_string(hash_project(job).hex));
-    return cell;
+    return json_pack("{sssssssosososo}", "backend", fw_backend_name(job->backend), "torch",
+                     job->torch, "toolkit", job->toolkit, "archs", fw_json_strings(&job->archs),
+                     "head_dims", fw_json_strings(&job->head_dims), "dtypes",
+                     fw_json_strings(&job->dtypes), "switches", fw_json_strings(&switches));
 }
 
 json_t *fw_record_begin(const fw_job *job, const fw_source *source)
 {
+    fw_digest project = hash_project(job);
     json_t *origin = json_pack("{sossss}", "location", public_location(job), "ref", job->ref,
                                "identity", source->identity);
-    return json_pack("{sisssssososososs}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
+    return json_pack("{sisssssososososs ss*}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
                      FW_VERSION, "source", origin, "patches", fw_redact_json(job->patches), "env",
                      fw_redact_json(job->user_env), "cell", describe_cell(job),
-                     "torch_index_sha256", hash_index(job).hex);
+                     "torch_index_sha256", hash_index(job).hex, "project_sha256",
+                     job->project->is_ordinary ? project.hex : NULL);
 }
 
 void fw_record_set_image(json_t *record, const char *name, const char *id, const char *digest)
@@ -194,6 +192,9 @@ const char *fw_record_difference(const json_t *record, const fw_job *job, const 
     FW_AUTO_JSON json_t *wanted_env = effective_env(job->user_env);
     const json_t *origin = json_object_get(record, "source");
     const char *index = fw_json_string(record, "torch_index_sha256");
+    const char *project = fw_json_string(record, "project_sha256");
+    if (project && !fw_equal(project, hash_project(job).hex))
+        return "project file";
     if (origin && !same_source(origin, job, identity))
         return "source";
     if (!same_redacted(json_object_get(record, "patches"), job->patches))

@@ -189,12 +189,8 @@ def test_an_authors_tree_is_installed_and_an_edit_compiles_one_file(local, tmp_p
     assert list(compiled(job)) == ["scale.cu"]
     assert job["record"]["kernels"]["steps"]["binding"] == {"run": 0, "reused": 1}
 
-    def planned(**changes):
-        described = json.loads((fawheel.cwd / "ops.json").read_text()) | changes
-        (tmp_path / "ops.json").write_text(json.dumps({**described, "source": str(fawheel.cwd)}))
-        project = f"--project={tmp_path}/ops.json"
-        options = ("--archs=80", "--cache=test", "--out=dist", "--dry-run")
-        return fawheel("install", project, *options, env=env, code=0).stderr
-
-    assert "built differently" not in planned()
-    assert "built differently" in planned(env={"OPS_FAST": "1"})
+    cell = ("--matrix=matrix.json", "--engine=local", "--archs=80", "--cache=test", "--dry-run")
+    assert "other project file" not in fawheel("build", *cell, env=env, code=0).stderr
+    described = json.loads((fawheel.cwd / "ops.json").read_text())
+    (fawheel.cwd / "ops.json").write_text(json.dumps({**described, "env": {"OPS_FAST": "1"}}))
+    assert "other project file" in fawheel("build", *cell, env=env, code=0).stderr
