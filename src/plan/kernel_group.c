@@ -101,7 +101,8 @@ bool fw_choose_group(fw_partial_job *partial)
         job->kernel_group = fw_copy("triton");
         return true;
     }
-    bool names_torch = !fw_partial_is_rocm(partial) && !fw_json_flag(partial->rules, "torch_free");
+    bool names_torch = (job->project->is_ordinary || !fw_partial_is_rocm(partial)) &&
+                       !fw_json_flag(partial->rules, "torch_free");
     job->group_basis = json_pack("[ss?b]", source_class(partial),
                                  names_torch ? partial->torch_class : NULL, partial->old_abi);
     FW_AUTO_FREE char *source = usual_spelling(job->source);

@@ -54,7 +54,8 @@ static torch_facts identify(fw_partial_job *partial)
         fw_warn(partial, "torch %s is %s; planned by the rules of torch %s", job->torch,
                 torch.nightly ? "a nightly" : "not in the facts", torch.found.name);
     const char *class = torch.certain ? fw_json_string(torch.found.entry, "class") : NULL;
-    partial->torch_class = fw_copy(class ? class : job->torch);
+    /* The classes hold for the few names of torch that an ABI probe covers. */
+    partial->torch_class = fw_copy(class && !job->project->is_ordinary ? class : job->torch);
     partial->gpu_class = torch.certain ? fw_json_string(torch.found.entry, "gpu_class") : NULL;
     return torch;
 }

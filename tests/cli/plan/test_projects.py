@@ -30,6 +30,15 @@ def test_a_name_is_enough(plan, project):
     assert set(job["env"]) == {"TORCH_CUDA_ARCH_LIST", "MAX_JOBS", "NVCC_THREADS"}
 
 
+@pytest.mark.parametrize(("keys", "groups"), [({}, 2), ({"cuda": {"torch_free": True}}, 1)])
+def test_torches_are_not_expected_to_share_an_ordinary_projects_kernels(
+    plan, project, keys, groups
+):
+    torches = {"torch": ["2.11.0", "2.13.0"], "cuda": "13.0", "python": ["3.12", "3.13"]}
+    jobs = plan({"project": project(**keys), **CELL, **torches})["jobs"]
+    assert (len(jobs), len({job["kernel_group"] for job in jobs})) == (4, groups)
+
+
 def test_paths_start_from_the_file_that_holds_them(fawheel):
     (fawheel.cwd / "a/b").mkdir(parents=True)
     (fawheel.cwd / "a/matrix.json").write_text(json.dumps({"project": "b/p.json", **CELL}))
