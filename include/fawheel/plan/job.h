@@ -29,6 +29,7 @@ typedef struct {
 
     fw_project *project;
     fw_backend backend;
+    fw_index_kind index_kind;
     char *platform; /* "linux_x86_64", "linux_aarch64" or "windows_x86_64". */
     char *python;   /* "3.12", "3.13t". */
     char *torch;    /* "2.9.1", "2.9.0.dev20250909". */
@@ -45,11 +46,10 @@ typedef struct {
     char *image;      /* NULL for a Windows job that names none, which runs from a bundle. */
     char *base_image; /* NULL, or `image` is built from docker/cuda.Dockerfile with this BASE. */
     bool names_image; /* The cell has an `image` of its own. */
-    fw_index_kind index_kind;
-    char *index;     /* A URL (which may hold a password) or an absolute path; NULL for PyPI. */
-    int64_t timeout; /* Seconds; 0 for none. */
-    json_t *runner;  /* A label, or an array of them. */
-    int max_gcc;     /* 0 if there is no known limit. */
+    int max_gcc;      /* 0 if there is no known limit. */
+    char *index;      /* A URL (which may hold a password) or an absolute path; NULL for PyPI. */
+    int64_t timeout;  /* Seconds; 0 for none. */
+    json_t *runner;   /* A label, or an array of them. */
 
     char *directory; /* Where setup.py is: "." for the top. */
     char *package;   /* What Python imports. */

@@ -1,5 +1,6 @@
 """`fawheel which`."""
 
+import html
 import json
 import os
 import platform
@@ -245,7 +246,6 @@ def test_another_project(which, fawheel, pages):
         "causal_conv1d-1.6.0+cu128torch2.9.sm75-cp313" in fawheel("plan", *line.split()[2:]).stdout
     )
     assert conv in site["whl/cu128torch2.9/causal-conv1d/index.html"]
-    assert (
-        "causal-conv1d==1.6.0+cu128torch2.9&quot; --extra-index-url"
-        in site["whl/cu128torch2.9/index.html"]
+    assert '"causal-conv1d==1.6.0+cu128torch2.9" --extra-index-url' in html.unescape(
+        site["whl/cu128torch2.9/index.html"]
     )

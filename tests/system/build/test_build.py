@@ -83,6 +83,7 @@ def test_a_wrong_torch_or_toolkit_stops_before_compiling(sample):
     write_torch(sample.torches, "2.9.1", claims="2.8.0")
     write_torch(sample.torches, "2.10.0", cuda="12.8")
     jobs = sample.jobs("--torch", "2.9.1,2.10.0", code=1)
+    write_torch(sample.torches, "2.7.1", cuda="11.8")
     jobs.append(sample.job("--cuda", "11.8", "--torch", "2.7.1", code=1))
     (sample.fawheel.cwd / "facts.json").write_text(
         '{"schema": 1, "cuda": {"13.0": {"max_gcc": 11}}}'

@@ -47,7 +47,8 @@ def test_a_signal_is_not_taken_for_lack_of_memory_where_no_counter_can_be_read(s
         while kill -0 $! && ! test -e started; do sleep 0.1; done
         kill $!; wait $! || echo exit code $? >>log
         sed -n '/^. .*setup.py/,$p' log""")
-    assert output.splitlines()[1:] == [
+    assert output.splitlines()[-2:] == [
         "stopped by SIGTERM; finished kernels are kept",
         "exit code 143",
     ]
+    assert "memory" not in output
