@@ -13,9 +13,10 @@ import time
 import traceback
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from . import system
-from .cache import digests, maintenance, outgoing_packs, packs
+from .cache import digests, maintenance, outgoing_packs, packs, signatures
 from .cache.layout import KERNELS, NOTES, Cache
 from .environment import network
 from .environment.workspace import Workspace, work_folder
@@ -65,6 +66,29 @@ def import_sent_packs(cache: Cache, paths: list[Path]) -> None:
             events.warn(f"a pack cannot be read whole, so the rest is compiled: {result['error']}")
 
 
+def import_own_packs(cache: Cache, options: argparse.Namespace) -> None:
+    """Those of --packs."""
+    paths = sorted(options.packs.glob(f"*{packs.SUFFIX}"))
+    unchecked = cache.root / "unchecked-packs"
+    if options.allowed_signers and unchecked.exists():
+        raise JobError(
+            "this cache has taken packs whose signatures were not checked",
+            "give the signed builds a --cache folder of their own",
+        )
+    if options.allowed_signers:
+        paths = signatures.only_signed(paths, options.allowed_signers)
+    elif paths:
+        unchecked.parent.mkdir(parents=True, exist_ok=True)
+        unchecked.touch()
+    packs.import_all(cache, paths)
+
+
+def export_own_packs(cache: Cache, options: argparse.Namespace) -> None:
+    written: Any = packs.export(cache, cache.used(KERNELS), options.packs)["packs"]
+    for pack in written if options.sign_key else ():
+        signatures.sign(options.packs / pack["name"], options.sign_key)
+
+
 def build(cache: Cache, options: argparse.Namespace) -> None:
     job = Job.load(BUNDLE / "job.json")
     if options.local or not options.events:
@@ -94,7 +118,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
         context.shard = options.shard and Shard(options.shard[0], options.shard[1], options.also)
         import_sent_packs(kernel_cache, sorted(BUNDLE.glob("packs/*")))
         if options.packs:
-            packs.import_all(kernel_cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")))
+            import_own_packs(kernel_cache, options)
             kernel_cache.close()  # So that only this job's own groups are written back.
         digests.remember_in(cache.use(NOTES, "digests"))
         keeps_work = options.keep_failed
@@ -107,7 +131,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
             if options.ship:
                 outgoing_packs.ship(kernel_cache, job.step_group, options.out)
             if options.packs:
-                packs.export(kernel_cache, kernel_cache.used(KERNELS), options.packs)
+                export_own_packs(kernel_cache, options)
             if keeps_work:
                 debug_shell.leave_shell(context, options.work)
             else:

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -60,6 +61,14 @@ bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *er
     }
     return fw_fail(err, FW_ERROR_FAILED, "%s is larger than the limit of %s", path,
                    fw_size_label((int64_t)limit).text);
+}
+
+char *fw_read_beside(const char *path, const char *suffix)
+{
+    FW_AUTO_FREE char *beside = fw_format("%s%s", path, suffix);
+    FW_AUTO_TEXT fw_text text = {0};
+    FW_AUTO_ERROR fw_error as_if_absent = {0};
+    return fw_file_read(beside, 16 * FW_MIB, &text, &as_if_absent) ? fw_text_take(&text) : NULL;
 }
 
 ssize_t fw_read_fd(void *fd, void *buffer, size_t size, fw_error *err)
@@ -209,6 +218,20 @@ int fw_scratch_file(fw_error *err)
     else
         unlink(path);
     return fd;
+}
+
+fw_memory_file fw_memory_file_of(const char *text)
+{
+    fw_memory_file file = {.fd = memfd_create("fawheel", 0)};
+    if (file.fd < 0 || !fw_write_all(file.fd, text, strlen(text)))
+        abort(); /* As for any other lack of memory. */
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    return file;
+}
+
+void fw_memory_file_close(const fw_memory_file *file)
+{
+    close(file->fd);
 }
 
 int fw_open_locked(const char *path, int flags, int operation)

@@ -37,7 +37,12 @@ static bool spawn(const fw_question *question, int input, int output, pid_t *pid
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (question->input_path)
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, question->input_path, O_RDONLY, 0);
+    if (question->keeps_errors)
+        posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     FW_AUTO_FREE char **variables = environment_with(question->variables);
     char *const *words = (char *const *)question->words;
     int problem = posix_spawnp(pid, words[0], &actions, NULL, words, variables);

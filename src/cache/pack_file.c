@@ -64,7 +64,7 @@ static json_t *read_header(fw_archive *archive, fw_error *err)
 }
 
 char *fw_pack_read(const char *path, const char *kernel_group, json_t *members, json_t **units,
-                   fw_error *err)
+                   fw_digest *digest, fw_error *err)
 {
     FW_AUTO(fw_archive_close) fw_archive *archive = fw_archive_open(path, err);
     FW_AUTO_JSON json_t *header = archive ? read_header(archive, err) : NULL;
@@ -88,8 +88,7 @@ char *fw_pack_read(const char *path, const char *kernel_group, json_t *members, 
         return NULL;
     }
     *units = json_incref(json_object_get(header, "units"));
-    fw_digest digest;
-    return fw_sha256_file(path, &digest, err) ? fw_format("%s.%d.%.*s" FW_PACK_SUFFIX, kernel_group,
-                                                          count, DIGEST_LENGTH, digest.hex)
-                                              : NULL;
+    return fw_sha256_file(path, digest, err) ? fw_format("%s.%d.%.*s" FW_PACK_SUFFIX, kernel_group,
+                                                         count, DIGEST_LENGTH, digest->hex)
+                                             : NULL;
 }

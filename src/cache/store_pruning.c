@@ -1,5 +1,6 @@
 /* Any number of runs may prune at once, whatever each has seen. All order the assets by serial, and
  * a pack goes only for intact ones that are newer. So the newest that holds a member always stays.
+ * Only a run that checks signatures deletes a signed pack, and only for others that it has checked.
  */
 
 #include "fawheel/base/units.h"
@@ -25,7 +26,7 @@ static asset_ids find_covered(fw_store_sync *release, const json_t *names, const
     FW_EACH (asset, release->assets) {
         FW_AUTO_FREE char *name = fw_pack_current_name(asset->name, names);
         json_t *members = name && !asset->incomplete ? json_object_get(packs, name) : NULL;
-        if (!members)
+        if (!members || asset->has[FW_SIDECAR_SIGNATURE] != fw_signing_checks(release->signing))
             continue;
         if (holds_all(held, members))
             *FW_APPEND(covered) = asset->serial;
@@ -62,12 +63,14 @@ int fw_store_sync_prune(fw_store_sync *release, json_t *groups, const json_t *pa
     bool pruned = fw_store_sync_list(release, &problem);
     FW_EACH_MEMBER (group, names, groups)
         pruned = pruned && prune_group(release, names, packs, &deleted, &problem);
+    pruned = pruned && (release->store->has_releases ||
+                        fw_writer_show(release->writer, NULL, &(size_t){0}, &problem));
     if (deleted)
         fw_progress_note(release->progress,
-                         "deleted %d pack%s from the release %s, as newer ones hold the same",
-                         deleted, fw_plural(deleted), release->tag);
+                         "deleted %d pack%s from the %s %s, as newer ones hold the same", deleted,
+                         fw_plural(deleted), fw_store_sync_noun(release), release->tag);
     if (!pruned && problem.kind != FW_ERROR_CANCELLED)
-        fw_progress_warn(release->progress, "the release %s is not pruned: %s", release->tag,
-                         problem.message);
+        fw_progress_warn(release->progress, "the %s %s is not pruned: %s",
+                         fw_store_sync_noun(release), release->tag, problem.message);
     return deleted;
 }

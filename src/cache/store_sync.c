@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "fawheel/base/files.h"
@@ -41,15 +42,22 @@ static bool looks_damaged(const fw_asset *asset)
            (*asset->sha256.hex && !fw_pack_name_fits(asset->name, asset->sha256));
 }
 
+const char *fw_store_sync_noun(const fw_store_sync *self)
+{
+    return self->store->has_releases ? "release" : "store";
+}
+
 bool fw_store_sync_open(fw_store_sync *self, fw_error *err)
 {
     if (!self->tag)
         return true;
+    const char *noun = fw_store_sync_noun(self);
     self->stored = json_object();
     if (!fw_store_sync_list(self, err))
-        return fw_error_wrap(err, "--cache-release");
+        return fw_error_wrap(err, "--cache-%s", noun);
     FW_EACH (asset, self->assets)
-        if (!looks_damaged(asset))
+        if (!looks_damaged(asset) &&
+            (asset->has[FW_SIDECAR_SIGNATURE] || !fw_signing_signs(self->signing)))
             json_object_set_new(self->stored, asset->name, json_false());
 
     const fw_writer_options writing = {.tag = self->tag, .clobber = true, .aside = true};
@@ -57,9 +65,9 @@ bool fw_store_sync_open(fw_store_sync *self, fw_error *err)
     if (self->writer)
         return true;
     if (err->kind == FW_ERROR_USAGE || err->kind == FW_ERROR_CANCELLED)
-        return fw_error_wrap(err, "--cache-release");
+        return fw_error_wrap(err, "--cache-%s", noun);
     /* As in a pull request from a fork. */
-    fw_progress_warn(self->progress, "the cache release is read, but not written: %s",
+    fw_progress_warn(self->progress, "the cache %s is read, but not written: %s", noun,
                      err->message);
     fw_error_clear(err);
     return true;
@@ -100,11 +108,28 @@ bool fw_store_sync_is_intact(fw_store_sync *self, const fw_asset *asset)
 }
 
 typedef struct {
-    const json_t *names;
+    const json_t *names, *held;
     const char *folder, *staging;
     fw_progress_row *row;
     json_t *failures; /* The causes, by the assets' names. */
 } fetching;
+
+/* An unsigned pack is not even downloaded. */
+static bool download_signed(fw_store_sync *self, const fetching *work, const fw_asset *asset,
+                            int fd, const char *name, fw_error *err)
+{
+    const fw_release *release = fw_releases_find(&self->releases, self->tag);
+    FW_AUTO_FREE char *signature = NULL;
+    if (!fw_store_get_sidecar(self->store, release, asset, FW_SIDECAR_SIGNATURE, &signature, err) ||
+        (signature && !download(self, asset, fd, work->row, err)))
+        return false;
+    FW_AUTO_FREE char *path = fw_format("%s/%s", work->staging, name);
+    FW_AUTO_FREE char *kept = fw_format("%s/%s" FW_SIGNATURE_SUFFIX, work->folder, name);
+    FW_AUTO_FREE char *signer = fw_signer(self->signing, path, signature, err);
+    if (!signer)
+        json_object_del(self->stored, asset->name);
+    return signer && signature && fw_file_write(kept, signature, strlen(signature), err);
+}
 
 /* False if it was cancelled. */
 static bool fetch_pack(fw_store_sync *self, fetching *work, const fw_asset *asset)
@@ -112,17 +137,17 @@ static bool fetch_pack(fw_store_sync *self, fetching *work, const fw_asset *asse
     FW_AUTO_FREE char *name = fw_pack_current_name(asset->name, work->names);
     if (!name || asset->incomplete || json_object_get(work->failures, asset->name))
         return true;
-    FW_AUTO_FREE char *kept = fw_format("%s/%s", work->folder, name);
     FW_AUTO_FREE char *path = fw_format("%s/%s", work->staging, name);
-    if (fw_is_file(kept) || fw_is_file(path))
+    if (json_object_get(work->held, name) || fw_is_file(path))
         return true;
     FW_AUTO_FREE char *title =
         fw_format("packs of %s", json_string_value(json_array_get(work->names, 0)));
     work->row = work->row ? work->row : fw_progress_add(self->progress, title);
     FW_AUTO_ERROR fw_error problem = {0};
     FW_AUTO(fw_close_fd) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    if (fd < 0 ? fw_fail_errno(&problem, "cannot write %s", path)
-               : download(self, asset, fd, work->row, &problem))
+    if (fd < 0                             ? fw_fail_errno(&problem, "cannot write %s", path)
+        : fw_signing_checks(self->signing) ? download_signed(self, work, asset, fd, name, &problem)
+                                           : download(self, asset, fd, work->row, &problem))
         return true;
     unlink(path);
     json_object_set_new(work->failures, asset->name, fw_json_text(problem.message));
@@ -143,19 +168,21 @@ static bool fetch_listed(fw_store_sync *self, fetching *work)
     return json_object_size(work->failures) > failed_before;
 }
 
-void fw_store_sync_fetch(fw_store_sync *self, const json_t *names, const char *folder,
-                         const char *staging)
+void fw_store_sync_fetch(fw_store_sync *self, const json_t *names, const json_t *held,
+                         const char *folder, const char *staging)
 {
     FW_AUTO_JSON json_t *failures = json_object();
     FW_AUTO_ERROR fw_error ignored = {0};
-    fetching work = {.names = names, .folder = folder, .staging = staging, .failures = failures};
+    fetching work = {
+        .names = names, .held = held, .folder = folder, .staging = staging, .failures = failures};
     for (int listings = 1; fetch_listed(self, &work) && listings < MOST_LISTINGS; listings++)
         if (!fw_store_sync_list(self, &ignored))
             break;
     FW_EACH (asset, self->assets)
         if (json_object_get(failures, asset->name))
-            fw_progress_warn(self->progress, "%s in the release %s is passed over: %s", asset->name,
-                             self->tag, fw_json_string(failures, asset->name));
+            fw_progress_warn(self->progress, "%s in the %s %s is passed over: %s", asset->name,
+                             fw_store_sync_noun(self), self->tag,
+                             fw_json_string(failures, asset->name));
     if (work.row)
         fw_progress_finish(work.row, FW_ROW_OK, NULL);
 }
@@ -168,7 +195,11 @@ bool fw_store_sync_store(fw_store_sync *self, const fw_strings *paths, fw_error 
     FW_EACH (path, *paths) {
         const char *name = fw_base_name(*path);
         FW_AUTO_PUT fw_put put = {0};
-        FW_APPEND(put.files)->path = fw_copy(*path);
+        *FW_APPEND(put.files) =
+            (fw_put_file){fw_copy(*path), .sidecars[FW_SIDECAR_SIGNATURE] =
+                                              fw_signing_checks(self->signing)
+                                                  ? fw_read_beside(*path, FW_SIGNATURE_SUFFIX)
+                                                  : NULL};
         FW_AUTO_ERROR fw_error problem = {0};
         if (unreachable == MOST_UNREACHABLE || last.kind == FW_ERROR_CANCELLED) {
             fw_strings_take(&failures, fw_format("%s: not tried after that", name));
@@ -184,7 +215,7 @@ bool fw_store_sync_store(fw_store_sync *self, const fw_strings *paths, fw_error 
     if (!failures.count)
         return true;
     FW_AUTO_FREE char *list = fw_strings_join(&failures, "; ");
-    fw_fail(err, last.kind, "%zu pack%s did not reach the release %s: %s", failures.count,
-            fw_plural(failures.count), self->tag, list);
+    fw_fail(err, last.kind, "%zu pack%s did not reach the %s %s: %s", failures.count,
+            fw_plural(failures.count), fw_store_sync_noun(self), self->tag, list);
     return last.hint && fw_error_hint(err, "%s", last.hint);
 }

@@ -100,14 +100,10 @@ bool fw_args_require(const fw_args *args, const char *name, fw_error *err)
     return fw_error_hint(err, "see 'fawheel %s --help'", args->command->name);
 }
 
-bool fw_args_repository(const fw_args *args, const char **repository, fw_error *err)
+bool fw_args_exclude(const fw_args *args, const char *name, const char *other, fw_error *err)
 {
-    *repository = fw_args_string(args, "repo");
-    if (*repository || !fw_args_flag(args, "tag"))
+    if (!fw_args_flag(args, name) || !fw_args_flag(args, other))
         return true;
-    *repository = fw_getenv("GITHUB_REPOSITORY");
-    if (*repository)
-        return true;
-    fw_fail(err, FW_ERROR_USAGE, "--tag needs a repository");
-    return fw_error_hint(err, "add --repo OWNER/NAME, or set GITHUB_REPOSITORY");
+    fw_fail(err, FW_ERROR_USAGE, "--%s and --%s do not go together", name, other);
+    return fw_error_hint(err, "keep one of them");
 }

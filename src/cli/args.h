@@ -47,5 +47,6 @@ FW_MUST_USE bool fw_args_targets(const fw_args *args, const char *name, fw_strin
 
 /* Fails unless the option was given. */
 FW_MUST_USE bool fw_args_require(const fw_args *args, const char *name, fw_error *err);
-/* --repo; else GITHUB_REPOSITORY once --tag is given; else NULL. --tag without either fails. */
-FW_MUST_USE bool fw_args_repository(const fw_args *args, const char **repository, fw_error *err);
+/* Fails if both were given. */
+FW_MUST_USE bool fw_args_exclude(const fw_args *args, const char *name, const char *other,
+                                 fw_error *err);

@@ -64,18 +64,29 @@ static bool check_cache_options(const fw_run_options *options, fw_error *err)
     return fw_error_hint(err, "give the packs a tag of their own, such as kernel-cache");
 }
 
-static bool open_repositories(const fw_args *args, fw_run_options *options, fw_error *err)
+static bool open_stores(const fw_call *call, fw_run_options *options, fw_error *err)
 {
-    const char *name = NULL;
-    if (!fw_args_repository(args, &name, err) ||
-        (name &&
-         !fw_cli_open_store(name, options->cancel, &options->progress, &options->store, err)))
+    const fw_args *args = call->args;
+    fw_store_options named;
+    if (!fw_cli_store_named(call, &named, err) ||
+        (named.address &&
+         !fw_cli_open_store(named, options->cancel, &options->progress, &options->store, err)))
         return false;
+    named = (fw_store_options){fw_args_string(args, "cache-store"), .kind = FW_STORE_OF_PACKS};
+    if (named.address) {
+        bool opened = fw_args_exclude(args, "cache-store", "cache-release", err) &&
+                      fw_args_exclude(args, "cache-store", "no-cache", err) &&
+                      fw_cli_open_store(named, options->cancel, &options->progress,
+                                        &options->cache_store, err);
+        options->cache_release = opened ? options->cache_store->name : NULL;
+        return opened;
+    }
     if (!options->cache_release)
         return true;
-    name = name ? name : fw_getenv("GITHUB_REPOSITORY");
-    if (name)
-        return fw_cli_open_store(name, options->cancel, &options->progress, &options->cache_store,
+    const char *repository = fw_args_string(args, "repo");
+    named = (fw_store_options){.address = repository ? repository : fw_getenv("GITHUB_REPOSITORY")};
+    if (named.address)
+        return fw_cli_open_store(named, options->cancel, &options->progress, &options->cache_store,
                                  err);
     fw_fail(err, FW_ERROR_USAGE, "--cache-release needs a repository");
     return fw_error_hint(err, "add --repo OWNER/NAME, or set GITHUB_REPOSITORY");
@@ -96,7 +107,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     options->cache = fw_args_string(args, "cache");
     options->cache_release = fw_args_string(args, "cache-release");
     options->driver.cache_limit = FW_DEFAULT_CACHE_LIMIT;
-    options->publishing = fw_cli_publishing(args);
+    options->publishing = fw_cli_publishing(args, NULL);
     int64_t budget = -1;
     if (!fw_args_duration(args, "time-budget", &budget, err))
         return false;
@@ -104,7 +115,7 @@ static bool read_options(const fw_call *call, fw_run_options *options, fw_error 
     return fw_args_size(args, "cache-limit", &options->driver.cache_limit, err) &&
            fw_args_integer(args, "containers", 1, INT16_MAX, &options->containers, err) &&
            read_shard(args, &options->driver.shard, err) && check_cache_options(options, err) &&
-           open_repositories(args, options, err);
+           open_stores(call, options, err);
 }
 
 static void release_services(fw_run_options *options)
@@ -131,9 +142,14 @@ bool fw_build_run(const fw_call *call, fw_run_options options, fw_build_report *
 {
     FW_AUTO(release_services) fw_run_options run = options;
     FW_AUTO_PLANNING fw_planning planning = {0};
+    FW_AUTO_SIGNING fw_signing signing = {0};
     if (!fw_planning_read(&planning, call, err) || !read_options(call, &run, err) ||
+        !fw_cli_signing(call, &signing, err) ||
         !fw_engines_connect(call, NULL, planning.cap, &run.executors, err))
         return false;
+    run.signing = &signing;
+    run.publishing.release.tag = fw_cli_tag(call->args, run.store);
+    run.publishing.facts = planning.facts;
     planning.cap = run.executors.items[0]->cap;
     FW_AUTO_PLAN fw_plan *plan =
         fw_planning_plan(&planning, &run.executors.items[0]->size, call, err);
@@ -159,6 +175,8 @@ static const fw_option_group build_options = {
         {"time-budget", "TIME", .help = "Stop in good order after this long, e.g. 5h30m"},
         {"shard", "I/N", .help = "Only compile this share of the kernels into the cache"},
         {"cache-release", "TAG", .help = "Read and write kernels as assets of this release"},
+        {"cache-store", "WHERE", .help = "Or in this folder or s3://BUCKET/PREFIX"},
+        FW_SIGNERS_OPTION("Take only the packs that these keys signed"),
         {"containers", "N", .help = "Run at most this many at a time on each engine"},
         FW_PIN_OPTION,
         {"emulate", .help = "Run cells for another CPU under the engine's emulation"},
@@ -174,9 +192,10 @@ static const fw_option_group build_options = {
 const fw_command fw_build_command = {
     .name = "build",
     .summary = "Build and test wheels, and upload them",
-    .description = "Each kernel is compiled once and kept in the engine's cache, so further wheels "
-                   "are quick and a stopped build resumes. With --repo, wheels that any release "
-                   "has are left out; with --tag too, each wheel is uploaded as it passes.",
+    .description =
+        "Each kernel is compiled once and kept in the engine's cache, so further wheels "
+        "are quick and a stopped build resumes. With --repo, wheels that any release "
+        "has are left out; with --tag too, each wheel is uploaded as it passes. --store does both.",
     .groups = {&build_options, &fw_matrix_options, &fw_cell_options, &fw_engine_options,
                &fw_publishing_options},
     .examples =

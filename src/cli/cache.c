@@ -12,6 +12,7 @@
 #include "fawheel/protocol/call.h"
 #include "fawheel/source/maintenance.h"
 #include "fawheel/term/table.h"
+#include "repository.h"
 
 json_t *fw_cache_maintain(const fw_call *call, fw_maintenance maintenance, fw_error *err)
 {
@@ -123,14 +124,29 @@ static bool run_clean(const fw_call *call, fw_error *err)
     return shrink(call, 0, err);
 }
 
+static bool sign_packs(const json_t *packs, const char *folder, const fw_signing *signing,
+                       fw_error *err)
+{
+    FW_EACH_ITEM (pack, fw_signing_signs(signing) ? packs : NULL) {
+        FW_AUTO_FREE char *path = fw_format("%s/%s", folder, fw_json_string(pack, "name"));
+        if (!fw_sign_beside(signing, path, err))
+            return false;
+    }
+    return true;
+}
+
 static bool run_export(const fw_call *call, fw_error *err)
 {
+    FW_AUTO_SIGNING fw_signing signing = {0};
+    if (!fw_cli_signing(call, &signing, err) ||
+        (signing.key && !fw_pack_folder_require_checked(fw_args_string(call->args, "cache"), err)))
+        return false;
     const char *out = fw_args_flag(call->args, "out") ? fw_args_string(call->args, "out") : "packs";
     FW_AUTO_JSON json_t *result =
         fw_cache_maintain(call, (fw_maintenance){"export", .out = out}, err);
-    if (!result)
-        return false;
     json_t *packs = json_object_get(result, "packs");
+    if (!result || !sign_packs(packs, out, &signing, err))
+        return false;
     if (call->document) {
         json_object_set_new(call->document, "packs", packs ? json_incref(packs) : json_array());
         return true;
@@ -163,10 +179,37 @@ static bool gather_packs(const fw_strings *operands, fw_strings *packs, fw_error
     return true;
 }
 
+/* Moves those that no allowed key signed from `paths` to `refused`, as results. */
+static bool check_signers(const fw_call *call, fw_strings *paths, json_t *refused, fw_error *err)
+{
+    FW_AUTO_SIGNING fw_signing signing = {0};
+    if (!fw_cli_signing(call, &signing, err))
+        return false;
+    if (!fw_signing_checks(&signing))
+        return !paths->count ||
+               fw_pack_folder_note_unchecked(fw_args_string(call->args, "cache"), err);
+    FW_AUTO_STRINGS fw_strings all = *paths;
+    *paths = (fw_strings){0};
+    FW_EACH (path, all) {
+        FW_AUTO_ERROR fw_error problem = {0};
+        if (fw_is_signed_beside(&signing, *path, &problem)) {
+            fw_strings_add(paths, *path);
+            continue;
+        }
+        fw_cli_warn(call, "%s: %s", *path, problem.message);
+        json_array_append_new(refused, json_pack("{so si si si so}", "name", fw_json_text(*path),
+                                                 "added", 0, "present", 0, "steps", 0, "error",
+                                                 fw_json_text(problem.message)));
+    }
+    return fw_cancel_check(call->cancel, err);
+}
+
 static bool run_import(const fw_call *call, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings paths = {0};
-    if (!gather_packs(&call->args->operands, &paths, err))
+    FW_AUTO_JSON json_t *refused = json_array();
+    if (!gather_packs(&call->args->operands, &paths, err) ||
+        !check_signers(call, &paths, refused, err))
         return false;
     /* A first CI run has no packs yet, and that is no failure. */
     FW_AUTO_JSON json_t *result =
@@ -174,7 +217,7 @@ static bool run_import(const fw_call *call, fw_error *err)
                     : json_pack("{s[]}", "packs");
     if (!result)
         return false;
-    if (!paths.count)
+    if (!paths.count && !json_array_size(refused))
         fw_cli_warn(call, "there is no " FW_PACK_SUFFIX " file to import");
     json_t *packs = json_object_get(result, "packs");
     size_t bad = 0;
@@ -193,7 +236,14 @@ static bool run_import(const fw_call *call, fw_error *err)
             printf("%s: %d kernel%s added, %d already there\n", paths.items[i], added,
                    fw_plural(added), (int)fw_json_integer(pack, "present"));
     }
+    json_array_extend(packs, refused);
     json_object_set(call->document, "packs", packs);
+    if (json_array_size(refused))
+        return fw_fail(err, FW_ERROR_FAILED, "no allowed key signed %zu of %zu packs",
+                       json_array_size(refused), json_array_size(packs)) ||
+               fw_error_hint(
+                   err, "export them with --sign-key, and copy each with its " FW_SIGNATURE_SUFFIX
+                        " file");
     if (!bad)
         return true;
     fw_fail(err, FW_ERROR_FAILED, "%zu of %zu packs could not be read whole", bad, paths.count);
@@ -220,6 +270,16 @@ static const fw_option_group export_options = {
     "Cache",
     (const fw_option[]){
         {"out", "DIR", .help = "Where the packs go (default: packs)"},
+        {"sign-key", "FILE", .help = "Sign each with this SSH key"},
+        IMAGE_OPTION,
+        {0},
+    },
+};
+
+static const fw_option_group import_options = {
+    "Cache",
+    (const fw_option[]){
+        FW_SIGNERS_OPTION("Take only the packs that these keys signed"),
         IMAGE_OPTION,
         {0},
     },
@@ -263,7 +323,7 @@ const fw_command fw_cache_import_command = {
     .summary = "Add the kernels of packs to the cache",
     .description = "A pack's kernels go into wheels, so import only packs that you trust.",
     .operands = "PATH...",
-    .groups = {&plain_options, &fw_engine_options},
+    .groups = {&import_options, &fw_engine_options},
     .examples = {{"Every pack in a folder", "cache import packs"}},
     .run = run_import,
 };

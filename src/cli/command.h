@@ -64,17 +64,27 @@ typedef struct {
         "inference", .help = "Leave out what only training needs" \
     }
 
+#define FW_STORE_OPTION(text) \
+    { \
+        "store", "WHERE", .help = (text) \
+    }
+#define FW_SIGNERS_OPTION(text) \
+    { \
+        "allowed-signers", "FILE", .help = (text) \
+    }
+
 /* Option groups that commands share. Read their options through fw_command_group(). */
 extern const fw_option_group fw_matrix_options;     /* --matrix, --only, --cpus, ... */
 extern const fw_option_group fw_cell_options;       /* --python, --torch and the matrix keys */
 extern const fw_option_group fw_publishing_options; /* --repo, --tag, --clobber, ... */
-extern const fw_option_group fw_listing_options;    /* --repo, --assets */
+extern const fw_option_group fw_listing_options;    /* --repo, --store, --assets */
 extern const fw_option_group fw_engine_options;     /* --engine, --network, --cache */
 extern const fw_option_group fw_output_options;     /* --json, --color, --progress, --help */
 
 extern const fw_command fw_install_command;
 extern const fw_command fw_doctor_command;
 extern const fw_command fw_init_command;
+extern const fw_command fw_facts_command;
 extern const fw_command fw_plan_command;
 extern const fw_command fw_build_command;
 extern const fw_command fw_upload_command;

@@ -6,16 +6,13 @@
 #include "fawheel/matrix/keys.h"
 
 const fw_command *const fw_commands[] = {
-    &fw_install_command,      &fw_doctor_command,
-    &fw_init_command,         &fw_plan_command,
-    &fw_build_command,        &fw_upload_command,
-    &fw_release_command,      &fw_verify_command,
-    &fw_pages_command,        &fw_which_command,
-    &fw_bundle_command,       &fw_cache_size_command,
-    &fw_cache_prune_command,  &fw_cache_clean_command,
-    &fw_cache_export_command, &fw_cache_import_command,
-    &fw_cache_audit_command,  &fw_completion_command,
-    &fw_man_command,          NULL,
+    &fw_install_command,      &fw_doctor_command,       &fw_init_command,
+    &fw_facts_command,        &fw_plan_command,         &fw_build_command,
+    &fw_upload_command,       &fw_release_command,      &fw_verify_command,
+    &fw_pages_command,        &fw_which_command,        &fw_bundle_command,
+    &fw_cache_size_command,   &fw_cache_prune_command,  &fw_cache_clean_command,
+    &fw_cache_export_command, &fw_cache_import_command, &fw_cache_audit_command,
+    &fw_completion_command,   &fw_man_command,          NULL,
 };
 
 const fw_option_group fw_matrix_options = {
@@ -61,6 +58,10 @@ const fw_option_group fw_publishing_options = {
     (const fw_option[]){
         {"repo", "OWNER/NAME", .help = "The repository (default with --tag: $GITHUB_REPOSITORY)"},
         {"tag", "TAG", .help = "Upload to this release, which is created if need be"},
+        FW_STORE_OPTION("Or to this folder or s3://BUCKET/PREFIX, which needs no tag"),
+        {"sign-key", "FILE", .help = "Sign provenance and packs with this SSH key"},
+        {"sidecars",
+         .help = "In a release too, put each wheel's metadata and provenance beside it"},
         {"clobber", .help = "Replace an asset that has the same name and other bytes"},
         {"draft", .help = "Create the release as a draft"},
         {"no-notes", .help = "Leave the release's notes as they are"},
@@ -73,6 +74,7 @@ const fw_option_group fw_listing_options = {
     "Releases",
     (const fw_option[]){
         {"repo", "OWNER/NAME", .help = "Read its releases (default: $GITHUB_REPOSITORY)"},
+        FW_STORE_OPTION("Or this folder, s3://BUCKET/PREFIX or web address"),
         {"assets", "FILE", .help = "Or read a saved listing, as the API gives it"},
         {0},
     },

@@ -4,6 +4,7 @@
 
 #include "doctor_checks.h"
 #include "engines.h"
+#include "repository.h"
 
 #define WORDS_COLUMN 20
 
@@ -49,15 +50,15 @@ static void describe(const fw_findings *findings, json_t *document)
 static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO(fw_executors_close) fw_executors executors = {0};
-    const char *repository = NULL;
+    fw_store_options named;
     if (!fw_engines_parse(call, NULL, (fw_resources){0}, &executors, err) ||
-        !fw_args_repository(call->args, &repository, err))
+        !fw_cli_store_named(call, &named, err))
         return false;
     FW_AUTO(fw_findings_clear) fw_findings findings = {0};
     FW_EACH (executor, executors)
         fw_check_executor(*executor, &findings, call->cancel);
     fw_check_cache_folder(&findings);
-    fw_check_token(repository, fw_args_string(call->args, "tag"), &findings, call->cancel);
+    fw_check_token(named, fw_args_string(call->args, "tag"), &findings, call->cancel);
     if (call->document)
         describe(&findings, call->document);
     else
@@ -73,6 +74,7 @@ static const fw_option_group doctor_options = {
     (const fw_option[]){
         {"repo", "OWNER/NAME", .help = "Try the token on this repository; nothing is changed"},
         {"tag", "TAG", .help = "Check too that this release can take wheels"},
+        FW_STORE_OPTION("Or that this folder or s3://BUCKET/PREFIX can"),
         {0},
     },
 };

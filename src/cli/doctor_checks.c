@@ -68,16 +68,20 @@ void fw_check_cache_folder(fw_findings *findings)
         fw_error_hint(words, "sources and packs lie there; point XDG_CACHE_HOME at a larger disk");
 }
 
-void fw_check_token(const char *repository, const char *tag, fw_findings *findings,
+static void note_warning(void *findings, const char *text)
+{
+    fw_findings_add(findings, "token", FW_HEALTH_WARNING, "%s", text);
+}
+
+void fw_check_token(fw_store_options named, const char *tag, fw_findings *findings,
                     const fw_cancel *cancel)
 {
     FW_AUTO_ERROR fw_error problem = {0};
-    FW_AUTO(fw_store_close)
-    fw_store *store = fw_store_open(
-        &(fw_store_options){.address = repository ? repository : "any/any", .cancel = cancel},
-        &problem);
+    const fw_store_options options = {named.address ? named.address : "any/any", cancel,
+                                      .context = findings, named.kind, note_warning};
+    FW_AUTO(fw_store_close) fw_store *store = fw_store_open(&options, &problem);
     const char *variable = store ? store->token_variable : NULL;
-    if (store && !repository) {
+    if (store && !named.address) {
         fw_error *words = variable
                               ? fw_findings_add(findings, "token", FW_HEALTH_NOTE,
                                                 "%s is set, and was not tried", variable)
@@ -91,8 +95,8 @@ void fw_check_token(const char *repository, const char *tag, fw_findings *findin
     FW_AUTO(fw_publisher_close)
     fw_publisher *publisher = store ? fw_publisher_open(store, &trial, &problem) : NULL;
     if (publisher)
-        fw_findings_add(findings, "token", FW_HEALTH_OK, "%s may publish to %s", variable,
-                        repository);
+        fw_findings_add(findings, "token", FW_HEALTH_OK, "%s may publish to %s",
+                        variable ? variable : "this user", store->name);
     else
         find_failure(findings, "token", &problem);
 }

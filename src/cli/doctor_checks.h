@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fawheel/executor/executor.h"
+#include "fawheel/store/store.h"
 
 /* Each of these appends its findings. */
 
@@ -9,6 +10,7 @@
 void fw_check_executor(fw_executor *executor, fw_findings *findings, const fw_cancel *cancel);
 /* This machine's folder for sources and packs. */
 void fw_check_cache_folder(fw_findings *findings);
-/* Without a `repository`, sends nothing and only looks for a token. `tag` may be NULL. */
-void fw_check_token(const char *repository, const char *tag, fw_findings *findings,
+/* `named` has an address and a kind. Without the first, it sends nothing and only looks for a
+ * token. `tag` may be NULL. */
+void fw_check_token(fw_store_options named, const char *tag, fw_findings *findings,
                     const fw_cancel *cancel);

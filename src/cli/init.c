@@ -11,6 +11,7 @@
 #include "fawheel/host/host.h"
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/wheel/name.h"
+#include "following.h"
 #include "planning.h"
 #include "project_draft.h"
 
@@ -83,6 +84,7 @@ static void add_environment(const fw_call *call, const fw_environment *environme
                                            "torch-version", fw_environment_torch(environment),
                                            environment->rocm ? "rocm-version" : "cuda-version",
                                            environment->toolkit));
+    json_object_set_new(keys, fw_keys[FW_KEY_PIN_TORCH].name, json_true());
     FW_AUTO_STRINGS fw_strings archs = {0};
     if (fw_args_flag(call->args, "archs"))
         fw_strings_split(&archs, fw_args_string(call->args, "archs"), ",; ");
@@ -102,10 +104,15 @@ static bool try_out(const char *text, json_t *keys, const fw_call *call, fw_erro
     FW_AUTO_PLAN_OPTIONS fw_plan_options options = {0};
     if (!fw_planning_read_models(call, &options.model, err))
         return false;
-    FW_AUTO_MATRIX fw_matrix *matrix =
-        fw_matrix_parse(text, strlen(text), "the new matrix", (fw_key_flags){0}, err);
-    FW_AUTO_FACTS fw_facts *facts = matrix ? fw_facts_load(NULL, matrix, err) : NULL;
-    FW_AUTO_PLAN fw_plan *plan = facts ? fw_plan_make(matrix, facts, &options, err) : NULL;
+    FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, NULL, err);
+    FW_AUTO_FOLLOWING fw_following following = {call, .facts = facts};
+    const fw_selecting selecting = fw_following_selecting(&following);
+    FW_AUTO_MATRIX fw_matrix *matrix = facts ? fw_matrix_parse(text, strlen(text), "the new matrix",
+                                                               (fw_key_flags){0}, &selecting, err)
+                                             : NULL;
+    FW_AUTO_PLAN fw_plan *plan = matrix && fw_facts_add_matrix(facts, matrix, err)
+                                     ? fw_plan_make(matrix, facts, &options, err)
+                                     : NULL;
     for (size_t i = 0; plan && i < plan->refused.count; i++)
         fw_cli_warn(call, "as it stands, the cell is refused: %s", plan->refused.items[i].reason);
     for (fw_key key = FW_KEY_HEAD_DIMS; plan && plan->jobs.count && key <= FW_KEY_DISABLE; key++) {

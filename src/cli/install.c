@@ -21,6 +21,7 @@ typedef struct {
     const fw_call *call;
     fw_wanted wanted;
     fw_planning planning;
+    fw_signing signing;
     fw_plan *plan; /* NULL, with the reason in `why_not`, if no wheel can be built. */
     fw_error why_not;
     json_t *choices; /* Never NULL. */
@@ -31,6 +32,7 @@ static void clear_installation(installation *self)
 {
     fw_wanted_clear(&self->wanted);
     fw_planning_clear(&self->planning);
+    fw_signing_clear(&self->signing);
     fw_plan_release(&self->plan);
     fw_error_clear(&self->why_not);
     json_decref(self->choices);
@@ -114,6 +116,16 @@ static void announce(const installation *self, const char *action, const char *w
         fw_cli_print(self->call, &text);
 }
 
+/* True, with the error as a warning, if a build may take the published wheel's place. */
+static bool pass_over(const installation *self, fw_error *err)
+{
+    if (has(self, "no-build") || !fw_cancel_check(self->call->cancel, err))
+        return false;
+    fw_cli_warn(self->call, "the published wheel is of no use here: %s", err->message);
+    fw_error_clear(err);
+    return true;
+}
+
 /* Sets `is_done` unless a build must follow. */
 static bool take_published(installation *self, bool *is_done, fw_error *err)
 {
@@ -128,11 +140,14 @@ static bool take_published(installation *self, bool *is_done, fw_error *err)
     const fw_entry *entry = fw_wanted_find(call, &self->wanted, &catalog, &matches);
     if (!entry)
         return true;
+    fw_digest digest;
+    if (!fw_cli_check_signer(call, store, entry, &self->signing, &digest, err))
+        return err->kind == FW_ERROR_FAILED && pass_over(self, err);
     announce(self, "download", entry->url);
     *is_done = has(self, "dry-run");
     if (*is_done)
         return true;
-    FW_AUTO_FREE char *path = fw_cli_download(call, store, entry, self->folder, err);
+    FW_AUTO_FREE char *path = fw_cli_download(call, store, entry, digest, self->folder, err);
     if (!path)
         return false;
     bool is_unfit = true;
@@ -144,11 +159,7 @@ static bool take_published(installation *self, bool *is_done, fw_error *err)
     if (*is_done)
         return true;
     unlink(path);
-    if (!is_unfit || has(self, "no-build") || !fw_cancel_check(call->cancel, err))
-        return false;
-    fw_cli_warn(call, "the published wheel is of no use here: %s", err->message);
-    fw_error_clear(err);
-    return true;
+    return is_unfit && pass_over(self, err);
 }
 
 static void announce_build(const installation *self)
@@ -179,7 +190,7 @@ static void announce_build(const installation *self)
                     "\n  --model DIR: only the kernels of the model whose config.json is there");
     if (!has(self, "inference") && job->project->switches.macro)
         fw_text_add(&ways, "\n  --inference: nothing that only training needs");
-    if (!has(self, "repo") && !has(self, "assets"))
+    if (!fw_cli_has_listing(self->call->args))
         fw_text_add(
             &ways,
             "\n  --repo OWNER/NAME: a wheel from the releases of a publisher whom you trust");
@@ -215,6 +226,7 @@ static bool build(installation *self, fw_error *err)
         .interpreter = interpreter,
         .slots_forced = self->planning.options.forced.max_jobs > 0,
         .force = true,
+        .signing = &self->signing,
         .cancel = self->call->cancel,
     };
     if (!fw_name_plan(self->plan, self->call, err) ||
@@ -227,7 +239,7 @@ static bool build(installation *self, fw_error *err)
 
 static bool provide(installation *self, fw_error *err)
 {
-    bool looks = has(self, "repo") || has(self, "assets");
+    bool looks = fw_cli_has_listing(self->call->args);
     bool is_done = false;
     if (looks && !take_published(self, &is_done, err))
         return false;
@@ -247,10 +259,11 @@ static bool provide(installation *self, fw_error *err)
 static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO(clear_installation) installation self = {call, .wanted.is_installed = true};
-    if (has(&self, "no-build") && !has(&self, "repo") && !has(&self, "assets"))
+    if (has(&self, "no-build") && !fw_cli_has_listing(call->args))
         return fw_fail(err, FW_ERROR_USAGE, "--no-build needs the releases to look in") ||
-               fw_error_hint(err, "add --repo OWNER/NAME, or --assets FILE");
-    if (!fw_wanted_read(call, "archs", &self.wanted, err))
+               fw_error_hint(err, "add --repo OWNER/NAME, --store WHERE or --assets FILE");
+    if (!fw_cli_signing(call, &self.signing, err) ||
+        !fw_wanted_read(call, "archs", &self.wanted, err))
         return false;
     describe_environment(&self);
     if (!make_plan(&self, err) || !fw_installer_check(&self.wanted, err) ||
@@ -266,7 +279,9 @@ static const fw_option_group install_options = {
     (const fw_option[]){
         FW_INTERPRETER_OPTION,
         {"repo", "OWNER/NAME", .help = "First look in its releases for a wheel that fits"},
+        FW_STORE_OPTION("Or in this folder, s3://BUCKET/PREFIX or web address"),
         {"assets", "FILE", .help = "Or in a saved listing, as the API gives it"},
+        FW_SIGNERS_OPTION("Take a published wheel only if one of these keys signed it"),
         {"no-build", .help = "Fail if no published wheel fits"},
         {"dry-run", .help = "Say what would be done, and change nothing"},
         {"out", "DIR", .help = "Keep the wheel and its log there"},

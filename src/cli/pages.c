@@ -1,5 +1,6 @@
 /* `fawheel pages`: notes, tables, a pip index and a search page, from the assets that exist. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "fawheel/base/encoding.h"
@@ -8,6 +9,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/pages/notes.h"
 #include "fawheel/pages/pages.h"
+#include "fawheel/publish/details.h"
 #include "pages_delivery.h"
 #include "planning.h"
 #include "repository.h"
@@ -80,20 +82,79 @@ static void report(const fw_call *call, const fw_catalog *catalog, const json_t 
            catalog->releases.count, catalog->wheels.count, catalog->passed_over, missing.count);
 }
 
+/* With --store and no other place, the pages are the store's own. */
+static bool is_for_store(const fw_args *args)
+{
+    for (const fw_option *option = fw_delivery_options.options; option->name; option++)
+        if (fw_args_flag(args, option->name))
+            return false;
+    return fw_args_flag(args, "store") && !fw_args_flag(args, "matrix") &&
+           !fw_args_flag(args, "verdicts");
+}
+
+static json_t *public_text(const char *text)
+{
+    FW_AUTO_FREE char *shown = text ? fw_redact(text) : NULL;
+    return shown ? fw_json_text(shown) : NULL;
+}
+
+static bool update_store(const fw_call *call, fw_error *err)
+{
+    const fw_args *args = call->args;
+    const char *title = fw_args_string(args, "title");
+    FW_AUTO(fw_store_close) fw_store *store = NULL;
+    FW_AUTO_FACTS fw_facts *facts = fw_facts_load(fw_args_string(args, "facts"), NULL, err);
+    if (!facts || !check_base_url(fw_args_string(args, "base-url"), err) ||
+        !fw_cli_store(call, &store, err))
+        return false;
+    FW_AUTO_JSON json_t *settings = json_pack(
+        "{so* so* so*}", "title", title ? fw_json_text(title) : NULL, "base_url",
+        public_text(fw_args_string(args, "base-url")), "torch_index",
+        public_text(fw_args_flag(args, "facts") ? fw_facts_default(facts, "torch_index") : NULL));
+    fw_publisher_options options = fw_cli_publishing(args, store);
+    options.facts = facts;
+    FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);
+    size_t changed = 0;
+    if (!publisher || !fw_publisher_show(publisher, settings, &changed, err))
+        return false;
+    if (call->document)
+        json_object_set_new(call->document, "changed", json_integer((json_int_t)changed));
+    else
+        printf("%zu file%s changed.\n", changed, fw_plural(changed));
+    return true;
+}
+
+static bool add_details(const fw_call *call, fw_store *store, fw_releases *releases, fw_error *err)
+{
+    if (!store || fw_args_flag(call->args, "assets"))
+        return true;
+    FW_AUTO_STRINGS fw_strings warnings = {0};
+    fw_progress *progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    bool filled = fw_details_fill(
+        store, releases, fw_args_flag(call->args, "no-download") ? NULL : progress, &warnings, err);
+    fw_progress_free(&progress);
+    FW_EACH (warning, warnings)
+        fw_cli_warn(call, "%s", *warning);
+    return filled;
+}
+
 static bool run(const fw_call *call, fw_error *err)
 {
     const fw_args *args = call->args;
+    if (is_for_store(args))
+        return update_store(call, err);
     FW_AUTO_STRINGS fw_strings wanted = {0};
     FW_AUTO_JSON json_t *bad_urls = json_object();
     FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_RELEASES fw_releases releases = {0};
     fw_pages_options options = {fw_args_string(args, "title"), fw_args_string(args, "base-url"),
-                                fw_args_flag(args, "matrix"), NULL};
+                                .coverage = fw_args_flag(args, "matrix")};
     FW_EACH (path, *fw_args_list(args, "verdicts"))
         if (!read_verdicts(*path, bad_urls, err))
             return false;
     if (!fw_delivery_check(args, err) || !check_base_url(options.base_url, err) ||
-        !read_matrix(call, &wanted, err) || !fw_cli_listing(call, &store, &releases, err))
+        !read_matrix(call, &wanted, err) || !fw_cli_listing(call, &store, &releases, err) ||
+        !add_details(call, store, &releases, err))
         return false;
     FW_EACH (release, releases)
         if (!options.coverage && !release->draft)
@@ -123,6 +184,8 @@ static const fw_option_group content_options = {
          .repeatable = true},
         {"base-url", "URL", .help = "Where the pages are served (default: GitHub Pages)"},
         {"title", "TEXT", .help = "The heading of the search page"},
+        {"no-download",
+         .help = "Give no hash to a link whose wheel would have to be fetched for it"},
         {0},
     },
 };
@@ -140,6 +203,7 @@ const fw_command fw_pages_command = {
             {"Into a folder", "pages --repo me/wheels --out site"},
             {"Onto GitHub Pages, with what is missing",
              "pages --repo me/wheels --matrix matrix.json --branch gh-pages"},
+            {"A store's own pages, after a wheel was deleted by hand", "pages --store /srv/wheels"},
             {"Only the table in a README", "pages --repo me/wheels --readme README.md"},
         },
     .run = run,

@@ -39,8 +39,8 @@ bool fw_delivery_check(const fw_args *args, fw_error *err)
     if (fw_args_flag(args, "branch"))
         return check_inside_branch(args, "folder", err) &&
                check_inside_branch(args, "readme", err) &&
-               (!fw_args_flag(args, "assets") || fw_args_flag(args, "repo") ||
-                fw_args_require(args, "remote", err));
+               ((!fw_args_flag(args, "assets") && !fw_args_flag(args, "store")) ||
+                fw_args_flag(args, "repo") || fw_args_require(args, "remote", err));
     if (fw_args_flag(args, "folder") || fw_args_flag(args, "remote"))
         return fw_args_require(args, "branch", err);
     return fw_args_flag(args, "readme") || fw_args_require(args, "out", err);

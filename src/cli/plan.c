@@ -34,7 +34,7 @@ static bool leave_out_published(fw_plan *plan, fw_store *store, const fw_call *c
         return true;
     size_t shown = plan->warnings.count;
     FW_AUTO_JSON json_t *found =
-        fw_published_find(store, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
+        fw_published_find(store, plan, fw_cli_tag(call->args, store), &plan->warnings, err);
     if (!found)
         return false;
     for (; shown < plan->warnings.count; shown++)
@@ -101,7 +101,7 @@ static bool run(const fw_call *call, fw_error *err)
     FW_AUTO_PLANNING fw_planning planning = {0};
     FW_AUTO(fw_store_close) fw_store *store = NULL;
     if (!check_format(call, &shards, err) || !fw_planning_read(&planning, call, err) ||
-        !fw_cli_repository(call, &store, err))
+        !fw_cli_store(call, &store, err))
         return false;
     planning.reads_sources = store != NULL;
     FW_AUTO_PLAN fw_plan *plan = fw_planning_plan(&planning, NULL, call, err);
@@ -128,6 +128,7 @@ static const fw_option_group plan_options = {
         {"strict", .help = "Exit with 1 if any cell is refused"},
         {"repo", "OWNER/NAME", .help = "Leave out the wheels that any of its releases has"},
         {"tag", "TAG", .help = "Count this release too, even if it is a draft"},
+        FW_STORE_OPTION("Or those that this folder or s3://BUCKET/PREFIX has"),
         {"force", .help = "Plan also the wheels that a release has"},
         {0},
     },

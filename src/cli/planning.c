@@ -7,6 +7,7 @@
 #include "fawheel/base/units.h"
 #include "fawheel/host/host.h"
 #include "fawheel/run/source_version.h"
+#include "following.h"
 #include "host_options.h"
 #include "paces.h"
 
@@ -43,7 +44,8 @@ static bool has_flag(fw_key_flags flags, const char *name)
     return found;
 }
 
-static fw_matrix *read_matrix(const fw_args *args, fw_key_flags cell, fw_error *err)
+static fw_matrix *read_matrix(const fw_args *args, fw_key_flags cell, const fw_selecting *selecting,
+                              fw_error *err)
 {
     FW_ARRAY(fw_key_flag) flags = {0};
     FW_EACH (flag, cell)
@@ -55,6 +57,8 @@ static fw_matrix *read_matrix(const fw_args *args, fw_key_flags cell, fw_error *
         FW_EACH (value, *fw_args_list(args, fw_keys[key].flag))
             if (!has_flag(cell, fw_keys[key].flag) && !(cell.count && key == FW_KEY_VERSION))
                 *FW_APPEND(flags) = (fw_key_flag){fw_keys[key].flag, *value};
+    if (fw_args_flag(args, "pin-torch"))
+        *FW_APPEND(flags) = (fw_key_flag){"pin-torch", "true"};
 
     const char *path = fw_args_string(args, "matrix");
     if (!path && flags.count == 0) {
@@ -63,7 +67,8 @@ static fw_matrix *read_matrix(const fw_args *args, fw_key_flags cell, fw_error *
                            "--torch 2.9.1 --cuda 12.8");
         return NULL;
     }
-    fw_matrix *matrix = fw_matrix_load(path, (fw_key_flags){flags.items, flags.count}, err);
+    fw_matrix *matrix =
+        fw_matrix_load(path, (fw_key_flags){flags.items, flags.count}, selecting, err);
     free(flags.items);
     return matrix;
 }
@@ -94,11 +99,12 @@ bool fw_planning_read(fw_planning *planning, const fw_call *call, fw_error *err)
     if (!read_cap(args, &planning->cap, err) ||
         !fw_planning_read_models(call, &planning->options.model, err))
         return false;
-    planning->matrix = read_matrix(args, planning->cell, err);
-    if (!planning->matrix)
-        return false;
-    planning->facts = fw_facts_load(fw_args_string(args, "facts"), planning->matrix, err);
-    return planning->facts && fw_host_fill_options(planning->matrix, &planning->options, err);
+    planning->facts = fw_facts_load(fw_args_string(args, "facts"), NULL, err);
+    FW_AUTO_FOLLOWING fw_following following = {call, .facts = planning->facts};
+    const fw_selecting selecting = fw_following_selecting(&following);
+    planning->matrix = planning->facts ? read_matrix(args, planning->cell, &selecting, err) : NULL;
+    return planning->matrix && fw_facts_add_matrix(planning->facts, planning->matrix, err) &&
+           fw_host_fill_options(planning->matrix, &planning->options, err);
 }
 
 static fw_resources stand_in(fw_resources cap)

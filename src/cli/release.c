@@ -14,7 +14,7 @@ static bool check_options(const fw_args *args, fw_error *err)
         if (fw_args_flag(args, need_matrix[i]) && !fw_args_require(args, "matrix", err))
             return false;
     if (!fw_args_flag(args, "draft") || !fw_args_flag(args, "matrix"))
-        return fw_args_require(args, "tag", err);
+        return fw_cli_require_tag(args, err);
     fw_fail(err, FW_ERROR_USAGE, "--matrix says when to publish, and --draft publishes nothing");
     return fw_error_hint(err, "keep one of them");
 }
@@ -31,7 +31,7 @@ static bool find_missing(const fw_call *call, fw_store *store, fw_strings *missi
     if (!plan)
         return false;
     FW_AUTO_JSON json_t *found =
-        fw_published_find(store, plan, fw_args_string(call->args, "tag"), &plan->warnings, err);
+        fw_published_find(store, plan, fw_cli_tag(call->args, store), &plan->warnings, err);
     if (!found)
         return false;
     FW_EACH (job, plan->jobs)
@@ -72,7 +72,7 @@ static bool check_whole(const fw_call *call, const fw_releases *releases, const 
 static bool draft(const fw_call *call, fw_store *store, const fw_release *release,
                   const char **outcome, fw_error *err)
 {
-    fw_publisher_options options = fw_cli_publishing(call->args);
+    fw_publisher_options options = fw_cli_publishing(call->args, store);
     if (release && release->immutable) {
         fw_fail(err, FW_ERROR_FAILED, "the release %s is immutable, and takes no more files",
                 options.release.tag);
@@ -86,7 +86,7 @@ static bool draft(const fw_call *call, fw_store *store, const fw_release *releas
 static bool publish(const fw_call *call, fw_store *store, const fw_releases *releases,
                     const fw_strings *missing, const char **outcome, fw_error *err)
 {
-    fw_publisher_options options = fw_cli_publishing(call->args);
+    fw_publisher_options options = fw_cli_publishing(call->args, store);
     const fw_release *release = fw_releases_find(releases, options.release.tag);
     if (!has_wheel(release)) {
         *outcome = "empty";
@@ -100,7 +100,8 @@ static bool publish(const fw_call *call, fw_store *store, const fw_releases *rel
         return false;
     FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);
     *outcome = release->draft ? "published" : "unchanged";
-    return publisher && fw_publisher_release(publisher, err);
+    return publisher &&
+           (store->has_releases ? fw_publisher_release : fw_publisher_finish)(publisher, err);
 }
 
 static bool run(const fw_call *call, fw_error *err)
@@ -108,25 +109,28 @@ static bool run(const fw_call *call, fw_error *err)
     FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_STRINGS fw_strings missing = {0};
     FW_AUTO_RELEASES fw_releases releases = {0};
-    if (!check_options(call->args, err) || !fw_cli_repository(call, &store, err) ||
+    if (!check_options(call->args, err) || !fw_cli_store(call, &store, err) ||
         !find_missing(call, store, &missing, err) || !fw_store_list(store, &releases, err))
         return false;
     FW_EACH (id, missing)
-        fw_cli_warn(call, "no release has the wheel of %s", *id);
+        fw_cli_warn(call, "%s the wheel of %s",
+                    store->has_releases ? "no release has" : "the store lacks", *id);
 
-    const char *tag = fw_args_string(call->args, "tag");
+    const char *tag = fw_cli_tag(call->args, store);
     const char *outcome = NULL;
     bool done = fw_args_flag(call->args, "draft")
                     ? draft(call, store, fw_releases_find(&releases, tag), &outcome, err)
                     : publish(call, store, &releases, &missing, &outcome, err);
     if (call->document)
-        json_object_update_new(call->document, json_pack("{so ss so}", "tag", fw_json_text(tag),
-                                                         "status", done ? outcome : "failed",
-                                                         "missing", fw_json_strings(&missing)));
+        json_object_update_new(
+            call->document,
+            json_pack("{so ss so}", "tag", fw_json_text(store->has_releases ? tag : NULL), "status",
+                      done ? outcome : "failed", "missing", fw_json_strings(&missing)));
     else if (done && fw_equal(outcome, "empty"))
         puts("Other releases have every wheel, so there is nothing to publish.");
     else if (done)
-        printf("The release %s is %s.\n", tag, outcome);
+        printf("The %s %s is %s.\n", store->has_releases ? "release" : "store", tag,
+               store->has_releases ? outcome : "up to date");
     return done;
 }
 
@@ -135,6 +139,7 @@ static const fw_option_group release_options = {
     (const fw_option[]){
         {"repo", "OWNER/NAME", .help = "The repository (default: $GITHUB_REPOSITORY)"},
         {"tag", "TAG", .help = "The release"},
+        FW_STORE_OPTION("Or this folder or s3://BUCKET/PREFIX, which only gets its pages"),
         {"draft", .help = "Only make it, as a draft, and check that it can take files"},
         {"no-notes", .help = "Leave the release's notes as they are"},
         {0},

@@ -20,14 +20,16 @@ typedef struct {
     char *cell;       /* Equal for a wheel and its twins; NULL if it belongs to none. */
     fw_digest sha256; /* Taken before it was verified. */
     bool published;
-    fw_put_file result; /* Without its path. */
+    fw_put_file result; /* With only what the put has filled in. */
     fw_error error;     /* With neither this nor `published`, it has not been tried. */
 } wheel;
 
 typedef struct {
     const fw_call *call;
-    const char *repository;
+    const fw_store *store;
     const char *tag;
+    const fw_signing *signing;
+    const fw_facts *facts;
     const json_t *projects;
     bool dry_run;
     FW_ARRAY(wheel) wheels;
@@ -203,9 +205,12 @@ static bool send_cell(upload *run, fw_publisher *publisher, const cell *wheels, 
         return false;
     for (size_t i = 0; i < wheels->count; i++) {
         wheels->items[i]->published = true;
-        wheels->items[i]->result = build.files.items[i];
-        wheels->items[i]->result.path = NULL;
-        build.files.items[i].download_url = NULL;
+        fw_put_file *file = &build.files.items[i];
+        wheels->items[i]->result = (fw_put_file){.sha256 = file->sha256,
+                                                 .size = file->size,
+                                                 .outcome = file->outcome,
+                                                 .download_url = FW_STEAL(file->download_url),
+                                                 .draft = file->draft};
     }
     FW_EACH (name, build.removed) {
         fw_progress_warn(run->progress, FW_TWIN_REMOVED, *name);
@@ -256,7 +261,9 @@ static bool publish_all(upload *run, fw_store *store, fw_error *err)
     if (names.count == 0)
         return true;
 
-    fw_publisher_options options = fw_cli_publishing(run->call->args);
+    fw_publisher_options options = fw_cli_publishing(run->call->args, store);
+    options.signing = run->signing;
+    options.facts = run->facts;
     options.release.planned_names = &names;
     FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);
     if (!publisher)
@@ -296,8 +303,12 @@ static void describe(const upload *run, json_t *document)
     json_t *wheels = json_array();
     FW_EACH (item, run->wheels)
         json_array_append_new(wheels, describe_wheel(item));
-    json_object_set_new(document, "repository", fw_json_text(run->repository));
-    json_object_set_new(document, "tag", fw_json_text(run->tag));
+    bool has_releases = run->store->has_releases;
+    json_object_set_new(document, "repository",
+                        fw_json_text(has_releases ? run->store->name : NULL));
+    json_object_set_new(document, "tag", fw_json_text(has_releases ? run->tag : NULL));
+    if (!has_releases)
+        json_object_set_new(document, "store", fw_json_text(run->store->name));
     json_object_set_new(document, "dry_run", json_boolean(run->dry_run));
     json_object_set_new(document, "wheels", wheels);
     if (run->removed.count)
@@ -347,9 +358,10 @@ static bool run_upload(const fw_call *call, fw_error *err)
 {
     bool dry_run = fw_args_flag(call->args, "dry-run");
     FW_AUTO_STRINGS fw_strings paths = {0};
-    const char *repository = NULL;
-    if (!fw_args_require(call->args, "tag", err) ||
-        !fw_args_repository(call->args, &repository, err) || !fw_wheel_paths(call, &paths, err))
+    fw_store_options named;
+    FW_AUTO_SIGNING fw_signing signing = {0};
+    if (!fw_cli_require_tag(call->args, err) || !fw_cli_store_named(call, &named, err) ||
+        !fw_wheel_paths(call, &paths, err) || !fw_cli_signing(call, &signing, err))
         return false;
     FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, NULL, err);
     if (!facts || !fw_facts_add_project(facts, fw_args_string(call->args, "project"), err))
@@ -357,16 +369,18 @@ static bool run_upload(const fw_call *call, fw_error *err)
     FW_AUTO(upload_clear)
     upload run = {
         .call = call,
-        .repository = repository,
-        .tag = fw_args_string(call->args, "tag"),
+        .signing = &signing,
+        .facts = facts,
         .projects = fw_facts_wheel_checks(facts),
         .dry_run = dry_run,
         .progress = fw_progress_new(STDERR_FILENO, dry_run ? FW_PROGRESS_NONE : call->progress,
                                     call->color),
     };
     FW_AUTO(fw_store_close) fw_store *store = NULL;
-    if (!fw_cli_open_store(repository, call->cancel, &run.progress, &store, err))
+    if (!fw_cli_open_store(named, call->cancel, &run.progress, &store, err))
         return false;
+    run.store = store;
+    run.tag = fw_cli_tag(call->args, store);
     FW_EACH (path, paths)
         add_wheel(&run, store, *path);
     bool finished = publish_all(&run, store, err);
@@ -388,18 +402,20 @@ static const fw_option_group upload_options = {
 
 const fw_command fw_upload_command = {
     .name = "upload",
-    .summary = "Verify existing wheels, and publish them in a release",
+    .summary = "Verify existing wheels, and publish them in a release or a store",
     .description =
         "Each PATH is a wheel or a folder of wheels. The release is created if need be. A wheel "
         "that it already has is skipped, so a run that was stopped can simply be repeated. One "
         "failure does not stop the other wheels.\n\n"
         "The token comes from GH_TOKEN or GITHUB_TOKEN, and needs write access to the "
-        "repository's contents. GITHUB_API_URL names a server other than github.com.",
+        "repository's contents. GITHUB_API_URL names a server other than github.com. For S3, set "
+        "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION.",
     .operands = "PATH...",
     .groups = {&upload_options, &fw_publishing_options},
     .examples =
         {
             {"Publish every wheel in dist/", "upload --repo OWNER/NAME --tag v1.0 dist"},
+            {"In a bucket, with a pip index", "upload --store s3://acme/wheels dist"},
             {"See what would be replaced",
              "upload --repo OWNER/NAME --tag v1.0 --clobber --dry-run dist"},
         },

@@ -50,6 +50,8 @@ static void add_findings(fw_text *text, const fw_verdict *verdict)
     add_list(text, "needs", &verdict->needed);
     add_list(text, "bundles", &verdict->bundled);
     add_list(text, "RUNPATH", &verdict->runpaths);
+    if (verdict->signer)
+        fw_text_printf(text, "  %-10s %s\n", "signed by", verdict->signer);
 }
 
 static void add_remarks(fw_text *text, const fw_terminal *terminal, fw_style style,
@@ -79,6 +81,7 @@ static void print_verdict(const fw_call *call, const char *path, const fw_verdic
 
 typedef struct {
     const fw_call *call;
+    const fw_signing *signing;
     json_t *wheels; /* For --json. */
     size_t count;
     size_t bad;
@@ -105,7 +108,7 @@ static bool verify_paths(tally *self, fw_expectations expected, fw_error *err)
         return false;
     FW_EACH (path, paths) {
         FW_AUTO_VERDICT fw_verdict verdict = {0};
-        if (!fw_wheel_examine(*path, expected, &verdict, self->call->cancel, err))
+        if (!fw_verify_file(*path, expected, self->signing, &verdict, err))
             return fw_error_wrap(err, "%s", *path);
         report(self, *path, &verdict);
     }
@@ -116,11 +119,13 @@ static bool verify_release(tally *self, fw_store *store, fw_expectations expecte
 {
     const fw_call *call = self->call;
     if (call->args->operands.count) {
-        fw_fail(err, FW_ERROR_USAGE, "--repo and a path ask for different wheels");
+        fw_fail(err, FW_ERROR_USAGE, "--%s and a path ask for different wheels",
+                store->has_releases ? "repo" : "store");
         return fw_error_hint(err, "keep one; --only GLOB picks among the release's wheels");
     }
     const fw_release_verification verification = {
-        .tag = fw_args_string(call->args, "tag"),
+        .tag = fw_cli_tag(call->args, store),
+        .signing = self->signing,
         .only = fw_args_list(call->args, "only"),
         .expected = expected,
         .progress_mode = call->progress,
@@ -129,13 +134,14 @@ static bool verify_release(tally *self, fw_store *store, fw_expectations expecte
         .report = report,
         .context = self,
     };
-    return fw_args_require(call->args, "tag", err) && fw_verify_release(store, &verification, err);
+    return fw_cli_require_tag(call->args, err) && fw_verify_release(store, &verification, err);
 }
 
 static bool run(const fw_call *call, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings archs = {0};
     FW_AUTO(fw_store_close) fw_store *store = NULL;
+    FW_AUTO_SIGNING fw_signing signing = {0};
     FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, NULL, err);
     if (!facts || !fw_facts_add_project(facts, fw_args_string(call->args, "project"), err))
         return false;
@@ -143,12 +149,12 @@ static bool run(const fw_call *call, fw_error *err)
                                 .glibc = fw_args_string(call->args, "glibc"),
                                 .projects = fw_facts_wheel_checks(facts)};
     if (!fw_args_targets(call->args, "archs", &archs, err) || !check_glibc(expected.glibc, err) ||
-        !fw_cli_repository(call, &store, err) ||
-        (fw_args_flag(call->args, "only") && !fw_args_require(call->args, "tag", err)))
+        !fw_cli_store(call, &store, err) || !fw_cli_signing(call, &signing, err) ||
+        (fw_args_flag(call->args, "only") && !fw_cli_require_tag(call->args, err)))
         return false;
     FW_AUTO_JSON json_t *wheels = json_array();
     json_object_set(call->document, "wheels", wheels);
-    tally done = {.call = call, .wheels = wheels};
+    tally done = {.call = call, .signing = &signing, .wheels = wheels};
     if (store ? !verify_release(&done, store, expected, err) : !verify_paths(&done, expected, err))
         return false;
     return !done.bad || fw_fail(err, FW_ERROR_FAILED, "%zu of %zu wheel%s bad", done.bad,
@@ -160,6 +166,7 @@ static const fw_option_group release_options = {
     (const fw_option[]){
         {"repo", "OWNER/NAME", .help = "The repository (default with --tag: $GITHUB_REPOSITORY)"},
         {"tag", "TAG", .help = "Download the wheels of this release, one at a time"},
+        FW_STORE_OPTION("Or those of this folder, s3://BUCKET/PREFIX or web address"),
         {"only", "GLOB", .help = "Take only those whose name matches", .repeatable = true},
         {0},
     },
@@ -170,6 +177,7 @@ static const fw_option_group verify_options = {
     (const fw_option[]){
         {"archs", "LIST", .help = "GPU targets that must be inside: '80;90'", .repeatable = true},
         {"glibc", "VERSION", .help = "The wheels must run on this glibc: 2.28"},
+        FW_SIGNERS_OPTION("One of these keys must have signed each wheel's provenance"),
         {"project", "PROJECT",
          .help = "The extension whose checks apply: a built-in name, or a project file"},
         {0},

@@ -36,7 +36,7 @@ static bool plans(fw_wanted *wanted, const char *version, const char *backend, f
 
     const fw_plan_options options = {.has_torch = wanted->is_installed};
     FW_AUTO_MATRIX fw_matrix *matrix =
-        fw_matrix_load(NULL, (fw_key_flags){wanted->cell.items, wanted->cell.count}, err);
+        fw_matrix_load(NULL, (fw_key_flags){wanted->cell.items, wanted->cell.count}, NULL, err);
     FW_AUTO_FACTS fw_facts *facts = matrix ? fw_facts_load(wanted->facts_path, matrix, err) : NULL;
     FW_AUTO_PLAN fw_plan *plan = facts ? fw_plan_make(matrix, facts, &options, err) : NULL;
     return plan && (!plan->refused.count ||

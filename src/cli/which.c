@@ -29,17 +29,24 @@ static char *build_line(fw_wanted *wanted, const fw_catalog *catalog, fw_error *
     return fw_text_take(&line);
 }
 
-static bool show_fit(const fw_call *call, fw_store *store, const fw_entry *entry, fw_error *err)
+static bool show_fit(const fw_call *call, fw_store *store, const fw_entry *entry,
+                     const fw_signing *signing, fw_error *err)
 {
+    fw_digest digest;
+    if (!fw_cli_check_signer(call, store, entry, signing, &digest, err))
+        return false;
     const char *folder = fw_args_string(call->args, "download");
-    FW_AUTO_FREE char *path = folder ? fw_cli_download(call, store, entry, folder, err) : NULL;
+    FW_AUTO_FREE char *path =
+        folder ? fw_cli_download(call, store, entry, digest, folder, err) : NULL;
     if (folder && !path)
         return false;
     if (entry->traits.triton)
         fw_cli_note(call, "a Triton wheel works only with %s=TRUE at run time",
                     fw_project_default()->variables.triton);
+    /* With the signed hash in the address, pip and uv take no other bytes. */
     if (!call->document)
-        puts(path ? path : entry->url);
+        printf("%s%s%s\n", path ? path : entry->url, !path && *digest.hex ? "#sha256=" : "",
+               path ? "" : digest.hex);
     else if (path)
         json_object_set_new(call->document, "path", fw_json_text(path));
     return true;
@@ -50,7 +57,9 @@ static bool run(const fw_call *call, fw_error *err)
     FW_AUTO_WANTED fw_wanted wanted = {0};
     FW_AUTO(fw_store_close) fw_store *store = NULL;
     FW_AUTO_RELEASES fw_releases releases = {0};
-    if (!fw_wanted_read(call, "gpu", &wanted, err) || !fw_cli_listing(call, &store, &releases, err))
+    FW_AUTO_SIGNING fw_signing signing = {0};
+    if (!fw_wanted_read(call, "gpu", &wanted, err) || !fw_cli_signing(call, &signing, err) ||
+        !fw_cli_listing(call, &store, &releases, err))
         return false;
     FW_AUTO_CATALOG fw_catalog catalog = fw_catalog_make(&releases, (fw_catalog_options){0});
     FW_AUTO_MATCHES fw_matches matches = {0};
@@ -60,7 +69,7 @@ static bool run(const fw_call *call, fw_error *err)
     json_object_update_new(call->document, json_pack("{ss?so}", "build", build, "reason",
                                                      fw_json_text(why_not.message)));
     if (entry)
-        return show_fit(call, store, entry, err);
+        return show_fit(call, store, entry, &signing, err);
     const fw_needs *needs = &wanted.needs;
     FW_AUTO_FREE char *gpus = fw_strings_join(&needs->gpus, ", ");
     fw_fail(err, FW_ERROR_FAILED, "no wheel of %s fits Python %s, torch %s and %s on %s%s%s",
@@ -86,6 +95,7 @@ static const fw_option_group which_options = {
         {"glibc", "VERSION", .help = "2.28 (default without --platform: this machine's)"},
         {"label", "GLOB", .help = "Take only a wheel whose label matches: '*.sm90'"},
         {"download", "DIR", .help = "Fetch the wheel, check its hash, and print its path"},
+        FW_SIGNERS_OPTION("Fail unless one of these keys signed the wheel's provenance"),
         {0},
     },
 };

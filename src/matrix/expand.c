@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/matrix/version.h"
 #include "outline.h"
+#include "spelling.h"
 
 #ifdef __aarch64__
 static const bool runs_on_arm = true;
@@ -86,6 +88,19 @@ static fw_key missing_axis(const fw_settings *settings, fw_key toolkit)
     return settings->values[FW_KEY_CUDA] || settings->values[FW_KEY_ROCM] ? FW_KEY_COUNT : toolkit;
 }
 
+/* Nobody knows the patch number that "latest" will bring, so there 2.9 means any 2.9. */
+static bool has_value(const fw_cell *cell, fw_key key, const json_t *wanted)
+{
+    const char *word = json_string_value(wanted);
+    const char *value = fw_cell_text(cell, key);
+    if (!value || fw_equal(word, value) || json_equal(wanted, cell->selectors[key]))
+        return value;
+    return fw_equal(word, FW_ALL) ||
+           ((strspn(word, "<>=!") || (key != FW_KEY_PYTHON && fw_cell_follows(cell, key) &&
+                                      fw_version_parse(word).count == 2)) &&
+            fw_range_holds(word, value));
+}
+
 /* Whether every axis of `rule`, and its platform, has the cell's value. */
 static bool matches(const fw_settings *rule, const fw_cell *cell)
 {
@@ -93,7 +108,7 @@ static bool matches(const fw_settings *rule, const fw_cell *cell)
         const json_t *wanted = rule->values[key];
         bool found = !wanted;
         for (size_t i = 0; !found && i < json_array_size(wanted); i++)
-            found = json_equal(json_array_get(wanted, i), cell->values[key]);
+            found = has_value(cell, key, json_array_get(wanted, i));
         if (!found)
             return false;
     }
@@ -124,7 +139,41 @@ static bool count_combinations(expansion *e, const fw_settings *settings, size_t
     return true;
 }
 
-/* Adds each combination, but for those that `excluder` or the top excludes; NULL excludes none. */
+/* Adds a cell for each version that its selectors from `key` on stand for. One that `excluder` or
+ * the top excludes is left out; NULL excludes none. */
+static bool add_selected(expansion *e, fw_cell cell, fw_key key, fw_place place,
+                         const fw_section *excluder)
+{
+    while (key < FW_KEY_ROCM_BACKEND &&
+           !(cell.values[key] && fw_is_selector(fw_cell_text(&cell, key))))
+        key++;
+    if (key == FW_KEY_ROCM_BACKEND) {
+        if (!excluder || !(matches_any(&e->outline->top.exclude, &cell) ||
+                           matches_any(&excluder->exclude, &cell)))
+            *FW_APPEND(e->matrix->cells) = cell;
+        return true;
+    }
+    const fw_selecting *selecting = e->outline->selecting;
+    FW_AUTO_STRINGS fw_strings versions = {0};
+    if (!selecting)
+        return fw_fail_at(e->err, place, "\"%s\" is not one version", fw_cell_text(&cell, key));
+    if (!selecting->select(selecting->context, e->matrix, &cell, key, &versions, e->err))
+        return false;
+    e->matrix->has_selectors = true;
+    e->combinations += versions.count - (versions.count > 0);
+    if (e->combinations > FW_MATRIX_MAX_CELLS)
+        return fw_fail_at(e->err, place, "this makes more cells than the limit of %d",
+                          FW_MATRIX_MAX_CELLS) ||
+               fw_error_hint(e->err, "narrow the ranges, or split the file");
+    cell.selectors[key] = cell.values[key];
+    FW_EACH (version, versions) {
+        cell.values[key] = fw_matrix_keep(e->matrix, json_string(*version));
+        if (!add_selected(e, cell, key + 1, place, excluder))
+            return false;
+    }
+    return true;
+}
+
 static bool add_cells(expansion *e, const char *name, const fw_settings *settings,
                       const fw_section *excluder)
 {
@@ -140,9 +189,8 @@ static bool add_cells(expansion *e, const char *name, const fw_settings *setting
             cell.values[key] = choices ? json_array_get(value, rest % choices) : value;
             rest /= choices ? choices : 1;
         }
-        if (!excluder || !(matches_any(&e->outline->top.exclude, &cell) ||
-                           matches_any(&excluder->exclude, &cell)))
-            *FW_APPEND(e->matrix->cells) = cell;
+        if (!add_selected(e, cell, 0, settings->place, excluder))
+            return false;
     }
     return true;
 }
@@ -187,9 +235,11 @@ static bool is_whole_cell(const fw_settings *rule)
     return missing_axis(rule, FW_KEY_CUDA) == FW_KEY_COUNT;
 }
 
-/* Flags may well take away the cells that a rule was written for. */
+/* Flags and new releases may well take away the cells that a rule was written for. */
 static bool check_unused_rule(expansion *e, const fw_settings *rule)
 {
+    if (e->matrix->has_selectors)
+        return true;
     for (fw_key key = 0; key < FW_KEY_COUNT; key++)
         if (e->outline->flags.values[key] && (key < FW_AXIS_COUNT || key == FW_KEY_PLATFORM))
             return true;

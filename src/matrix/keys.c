@@ -1,10 +1,15 @@
 #include "fawheel/matrix/keys.h"
 
+#include <string.h>
+
+#include "fawheel/base/text.h"
+
 const fw_key_info fw_keys[FW_KEY_COUNT] = {
     [FW_KEY_VERSION] = {"flash-attn-version", "flash-attn", "VERSION",
-                        "flash-attention: 2.8.3, or fa3:COMMIT"},
+                        "flash-attention: 2.8.3, latest, git:REF or fa3:COMMIT"},
     [FW_KEY_PYTHON] = {"python-version", "python", "VERSION", "Python: 3.12, or 3.13t"},
-    [FW_KEY_TORCH] = {"torch-version", "torch", "VERSION", "torch: 2.9.1, or a nightly"},
+    [FW_KEY_TORCH] = {"torch-version", "torch", "VERSION",
+                      "torch: 2.9.1, a nightly, latest, all or '>=2.8'"},
     [FW_KEY_CUDA] = {"cuda-version", "cuda", "VERSION", "The CUDA toolkit: 12.8"},
     [FW_KEY_ROCM] = {"rocm-version", "rocm", "VERSION", "ROCm, in place of CUDA: 7.2"},
     [FW_KEY_ROCM_BACKEND] = {"rocm-backend", "rocm-backend", "LIST",
@@ -23,7 +28,15 @@ const fw_key_info fw_keys[FW_KEY_COUNT] = {
     [FW_KEY_TIMEOUT] = {"timeout", "timeout", "TIME", "A time limit for each job: 5h30m"},
     [FW_KEY_PLATFORM] = {"platform", "platform", "NAME",
                          "linux_x86_64, linux_aarch64 or windows_x86_64"},
+    [FW_KEY_PIN_TORCH] = {"pin-torch", "pin-torch", NULL,
+                          "Make the wheel require its torch's minor version"},
     [FW_KEY_RUNNER] = {"runner", "runner", "LIST", "The labels of a GitHub Actions runner"},
     [FW_KEY_ENV] = {"env", "env", "NAME=VALUE", "A further build variable"},
     [FW_KEY_PATCHES] = {"patches", NULL, NULL, "Edits of the source"},
 };
+
+const char *fw_git_ref_of(const char *version)
+{
+    version += fw_starts_with(version, FW_COMMIT_PREFIX) ? strlen(FW_COMMIT_PREFIX) : 0;
+    return fw_starts_with(version, FW_GIT_PREFIX) ? version + strlen(FW_GIT_PREFIX) : NULL;
+}

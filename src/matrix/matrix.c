@@ -26,11 +26,12 @@ const fw_node *fw_matrix_object(const fw_matrix *matrix, const char *value)
 }
 
 /* Takes `root`, which is NULL when there is no file. */
-static fw_matrix *build(fw_node *root, const char *path, fw_key_flags flags, fw_error *err)
+static fw_matrix *build(fw_node *root, const char *path, fw_key_flags flags,
+                        const fw_selecting *selecting, fw_error *err)
 {
     FW_AUTO_MATRIX fw_matrix *matrix = fw_alloc(sizeof *matrix);
     matrix->storage = json_array();
-    FW_AUTO(fw_outline_clear) fw_outline outline = {.matrix = matrix};
+    FW_AUTO(fw_outline_clear) fw_outline outline = {.matrix = matrix, .selecting = selecting};
     FW_AUTO_FREE char *here = fw_folder_of("");
     matrix->folder = fw_folder_of(path);
     if (root) {
@@ -44,7 +45,7 @@ static fw_matrix *build(fw_node *root, const char *path, fw_key_flags flags, fw_
 }
 
 fw_matrix *fw_matrix_parse(const char *bytes, size_t length, const char *path, fw_key_flags flags,
-                           fw_error *err)
+                           const fw_selecting *selecting, fw_error *err)
 {
     const char *origin = fw_equal(path, "-") ? "<stdin>" : path;
     if (length > FW_MATRIX_MAX_BYTES) {
@@ -53,17 +54,19 @@ fw_matrix *fw_matrix_parse(const char *bytes, size_t length, const char *path, f
         return NULL;
     }
     FW_AUTO_NODE fw_node root = {0};
-    return fw_document_parse(bytes, length, origin, &root, err) ? build(&root, path, flags, err)
-                                                                : NULL;
+    return fw_document_parse(bytes, length, origin, &root, err)
+               ? build(&root, path, flags, selecting, err)
+               : NULL;
 }
 
-fw_matrix *fw_matrix_load(const char *path, fw_key_flags flags, fw_error *err)
+fw_matrix *fw_matrix_load(const char *path, fw_key_flags flags, const fw_selecting *selecting,
+                          fw_error *err)
 {
     if (!path)
-        return build(NULL, "", flags, err);
+        return build(NULL, "", flags, selecting, err);
     FW_AUTO_TEXT fw_text content = {0};
     if (fw_file_read(path, FW_MATRIX_MAX_BYTES, &content, err))
-        return fw_matrix_parse(content.data, content.length, path, flags, err);
+        return fw_matrix_parse(content.data, content.length, path, flags, selecting, err);
     err->kind = FW_ERROR_USAGE;
     return NULL;
 }

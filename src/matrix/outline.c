@@ -188,6 +188,7 @@ static bool is_section(const fw_node *member)
     bool name_is_free = fw_key_find(member->key) == FW_KEY_COUNT ||
                         fw_same_name(member->key, "project") ||
                         fw_same_name(member->key, FW_PROJECT_VERSION);
+    name_is_free |= fw_key_find(member->key) == FW_KEY_PIN_TORCH && member->kind == FW_NODE_OBJECT;
     return !names_rules(member) && name_is_free &&
            (member->kind == FW_NODE_OBJECT || is_off(member));
 }

@@ -25,6 +25,7 @@ typedef struct {
     FW_ARRAY(fw_section) sections; /* Those that are on. */
     fw_settings flags;
     bool has_file;
+    const fw_selecting *selecting; /* Borrowed; may be NULL. */
 } fw_outline;
 
 /* The sections whose names say where they run. */

@@ -192,6 +192,29 @@ static char *timeout(const char *word)
     return fw_parse_duration(word, &seconds) && seconds > 0 ? fw_copy(word) : NULL;
 }
 
+static char *truth(const char *word)
+{
+    static const char *const rows[][4] = {{"true"}, {"false"}};
+    return look_up(word, rows, FW_COUNT(rows));
+}
+
+bool fw_is_selector(const char *word)
+{
+    return fw_same_name(word, FW_LATEST) || fw_same_name(word, FW_ALL) || fw_git_ref_of(word) ||
+           strspn(word, "<>=!");
+}
+
+char *fw_plain_selector(fw_key key, const char *word)
+{
+    const char *ref = fw_git_ref_of(word);
+    if (ref)
+        return keep_if(key == FW_KEY_VERSION && *ref != '-' &&
+                           made_of(ref, FW_ALPHANUMERIC "._/+@#-"),
+                       fw_copy(word));
+    char *text = strspn(word, "<>=!") ? fw_replace(word, " ", "") : fw_lower_case(word);
+    return keep_if(isalpha((unsigned char)*word) || fw_range_valid(word), text);
+}
+
 const fw_spelling fw_spellings[FW_KEY_COUNT] = {
     [FW_KEY_VERSION] = {project_version, "a release like 2.8.3 or 2.7.4.post1, or with a commit's "
                                          "40 digits, fa3:COMMIT or 2.8.4@COMMIT"},
@@ -209,6 +232,7 @@ const fw_spelling fw_spellings[FW_KEY_COUNT] = {
     [FW_KEY_LABEL] = {label, "letters and digits, with single dots between"},
     [FW_KEY_TIMEOUT] = {timeout, "a time with its unit, like 90m or 5h30m"},
     [FW_KEY_PLATFORM] = {platform, "linux_x86_64, linux_aarch64 or windows_x86_64"},
+    [FW_KEY_PIN_TORCH] = {truth, "true or false"},
 };
 
 char *fw_key_plain_word(fw_key key, const char *word)

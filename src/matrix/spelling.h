@@ -12,5 +12,7 @@ typedef struct {
 
 extern const fw_spelling fw_spellings[FW_KEY_COUNT];
 
-/* That of FW_KEY_VERSION, and also the shorter and earlier versions that other projects have. */
-char *fw_any_project_version(const char *word);
+/* Whether a word of a version axis is meant to stand for others. */
+bool fw_is_selector(const char *word);
+/* The plain spelling of such a word, as above. */
+char *fw_plain_selector(fw_key key, const char *word);

@@ -27,11 +27,17 @@ static json_t *read_word(fw_key key, const char *name, const char *word, fw_plac
 {
     char *(*spell)(const char *) =
         fw_equal(name, FW_PROJECT_VERSION) ? fw_any_project_version : fw_spellings[key].plain;
-    FW_AUTO_FREE char *plain = strlen(word) <= MAX_WORD ? spell(word) : NULL;
+    bool selects = key < FW_KEY_ROCM_BACKEND && fw_is_selector(word);
+    FW_AUTO_FREE char *plain = strlen(word) > MAX_WORD ? NULL
+                               : selects               ? fw_plain_selector(key, word)
+                                                       : spell(word);
     if (plain)
         return json_string(plain);
     fw_fail_at(err, place, "\"%.100s\" is not a valid %s", word, name);
-    fw_error_hint(err, "write %s", fw_spellings[key].examples);
+    fw_error_hint(err, "write %s",
+                  !selects ? fw_spellings[key].examples
+                           : "a range like \">=2.8,<2.11\", or for a project's version "
+                             "also git: and a branch, tag or short hash");
     return NULL;
 }
 
@@ -48,7 +54,9 @@ static json_t *read_list(fw_key key, const fw_node *node, fw_error *err)
             return NULL;
         }
         FW_AUTO_STRINGS fw_strings words = {0};
-        fw_strings_split(&words, item->text, ",; \t\r\n");
+        FW_AUTO_FREE char *text = trimmed(item->text);
+        bool is_range = key < FW_KEY_ROCM_BACKEND && strspn(text, "<>=!");
+        fw_strings_split(&words, text, is_range ? ";" : ",; \t\r\n");
         if (!words.count)
             fw_strings_add(&words, "");
         FW_EACH (word, words)
@@ -164,6 +172,8 @@ json_t *fw_value_read(fw_key key, const fw_node *node, const char *folder, fw_er
         return read_patches(node, err);
     if (key == FW_KEY_RUNNER)
         return read_runner(node, err);
+    if (key == FW_KEY_PIN_TORCH && (node->kind == FW_NODE_TRUE || node->kind == FW_NODE_FALSE))
+        return json_string(node->kind == FW_NODE_TRUE ? "true" : "false");
     if (key == FW_KEY_PROJECT && node->kind == FW_NODE_OBJECT)
         return json_sprintf(FW_OBJECT_AT, node->place.line, node->place.column);
     return key < FW_KEY_SOURCE ? read_list(key, node, err) : read_string(key, node, folder, err);

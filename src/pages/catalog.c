@@ -53,11 +53,27 @@ static bool ends_in_name(const char *url, const char *name)
     return fw_equal(last, name);
 }
 
+/* A store without releases has checked its paths, and has encoded them in its URLs. */
+static char *url_of(const fw_asset *asset, bool in_store)
+{
+    if (in_store)
+        return fw_replace(asset->path, "+", "%2B");
+    bool is_local = asset->path && fw_starts_with(asset->download_url, "file:");
+    return is_local ? fw_copy(asset->download_url) : fw_safe_url(asset->download_url);
+}
+
+int fw_entry_age_order(const fw_entry *a, const fw_entry *b)
+{
+    if (a->asset->path && !fw_equal(a->traits.with_commit, b->traits.with_commit))
+        return (a->asset->serial < b->asset->serial) - (a->asset->serial > b->asset->serial);
+    return (a->age > b->age) - (a->age < b->age);
+}
+
 static bool add_asset(fw_catalog *catalog, size_t age, const fw_asset *asset,
                       const json_t *bad_urls)
 {
     fw_entry entry = {.asset = asset, .release = catalog->releases.items[age], .age = age};
-    entry.url = asset->incomplete ? NULL : fw_safe_url(asset->download_url);
+    entry.url = asset->incomplete ? NULL : url_of(asset, catalog->in_store);
     if (!entry.url || strlen(asset->name) > LONGEST_NAME ||
         json_object_get(bad_urls, asset->download_url) ||
         !fw_traits_parse(asset->name, &entry.traits)) {
@@ -108,7 +124,7 @@ static void add_wanted(fw_catalog *catalog, const fw_strings *names)
 
 fw_catalog fw_catalog_make(const fw_releases *releases, fw_catalog_options options)
 {
-    fw_catalog catalog = {0};
+    fw_catalog catalog = {.in_store = options.in_store};
     FW_EACH (release, *releases)
         if (!release->draft || options.with_drafts)
             *FW_APPEND(catalog.releases) = release;

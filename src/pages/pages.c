@@ -8,25 +8,37 @@
 #include "fawheel/project/project.h"
 #include "parts.h"
 
+static char *public_folder(const char *url)
+{
+    FW_AUTO_FREE char *shown = url ? fw_redact(url) : NULL;
+    char *safe = fw_safe_url(shown);
+    while (safe && fw_ends_with(safe, "/"))
+        safe[strlen(safe) - 1] = '\0';
+    return safe;
+}
+
 json_t *fw_pages_make(const fw_catalog *catalog, const fw_pages_options *options)
 {
-    FW_AUTO_FREE char *shown_url = options->base_url ? fw_redact(options->base_url) : NULL;
-    FW_AUTO_FREE char *base_url = fw_safe_url(shown_url);
-    while (base_url && fw_ends_with(base_url, "/"))
-        base_url[strlen(base_url) - 1] = '\0';
+    FW_AUTO_FREE char *base_url = public_folder(options->base_url);
+    FW_AUTO_FREE char *torch_index =
+        public_folder(options->torch_index ? options->torch_index
+                                           : fw_facts_default(options->facts, "torch_index"));
     bool has_others = false;
     FW_EACH (entry, catalog->wheels)
         has_others |= !json_object_get(fw_project_default()->wheel_checks, entry->traits.project);
     FW_AUTO_FREE char *title =
         fw_format("%s wheels", has_others ? "GPU extension" : fw_project_default()->title);
-    const fw_page_set set = {catalog, options->title ? options->title : title, base_url,
-                             json_object(), options->facts};
+    const fw_page_set set = {catalog,        options->title ? options->title : title,
+                             base_url,       json_object(),
+                             options->facts, torch_index};
     fw_pages_add_search(&set);
+    fw_pages_add_index(&set);
+    if (catalog->in_store)
+        return set.pages;
     fw_pages_add_packages(&set);
     fw_pages_add_history(&set);
     if (options->coverage)
         fw_pages_add_coverage(&set);
-    fw_pages_add_index(&set);
     json_object_set_new(set.pages, ".nojekyll", json_string(""));
 
     FW_AUTO_FREE char *manifest = fw_pages_manifest(set.pages);

@@ -10,6 +10,7 @@ typedef struct {
     const char *base_url; /* Safe, and without a final slash; may be NULL. */
     json_t *pages;
     const fw_facts *facts;
+    const char *torch_index; /* Like `base_url`, but NULL only if it is no web address. */
 } fw_page_set;
 
 /* Takes the text, and leaves it empty. */

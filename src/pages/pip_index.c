@@ -5,8 +5,10 @@
 
 #include "fawheel/base/files.h"
 #include "fawheel/base/markup.h"
+#include "fawheel/pages/pages.h"
 #include "fawheel/project/project.h"
 #include "parts.h"
+#include "recipes.h"
 #include "tables.h"
 
 typedef struct {
@@ -64,7 +66,7 @@ static void add_newest_commits(const fw_entries *wheels, listings *all)
                 fw_format("%s %s %s", label, entry->traits.project, entry->traits.platform);
             const json_t *known = json_object_get(newest, key);
             const fw_entry *best = known ? &wheels->items[json_integer_value(known)] : NULL;
-            if (pass == 0 && (!best || entry->age < best->age))
+            if (pass == 0 && (!best || fw_entry_age_order(entry, best) < 0))
                 json_object_set_new(newest, key, json_integer(entry - wheels->items));
             if (pass == 1 && best && fw_equal(best->traits.with_commit, entry->traits.with_commit))
                 *FW_APPEND(*all) = (listing){FW_STEAL(label), entry};
@@ -75,7 +77,7 @@ static void add_newest_commits(const fw_entries *wheels, listings *all)
 static void begin_page(fw_text *out, const char *title)
 {
     fw_text_add(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                     "<meta name=\"pypi:repository-version\" content=\"1.0\">\n"
+                     "<meta name=\"pypi:repository-version\" content=\"1.0\">\n" FW_PAGE_MARK "\n"
                      "<meta name=\"viewport\" content=\"width=device-width\">\n"
                      "<meta name=\"color-scheme\" content=\"light dark\">\n<title>");
     fw_add_html(out, title);
@@ -84,46 +86,68 @@ static void begin_page(fw_text *out, const char *title)
     fw_text_add(out, "</h1>\n");
 }
 
-static void add_file(fw_text *out, const fw_entry *entry)
+static void add_attribute(fw_text *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    fw_text_printf(out, " %s=\"", name);
+    fw_add_html(out, value);
+    fw_text_add(out, "\"");
+}
+
+/* Of a wheel that came with no word of it, its project's rules tell what its setup.py asks for. */
+static const char *requires_python(const fw_page_set *set, const fw_entry *entry)
+{
+    const fw_traits *traits = &entry->traits;
+    if (entry->asset->requires_python || entry->asset->path)
+        return entry->asset->requires_python;
+    const char *range = fw_json_string(
+        fw_facts_wheel_rules(set->facts, traits->project, traits->version), "python");
+    return range && fw_starts_with(range, ">=") && !strchr(range, ',') ? range : NULL;
+}
+
+static void add_file(fw_text *out, const fw_page_set *set, const fw_entry *entry)
 {
     if (!entry->url) {
         fw_text_printf(out, "Not built yet: %s<br>\n", entry->name);
         return;
     }
-    const char *digest = entry->asset->sha256.hex;
-    fw_text_add(out, "<a href=\"");
-    fw_add_html(out, entry->url);
-    fw_text_printf(out, "%s%s\">%s</a><br>\n", *digest ? "#sha256=" : "", digest, entry->name);
+    const fw_asset *asset = entry->asset;
+    FW_AUTO_FREE char *link =
+        fw_format("%s%s%s%s", set->catalog->in_store ? "../../../" : "", entry->url,
+                  *asset->sha256.hex ? "#sha256=" : "", asset->sha256.hex);
+    FW_AUTO_FREE char *metadata = asset->metadata_sha256
+                                      ? fw_format("sha256=%s", asset->metadata_sha256)
+                                      : fw_copy(asset->has[FW_SIDECAR_METADATA] ? "true" : NULL);
+    fw_text_add(out, "<a");
+    add_attribute(out, "href", link);
+    add_attribute(out, "data-requires-python", requires_python(set, entry));
+    add_attribute(out, "data-core-metadata", metadata);
+    add_attribute(out, "data-upload-time",
+                  asset->uploaded ? asset->uploaded : entry->release->date);
+    fw_text_printf(out, ">%s</a><br>\n", entry->name);
 }
 
-static void add_instructions(fw_text *out, const char *base_url, const char *label,
-                             const fw_traits *traits)
+static void add_recipes(fw_text *out, const fw_page_set *set, const char *label,
+                        const fw_traits *traits)
 {
-    const char *project = traits->project;
-    FW_AUTO_FREE char *url =
-        fw_format("%s/whl/%s/", base_url ? base_url : "https://HOST/PATH", label);
     FW_AUTO_TEXT fw_text lines = {0};
-    const char *first =
-        fw_json_string(json_object_get(fw_project_default()->index, "install_first"), project);
-    fw_text_add(&lines, "# pip, with torch installed\n");
-    if (first)
-        fw_text_printf(&lines, "pip install %s\n", first);
-    /* The index links only to what the default project's wheels need. */
-    if (json_object_get(fw_project_default()->wheel_checks, project))
-        fw_text_printf(&lines, "pip install %s --index-url \"%s\"\n\n", project, url);
-    else
-        fw_text_printf(&lines, "pip install \"%s==%s+%s\" --extra-index-url \"%s\"\n\n", project,
-                       traits->version, traits->label, url);
-    fw_text_printf(&lines, "# uv\nuv pip install %s --index \"%s\"\n\n", project, url);
-    fw_text_printf(&lines,
-                   "# pyproject.toml, for uv\n[tool.uv.sources]\n%s = { index = \"wheels\" }\n\n"
-                   "[[tool.uv.index]]\nname = \"wheels\"\nurl = \"%s\"\nexplicit = true\n\n",
-                   project, url);
-    fw_text_printf(&lines, "# requirements.txt\n--extra-index-url %s\n%s==%s+%s\n", url, project,
-                   traits->version, traits->label);
+    fw_recipes_add(&lines, set, label, traits);
     fw_text_add(out, "<pre>");
     fw_add_html(out, lines.data);
     fw_text_add(out, "</pre>\n");
+    if (!set->base_url)
+        fw_text_add(
+            out,
+            "<script>for (const lines of document.querySelectorAll(\"pre\")) lines.textContent = "
+            "lines.textContent.replaceAll(\"" FW_SOME_ADDRESS
+            "/\", () => new URL(\"../..\", location));</script>\n");
+}
+
+/* A bucket serves no folder's page. */
+static const char *folder_page(const fw_page_set *set)
+{
+    return set->catalog->in_store ? "/index.html" : "/";
 }
 
 static void finish_page(const fw_page_set *set, const char *label, const char *project,
@@ -146,7 +170,7 @@ static const listing *add_project(const fw_page_set *set, const listing *first, 
     for (; one < end && fw_equal(one->label, first->label) &&
            fw_equal(one->entry->traits.project, project);
          one++) {
-        add_file(&page, one->entry);
+        add_file(&page, set, one->entry);
         if (one->entry->url &&
             (!newest || fw_natural_order(one->entry->traits.version, newest->version) > 0))
             newest = &one->entry->traits;
@@ -159,9 +183,10 @@ static const listing *add_project(const fw_page_set *set, const listing *first, 
         fw_text_add(label_page, note);
     }
     finish_page(set, first->label, project, &page);
-    fw_text_printf(label_page, "<h2><a href=\"%s/\">%s</a></h2>\n", project, project);
+    fw_text_printf(label_page, "<h2><a href=\"%s%s\">%s</a></h2>\n", project, folder_page(set),
+                   project);
     if (newest)
-        add_instructions(label_page, set->base_url, first->label, newest);
+        add_recipes(label_page, set, first->label, newest);
     return one;
 }
 
@@ -178,11 +203,13 @@ static void add_links(const fw_page_set *set, const char *label, fw_text *label_
         const char *file = fw_base_name(url);
         fw_text page = {0};
         begin_page(&page, name);
-        fw_text_printf(&page, "<a href=\"%s\" data-requires-python=\"&gt;=%s\">%.*s</a><br>\n", url,
-                       fw_json_string(link, "oldest_python"), (int)strcspn(file, "#"), file);
+        fw_text_printf(&page, "<a href=\"%s\" data-requires-python=\"&gt;=%s\"", url,
+                       fw_json_string(link, "oldest_python"));
+        add_attribute(&page, "data-upload-time", fw_json_string(link, "uploaded"));
+        fw_text_printf(&page, ">%.*s</a><br>\n", (int)strcspn(file, "#"), file);
         fw_pages_add(set, path, &page);
-        fw_text_printf(label_page, "<p>Also <a href=\"%s/\">%s</a>, as a link to PyPI.</p>\n", name,
-                       name);
+        fw_text_printf(label_page, "<p>Also <a href=\"%s%s\">%s</a>, as a link to PyPI.</p>\n",
+                       name, folder_page(set), name);
     }
 }
 
@@ -210,7 +237,7 @@ void fw_pages_add_index(const fw_page_set *set)
             one = add_project(set, one, all.items + all.count, &page);
         add_links(set, label, &page);
         finish_page(set, label, "", &page);
-        fw_text_printf(&top, "<a href=\"%s/\">%s</a><br>\n", label, label);
+        fw_text_printf(&top, "<a href=\"%s%s\">%s</a><br>\n", label, folder_page(set), label);
     }
     fw_pages_add(set, "whl/index.html", &top);
 }

@@ -12,10 +12,13 @@ static size_t folder_length(const char *url)
     return (size_t)(strrchr(url, '/') + 1 - url);
 }
 
-/* Nearly every URL is its release's folder and the wheel's name, and is then left out. */
+/* Nearly every URL is its release's folder and the wheel's name, and is then left out. In a store
+ * each has a folder of its own. */
 static json_t *unusual_url(const fw_entry *entry, json_t *release)
 {
     FW_AUTO_JSON json_t *folder = json_stringn(entry->url, folder_length(entry->url));
+    if (entry->asset->path)
+        return FW_STEAL(folder);
     if (!json_object_get(release, "folder"))
         json_object_set(release, "folder", folder);
     FW_AUTO_FREE char *file = fw_replace(entry->name, "+", "%2B");
@@ -73,41 +76,59 @@ static json_t *describe(const fw_entry *entry, const json_t *releases, const fw_
     const fw_traits *traits = &entry->traits;
     json_t *release = entry->url ? json_array_get(releases, entry->age) : NULL;
     return json_pack(
-        "[ssssssssiiIIoI]", entry->name, traits->project, traits->platform, traits->with_commit,
+        "[ssssssssiiIIoIo*]", entry->name, traits->project, traits->platform, traits->with_commit,
         traits->python, traits->torch, traits->toolkit, traits->variant, (int)traits->triton,
         traits->glibc, release ? (json_int_t)entry->age : -1,
         (json_int_t)(release ? entry->asset->size : 0),
-        release ? unusual_url(entry, release) : json_string(""), needs_of(traits, facts, needs));
+        release ? unusual_url(entry, release) : json_string(""), needs_of(traits, facts, needs),
+        release && entry->asset->path ? json_integer(entry->asset->serial) : NULL);
+}
+
+/* Inside a script element, only "<" can end the text. Takes `value`. */
+static void add_json(fw_text *out, json_t *value)
+{
+    FW_AUTO_FREE char *json = json_dumps(value, JSON_COMPACT);
+    FW_AUTO_FREE char *safe = fw_replace(json, "<", "\\u003c");
+    fw_text_add(out, safe);
+    json_decref(value);
+}
+
+/* One at a time, since as JSON values they take ten times the memory. */
+static void add_wheel(fw_text *out, json_t *wheel)
+{
+    fw_text_add(out, out->data[out->length - 1] == '[' ? "" : ",");
+    add_json(out, wheel);
 }
 
 static void add_data(fw_text *out, const fw_page_set *set)
 {
     const fw_catalog *catalog = set->catalog;
     json_t *releases = json_array();
-    json_t *wheels = json_array();
     FW_AUTO_JSON json_t *needs = json_object();
     FW_EACH (release, catalog->releases) {
         FW_AUTO_FREE char *url = fw_safe_url((*release)->page_url);
-        json_array_append_new(releases, json_pack("{ssss?}", "tag", (*release)->tag, "url", url));
+        bool is_store =
+            (*release)->assets.count ? (*release)->assets.items->path != NULL : catalog->in_store;
+        json_array_append_new(
+            releases, json_pack("{ssss?}", "tag", is_store ? "" : (*release)->tag, "url", url));
     }
+    fw_text_add(out, "{\"wheels\":[");
     FW_EACH (entry, catalog->wheels)
         if (!entry->shadowed && !entry->discarded)
-            json_array_append_new(wheels, describe(entry, releases, set->facts, needs));
+            add_wheel(out, describe(entry, releases, set->facts, needs));
     FW_EACH (entry, catalog->wanted)
         if (!entry->exists)
-            json_array_append_new(wheels, describe(entry, releases, set->facts, needs));
+            add_wheel(out, describe(entry, releases, set->facts, needs));
     json_t *kinds = json_array();
     FW_EACH_MEMBER (kind, described, needs) {
         json_object_del(described, "index");
         json_array_append(kinds, described);
     }
-    FW_AUTO_JSON json_t *data =
-        json_pack("{ss?sosososo}", "base", set->base_url, "releases", releases, "wheels", wheels,
-                  "needs", kinds, "abis", release_abis(set));
-    FW_AUTO_FREE char *json = json_dumps(data, JSON_COMPACT);
-    /* Inside a script element, only "<" can end the text. */
-    FW_AUTO_FREE char *safe = fw_replace(json, "<", "\\u003c");
-    fw_text_add(out, safe);
+    FW_AUTO_JSON json_t *rest = json_pack("{ss?sososo}", "base", set->base_url, "releases",
+                                          releases, "needs", kinds, "abis", release_abis(set));
+    FW_AUTO_TEXT fw_text members = {0};
+    add_json(&members, FW_STEAL(rest));
+    fw_text_printf(out, "],%s%s", catalog->in_store ? "\"inStore\":true," : "", members.data + 1);
 }
 
 /* A slot is a value, or a further file that may have slots too. */

@@ -2,7 +2,8 @@
 
 const PAGE_SIZE = 50;
 const data = JSON.parse(document.getElementById("data").textContent);
-const known = readWheels(data);
+const home = data.base ? `${data.base}/` : location.href;
+const known = readWheels(data, home);
 const wheels = known.filter((wheel) => wheel.release);
 markFloors(known);
 
@@ -102,10 +103,10 @@ function drawAnswer(found) {
     if (!found.length) drawNearest();
     return;
   }
-  const index = new URL(`whl/${wheel.label}/`, data.base ? `${data.base}/` : location.href).href;
+  const index = new URL(`whl/${wheel.label}/`, home).href;
   const tool = document.querySelector("#tools :checked").value;
   byId("verdict").textContent = wheel.name;
-  byId("command").textContent = TOOLS[tool === "index" && !wheel.label ? "pip" : tool](wheel, index);
+  byId("command").textContent = TOOLS[tool === "index" && !wheel.label ? "pip" : tool](wheel, index, data.inStore);
   byId("remarks").textContent = remarksOn(wheel);
   byId("copy").textContent = "Copy";
 }
@@ -177,7 +178,7 @@ function resultRow(wheel) {
   const size = wheel.size >= 1e6 ? `${Math.round(wheel.size / 1e6)} MB` : "Download";
   const onclick = () => { picked = wheel; draw(); byId("copy").focus(); };
   return element("tr", {}, ...cells,
-    element("td", {}, url ? element("a", { href: url }, tag) : tag),
+    ...(data.inStore ? [] : [element("td", {}, url ? element("a", { href: url }, tag) : tag)]),
     element("td", {}, element("a", { href: wheel.url, "aria-label": `Download ${wheel.name}` }, size)),
     element("td", {}, element("button", { type: "button", onclick }, "Command")));
 }
@@ -194,7 +195,7 @@ function drawResults(found) {
   byId("results").hidden = !found.length;
   byId("results").replaceChildren(
     element("thead", {}, element("tr", {}, ...headings,
-      element("th", { scope: "col" }, "Release"), element("th", { scope: "col", colspan: 2 }, "File"))),
+      ...(data.inStore ? [] : [element("th", { scope: "col" }, "Release")]), element("th", { scope: "col", colspan: 2 }, "File"))),
     element("tbody", {}, ...rows.slice(0, shown).map(resultRow)));
   byId("more").hidden = found.length <= shown;
 }

@@ -1,7 +1,7 @@
 // The wheels, and which of them fit a choice. Nothing here touches the page.
 
 const COLUMNS = ["name", "package", "platform", "flash", "python", "torch", "cuda", "variant",
-  "triton", "glibc", "age", "size", "url", "needs"];
+  "triton", "glibc", "age", "size", "url", "needs", "serial"];
 // The keys are also the URL's parameters.
 const AXES = { package: "Package", flash: "Version", platform: "Platform", python: "Python",
   torch: "PyTorch", cuda: "CUDA or ROCm" };
@@ -12,12 +12,15 @@ const JETSONS = ["72", "87", "101", "110"];
 const order = new Intl.Collator("en", { numeric: true }).compare;
 const distinct = (values) => [...new Set(values)].sort(order);
 
-function readWheels(data) {
+// `top` is the address of the pages' folder.
+function readWheels(data, top) {
   return data.wheels.map((row) => {
     const wheel = Object.fromEntries(COLUMNS.map((column, index) => [column, row[index]]));
     Object.assign(wheel, data.needs[wheel.needs], { releaseAbis: data.abis });
     wheel.release = data.releases[wheel.age];
-    wheel.url ||= wheel.release && wheel.release.folder + wheel.name.replace("+", "%2B");
+    const folder = wheel.url.endsWith("/") ? wheel.url : !wheel.url && wheel.release?.folder;
+    if (folder) wheel.url = folder + wheel.name.replace("+", "%2B");
+    if (data.inStore) wheel.url = new URL(wheel.url, top).href;
     wheel.version = wheel.name.split("-")[1].toLowerCase();
     wheel.label = wheel.version.split("+")[1];
     return wheel;
@@ -74,7 +77,8 @@ function preference(choice) {
   return (a, b) => order(a.package, b.package) || mayLackGpu(a, choice) - mayLackGpu(b, choice) ||
     (b.torch === choice.torch) - (a.torch === choice.torch) || Boolean(a.variant) - Boolean(b.variant) ||
     a.triton - b.triton || order(commit(b), commit(a)) || order(b.torch, a.torch) ||
-    order(b.cuda, a.cuda) || order(b.python, a.python) || a.age - b.age || twin(a) - twin(b);
+    order(b.cuda, a.cuda) || order(b.python, a.python) || a.age - b.age ||
+    (a.flash !== b.flash && b.serial - a.serial) || twin(a) - twin(b);
 }
 
 // The best wheel for each single change of the choice that would find one.
@@ -98,7 +102,8 @@ const quoted = (url) => (/[?&]/.test(url) ? `"${url}"` : url);
 const TOOLS = {
   pip: (wheel) => `pip install ${quoted(wheel.url)}`,
   uv: (wheel) => `uv pip install ${quoted(wheel.url)}`,
-  index: (wheel, index) =>
-    `pip install "${wheel.package}==${wheel.version}" --extra-index-url ${quoted(index)}`,
+  // A bucket serves no folder's page, so there the page itself is named.
+  index: (wheel, index, inStore) => `pip install "${wheel.package}==${wheel.version}" ` +
+    (inStore ? `--find-links ${quoted(`${index}${wheel.package}/index.html`)}` : `--extra-index-url ${quoted(index)}`),
   "requirements.txt": (wheel) => `${wheel.package} @ ${wheel.url}`,
 };

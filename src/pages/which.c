@@ -210,7 +210,7 @@ static int best_first(const void *a, const void *b)
         !*y->traits.variant - !*x->traits.variant,
         x->traits.triton - y->traits.triton,
         fw_natural_order(y->traits.version, x->traits.version),
-        (x->age > y->age) - (x->age < y->age),
+        fw_entry_age_order(x, y),
         first->other_twin - second->other_twin,
     };
     for (size_t i = 0; i < FW_COUNT(orders); i++)

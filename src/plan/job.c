@@ -58,6 +58,8 @@ json_t *fw_job_document(const fw_job *job)
     json_t *document = json_object();
     for (size_t i = 0; i < FW_COUNT(members); i++)
         json_object_set_new(document, members[i].key, members[i].value);
+    if (job->pins_torch)
+        json_object_set_new(document, "pin_torch", json_true());
     if (job->project->variables.label)
         json_object_set_new(json_object_get(document, "env"), job->project->variables.label,
                             json_string(job->label));

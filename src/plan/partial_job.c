@@ -17,6 +17,7 @@ void fw_partial_start(fw_partial_job *partial)
     job->project = fw_project_hold(fw_facts_project(partial->facts, cell));
     job->section = fw_copy(cell->section);
     job->cells = 1;
+    job->pins_torch = fw_equal(fw_cell_text(cell, FW_KEY_PIN_TORCH), "true");
     job->names_image = cell->values[FW_KEY_IMAGE] != NULL;
     job->platform = fw_copy(fw_cell_text(cell, FW_KEY_PLATFORM));
     job->python = fw_copy(fw_cell_text(cell, FW_KEY_PYTHON));
@@ -54,6 +55,14 @@ void fw_warn(fw_partial_job *partial, const char *format, ...)
 void fw_notice(fw_partial_job *partial, const char *format, ...)
 {
     FW_FORMAT_ARGUMENTS(*FW_APPEND(partial->notices), format);
+}
+
+bool fw_partial_follows(const fw_partial_job *partial)
+{
+    for (fw_key key = 0; key < FW_AXIS_COUNT; key++)
+        if (fw_cell_follows(partial->cell, key))
+            return true;
+    return false;
 }
 
 bool fw_partial_is_rocm(const fw_partial_job *partial)

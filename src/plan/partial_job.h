@@ -36,6 +36,8 @@ FW_PRINTF(2) bool fw_refuse(fw_partial_job *partial, const char *format, ...);
 FW_PRINTF(2) void fw_warn(fw_partial_job *partial, const char *format, ...);
 FW_PRINTF(2) void fw_notice(fw_partial_job *partial, const char *format, ...);
 
+/* Whether the facts gave any of its versions. Nobody asked for it then, so it takes no guess. */
+bool fw_partial_follows(const fw_partial_job *partial);
 bool fw_partial_is_rocm(const fw_partial_job *partial);
 bool fw_partial_is_windows(const fw_partial_job *partial);
 /* "CUDA" or "ROCm". */

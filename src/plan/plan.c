@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fawheel/base/units.h"
 #include "fawheel/matrix/version.h"
 #include "fawheel/plan/step_costs.h"
 #include "select.h"
@@ -78,6 +79,7 @@ static const char *difference(const fw_job *a, const fw_cell *a_cell, const fw_p
         {same_strings(&a->defines, &b->defines), "disable"},
         {json_equal(a->patches, b->patches), "patches"},
         {json_equal(a->env, b->env), "env"},
+        {a->pins_torch == b->pins_torch, "pin-torch"},
     };
     for (size_t i = 0; i < FW_COUNT(aspects); i++)
         if (!aspects[i].same)
@@ -145,12 +147,37 @@ static bool place(planner *p, fw_partial_job *partial)
     return true;
 }
 
-static bool complete(fw_partial_job *partial)
+/* `is_unasked` says of a refusal that it comes from a version which only the facts have given. */
+static bool complete(fw_partial_job *partial, bool *is_unasked)
 {
+    const fw_cell *cell = partial->cell;
     fw_partial_start(partial);
-    return fw_choose_source(partial) && fw_choose_torch(partial) && fw_choose_image(partial) &&
-           fw_choose_targets(partial) && fw_choose_kernels(partial) && fw_choose_name(partial) &&
-           fw_choose_variables(partial) && fw_choose_group(partial);
+    *is_unasked = fw_partial_follows(partial);
+    if (!fw_choose_source(partial) || !fw_choose_torch(partial))
+        return false;
+    *is_unasked = false;
+    if (!fw_choose_image(partial))
+        return false;
+    *is_unasked = fw_cell_follows(cell, FW_KEY_VERSION) || fw_cell_follows(cell, FW_KEY_CUDA) ||
+                  fw_cell_follows(cell, FW_KEY_ROCM);
+    if (!fw_choose_targets(partial) || !fw_choose_kernels(partial))
+        return false;
+    *is_unasked = false;
+    return fw_choose_name(partial) && fw_choose_variables(partial) && fw_choose_group(partial);
+}
+
+/* A matrix that comes to nothing must not look as if all were built. */
+static void note_left_out(fw_plan *plan, size_t count, const char *example)
+{
+    plan->cells -= count;
+    if (count)
+        fw_strings_take(
+            plan->jobs.count ? &plan->notices : &plan->warnings,
+            fw_format("%zu combination%s of versions cannot be built and %s left out, such as %s",
+                      count, fw_plural(count), count == 1 ? "is" : "are", example));
+    else if (!plan->cells)
+        fw_strings_add(&plan->warnings, "no cell is left; if a range has no version in the facts, "
+                                        "`fawheel facts` brings them up to date");
 }
 
 static void add_new(fw_strings *list, json_t *seen, const fw_strings *remarks)
@@ -193,17 +220,28 @@ fw_plan *fw_plan_make(const fw_matrix *matrix, const fw_facts *facts,
                  .by_wheel = json_object(),
                  .refused_ids = json_object(),
                  .shared = json_object()};
+    size_t left_out = 0;
+    FW_AUTO_FREE char *example = NULL;
     FW_EACH (selected, selection) {
         FW_AUTO(fw_partial_clear)
         fw_partial_job partial = {
             .cell = selected->cell, .facts = facts, .options = options, .shared = p.shared};
         partial.job.id = fw_copy(selected->id);
-        if (complete(&partial) && place(&p, &partial))
+        bool is_unasked = false;
+        if (complete(&partial, &is_unasked) && place(&p, &partial))
             continue;
+        if (is_unasked) {
+            left_out++;
+            free(example);
+            example = fw_format("%s: %s", selected->id, partial.refusal);
+            continue;
+        }
         char *id = fw_claim_id(p.refused_ids, selected->id, selected->cell->section);
         *FW_APPEND(plan->refused) = (fw_refusal){id, FW_STEAL(partial.refusal)};
     }
     collect_remarks(&p);
+    if (matrix->has_selectors)
+        note_left_out(plan, left_out, example);
     plan->peak = plan->jobs.count ? 0 : fw_usual_peak();
     FW_EACH (job, plan->jobs) {
         int64_t peak = fw_step_costs_peak(job->costs);

@@ -26,12 +26,17 @@ static bool identify(fw_partial_job *partial)
 
     if (fw_json_flag(tag, "unreleased") || (!second_package && mark))
         partial->tag.exact = false;
+    const json_t *followed = json_object_get(fw_facts_table(partial->facts, "projects"), name);
+    bool is_known = fw_list_has(json_object_get(followed, "releases"), wanted) ||
+                    partial->cell->selectors[FW_KEY_VERSION];
     job->version_is_guess = second_package && !partial->tag.exact;
     if (job->version_is_guess)
         fw_warn(partial,
                 "%s is not in the facts; planned by the latest known rules, as a %s-abi3 "
                 "wheel that takes its version from the source",
                 partial->subject, fw_json_string(tag, "abi3"));
+    else if (!partial->tag.exact && partial->tag.name && is_known)
+        fw_notice(partial, "%s %s is planned by the rules of %s", name, wanted, partial->tag.name);
     else if (!partial->tag.exact && partial->tag.name)
         fw_warn(partial, "%s %s is not a release in the facts; planned by the rules of %s", name,
                 wanted, partial->tag.name);

@@ -92,7 +92,7 @@ static bool check_python(fw_partial_job *partial, torch_facts torch)
     const json_t *pythons = json_object_get(torch.found.entry, "python");
     if (fw_partial_is_windows(partial) && json_object_get(torch.found.entry, "windows_python"))
         pythons = json_object_get(torch.found.entry, "windows_python");
-    if (fw_facts_python_is_new(partial->facts, job->python)) {
+    if (fw_facts_python_is_new(partial->facts, job->python) && !fw_partial_follows(partial)) {
         fw_warn(partial, "Python %s is not in the facts; torch may not exist for it", job->python);
         return true;
     }
@@ -130,7 +130,8 @@ static bool find_cuda_build(fw_partial_job *partial, torch_facts torch)
     const char *build = named ? named : fw_nearest_build(builds, job->toolkit, INT_MAX);
     bool own_index = partial->cell->values[FW_KEY_TORCH_INDEX];
     FW_AUTO_FREE char *minor = fw_minor_version(job->toolkit);
-    if (!build && builds && torch.certain && is_known_major(partial->facts, minor)) {
+    if (!build && builds && torch.certain &&
+        (is_known_major(partial->facts, minor) || fw_partial_follows(partial))) {
         FW_AUTO_FREE char *list = fw_list_phrase(builds);
         if (!json_array_size(builds))
             return fw_refuse(partial, "torch %s has no CUDA build for %s; use a later torch",
@@ -153,7 +154,7 @@ static bool find_cuda_build(fw_partial_job *partial, torch_facts torch)
     return true;
 }
 
-static void use_amd_folder(fw_partial_job *partial, const char *toolkit)
+static bool use_amd_folder(fw_partial_job *partial, const char *toolkit)
 {
     fw_job *job = &partial->job;
     const json_t *rocm = fw_facts_toolkit(partial->facts, "rocm", toolkit);
@@ -164,17 +165,21 @@ static void use_amd_folder(fw_partial_job *partial, const char *toolkit)
         release = fw_json_string(rocm, "amd_release");
     job->index_kind = FW_INDEX_FLAT;
     job->index = fw_replace(fw_facts_default(partial->facts, "amd_index"), "{rocm}", release);
-    if (!partial->cell->values[FW_KEY_TORCH_INDEX] && !strchr(job->torch, '+') &&
-        !(fw_list_has(json_object_get(rocm, "amd_torch"), job->torch) &&
-          fw_list_has(json_object_get(rocm, "amd_python"), job->python)))
-        fw_warn(partial,
-                "PyTorch has no known torch %s for ROCm %s; trying AMD's folder, which is "
-                "not known to have it for Python %s",
-                job->torch, minor, job->python);
+    if (partial->cell->values[FW_KEY_TORCH_INDEX] || strchr(job->torch, '+') ||
+        (fw_list_has(json_object_get(rocm, "amd_torch"), job->torch) &&
+         fw_list_has(json_object_get(rocm, "amd_python"), job->python)))
+        return true;
+    if (fw_partial_follows(partial))
+        return fw_refuse(partial, "torch %s is not known to exist for ROCm %s", job->torch, minor);
+    fw_warn(partial,
+            "PyTorch has no known torch %s for ROCm %s; trying AMD's folder, which is "
+            "not known to have it for Python %s",
+            job->torch, minor, job->python);
+    return true;
 }
 
 /* Unlike CUDA's, ROCm's minor versions do not stand in for each other. */
-static void find_rocm_build(fw_partial_job *partial, torch_facts torch)
+static bool find_rocm_build(fw_partial_job *partial, torch_facts torch)
 {
     const char *toolkit = partial->job.toolkit;
     const char *build = fw_nearest_build(json_object_get(torch.found.entry, "rocm"), toolkit, 0);
@@ -183,9 +188,9 @@ static void find_rocm_build(fw_partial_job *partial, torch_facts torch)
     /* Only AMD's own builds go on after the toolkit, with their commit. */
     bool by_amd = named && *fw_version_parse(torch.local + strlen("rocm")).rest;
     if (by_amd || (!named && !build && torch.certain))
-        use_amd_folder(partial, named ? named : toolkit);
-    else
-        use_pytorch_index(partial, torch, named ? named : build ? build : minor);
+        return use_amd_folder(partial, named ? named : toolkit);
+    use_pytorch_index(partial, torch, named ? named : build ? build : minor);
+    return true;
 }
 
 static fw_index_kind kind_of(const char *index)
@@ -219,9 +224,7 @@ bool fw_choose_torch(fw_partial_job *partial)
         return use_own_index(partial, "pypi");
     if (!check_named_toolkit(partial, torch) || !check_python(partial, torch))
         return false;
-    if (fw_partial_is_rocm(partial))
-        find_rocm_build(partial, torch);
-    else if (!find_cuda_build(partial, torch))
+    if (!(fw_partial_is_rocm(partial) ? find_rocm_build : find_cuda_build)(partial, torch))
         return false;
     const char *index = fw_cell_text(partial->cell, FW_KEY_TORCH_INDEX);
     return !index || use_own_index(partial, index);

@@ -16,6 +16,7 @@ typedef struct {
 } named_project;
 
 struct fw_facts {
+    json_t *file;
     json_t *tables;
     json_t *changes; /* To the default project. */
     json_t *wheel_checks;
@@ -82,6 +83,21 @@ const fw_project *fw_facts_add_project(fw_facts *facts, const char *which, fw_er
     return which ? add_project(facts, which, NULL, err) : facts->projects.items[0].project;
 }
 
+fw_project *fw_facts_add_project_of(fw_facts *facts, const fw_matrix *matrix, const fw_cell *cell,
+                                    fw_error *err)
+{
+    fw_project *project = fw_facts_project(facts, cell);
+    return project ? project : add_project(facts, project_of(cell), matrix, err);
+}
+
+bool fw_facts_add_matrix(fw_facts *facts, const fw_matrix *matrix, fw_error *err)
+{
+    FW_EACH (cell, matrix->cells)
+        if (!fw_facts_add_project_of(facts, matrix, cell, err))
+            return false;
+    return true;
+}
+
 const json_t *fw_facts_wheel_checks(const fw_facts *facts)
 {
     return facts->wheel_checks;
@@ -106,27 +122,24 @@ fw_facts *fw_facts_load(const char *path, const fw_matrix *matrix, fw_error *err
         return NULL;
     fw_table_extend(facts->tables, file);
     resolve_torch(facts);
+    facts->file = json_incref(file);
 
     facts->changes = project_changes(file);
     facts->wheel_checks = json_object();
     if (!add_project(facts, FW_DEFAULT_PROJECT, NULL, err))
         return NULL;
-    FW_AUTO_STRINGS fw_strings others = matrix ? (fw_strings){0} : fw_project_built_in_names();
+    FW_AUTO_STRINGS fw_strings others = fw_project_built_in_names();
     FW_EACH (name, others)
         if (!fw_equal(*name, FW_DEFAULT_PROJECT) && !add_project(facts, *name, NULL, err))
             return NULL;
-    for (size_t i = 0; matrix && i < matrix->cells.count; i++) {
-        const fw_cell *cell = &matrix->cells.items[i];
-        if (!fw_facts_project(facts, cell) && !add_project(facts, project_of(cell), matrix, err))
-            return NULL;
-    }
-    return FW_STEAL(facts);
+    return !matrix || fw_facts_add_matrix(facts, matrix, err) ? FW_STEAL(facts) : NULL;
 }
 
 void fw_facts_free(fw_facts *facts)
 {
     if (!facts)
         return;
+    json_decref(facts->file);
     json_decref(facts->tables);
     json_decref(facts->changes);
     json_decref(facts->wheel_checks);
@@ -142,6 +155,11 @@ void fw_facts_free(fw_facts *facts)
 void fw_facts_release(fw_facts **facts)
 {
     fw_facts_free(FW_STEAL(*facts));
+}
+
+const json_t *fw_facts_file(const fw_facts *facts)
+{
+    return facts->file;
 }
 
 json_t *fw_facts_table(const fw_facts *facts, const char *name)

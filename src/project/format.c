@@ -135,13 +135,23 @@ static const field commit[] = {{"title", TEXT, ONE, NULL}, {.fields = rules}};
 
 static const field env_rule[] = {{"when", CONDITION, ONE, NULL}, {"set", TEXT, BY_NAME, NULL}, {0}};
 
+static const field followed[] = {
+    {"releases", VERSION, LIST, NULL}, {"refs", TEXT, BY_NAME, NULL}, {0}};
+
 static const field facts_file[] = {
-    {"schema", NUMBER, ONE, NULL},        {"defaults", RECORD, ONE, defaults},
-    {"torch", RECORD, BY_VERSION, torch}, {"cuda", RECORD, BY_VERSION, cuda},
-    {"rocm", RECORD, BY_VERSION, rocm},   {"images", TEXT, REMOVABLE, NULL},
-    {"targets", RANGE, REMOVABLE, NULL},  {FW_DEFAULT_PROJECT, RECORD, BY_VERSION, rules},
-    {"fa3", RECORD, BY_NAME, commit},     {"env", RECORD, REMOVABLE, env_rule},
-    {"patches", PATCH, REMOVABLE, NULL},  {0},
+    {"schema", NUMBER, ONE, NULL},
+    {"defaults", RECORD, ONE, defaults},
+    {"torch", RECORD, BY_VERSION, torch},
+    {"cuda", RECORD, BY_VERSION, cuda},
+    {"rocm", RECORD, BY_VERSION, rocm},
+    {"images", TEXT, REMOVABLE, NULL},
+    {"targets", RANGE, REMOVABLE, NULL},
+    {FW_DEFAULT_PROJECT, RECORD, BY_VERSION, rules},
+    {"fa3", RECORD, BY_NAME, commit},
+    {"env", RECORD, REMOVABLE, env_rule},
+    {"patches", PATCH, REMOVABLE, NULL},
+    {"projects", RECORD, BY_NAME, followed},
+    {0},
 };
 
 static const field variables[] = {
@@ -190,8 +200,10 @@ static const field kernels[] = {
     {0},
 };
 
-static const field index_link[] = {
-    {"url", TEXT, ONE, NULL}, {"oldest_python", VERSION, ONE, NULL}, {0}};
+static const field index_link[] = {{"url", TEXT, ONE, NULL},
+                                   {"oldest_python", VERSION, ONE, NULL},
+                                   {"uploaded", TEXT, ONE, NULL},
+                                   {0}};
 static const field pip_index[] = {
     {"install_first", TEXT, BY_NAME, NULL}, {"links", RECORD, BY_NAME, index_link}, {0}};
 

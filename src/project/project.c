@@ -312,17 +312,10 @@ const char *fw_project_later_version(const fw_project *project, const char *vers
 
 json_t *fw_project_for_driver(const fw_project *project, json_t *modules)
 {
-    static const char *const keys[] = {"name",
-                                       "title",
-                                       "variables",
-                                       "setup_variables",
-                                       "kernels",
-                                       "before_import",
-                                       "test",
-                                       "renumber",
-                                       "imports_package",
-                                       "build_requires",
-                                       "toolkit_libraries"};
+    static const char *const keys[] = {
+        "name",           "pypi_name",        "title", "variables", "setup_variables",
+        "kernels",        "before_import",    "test",  "renumber",  "imports_package",
+        "build_requires", "toolkit_libraries"};
     json_t *part = json_object();
     for (size_t i = 0; i < FW_COUNT(keys); i++)
         json_object_set_new(part, keys[i], json_deep_copy(json_object_get(project->file, keys[i])));

@@ -55,6 +55,7 @@ static bool add_job(fw_tar_writer *tar, const fw_job *job, const fw_source *sour
     json_object_set_new(document, "project", fw_project_for_driver(job->project, job->modules));
     json_object_set_new(document, "step_group",
                         json_string(job->step_group ? job->step_group : ""));
+    json_object_set_new(document, "submodules", fw_json_strings(&job->submodules));
     json_object_set(document, "choices", job->choices);
     json_object_set(document, "costs", job->costs);
     if (job->index_kind == FW_INDEX_FOLDER) {

@@ -61,11 +61,14 @@ json_t *fw_record_begin(const fw_job *job, const fw_source *source)
     fw_digest project = hash_project(job);
     json_t *origin = json_pack("{sossss}", "location", public_location(job), "ref", job->ref,
                                "identity", source->identity);
-    return json_pack("{sisssssososososs ss*}", "format", RECORD_FORMAT, "id", job->id, "fawheel",
-                     FW_VERSION, "source", origin, "patches", fw_redact_json(job->patches), "env",
-                     fw_redact_json(job->user_env), "cell", describe_cell(job),
-                     "torch_index_sha256", hash_index(job).hex, "project_sha256",
-                     job->project->is_ordinary ? project.hex : NULL);
+    if (json_array_size(source->submodules))
+        json_object_set_new(origin, "submodules", fw_redact_json(source->submodules));
+    return json_pack("{sisssssososososs ss* so*}", "format", RECORD_FORMAT, "id", job->id,
+                     "fawheel", FW_VERSION, "source", origin, "patches",
+                     fw_redact_json(job->patches), "env", fw_redact_json(job->user_env), "cell",
+                     describe_cell(job), "torch_index_sha256", hash_index(job).hex,
+                     "project_sha256", job->project->is_ordinary ? project.hex : NULL, "pin_torch",
+                     job->pins_torch ? json_true() : NULL);
 }
 
 void fw_record_set_image(json_t *record, const char *name, const char *id, const char *digest)
@@ -203,6 +206,8 @@ const char *fw_record_difference(const json_t *record, const fw_job *job, const 
         return "env";
     if (!same_cell(json_object_get(record, "cell"), job))
         return "versions or kernels";
+    if (origin && fw_json_flag(record, "pin_torch") != job->pins_torch)
+        return "pin-torch";
     if (index && !fw_equal(index, hash_index(job).hex))
         return "torch-index";
     /* For a record from before that hash, a cell that names no `image` takes any. */

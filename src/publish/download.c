@@ -34,7 +34,8 @@ static bool get_public(const fw_download *download, const fw_asset *asset, int f
         if (!fw_write_all(fd, buffer, (size_t)got))
             return fw_fail_errno(err, "cannot write it");
         done += got;
-        fw_progress_bytes(download->row, done, asset->size);
+        if (download->row)
+            fw_progress_bytes(download->row, done, asset->size);
     }
     return got == 0;
 }
@@ -67,6 +68,27 @@ static bool read_checksums(const fw_download *download, const char *path, fw_dig
     return true;
 }
 
+static bool get_sidecar(const fw_download *download, fw_sidecar sidecar, char **text, fw_error *err)
+{
+    const fw_asset *asset = download->asset;
+    if (download->store)
+        return fw_store_get_sidecar(download->store, download->release, asset, sidecar, text, err);
+    if (!asset->has[sidecar])
+        return true;
+    FW_AUTO_FREE char *name = fw_format("%s%s", asset->name, fw_sidecar_suffixes[sidecar]);
+    FW_AUTO_MEMORY_FILE fw_memory_file file = fw_memory_file_of("");
+    if (!get_public(download, fw_release_asset(download->release, name), file.fd, err))
+        return fw_error_wrap(err, "downloading %s", name);
+    *text = fw_read_beside(file.path, "");
+    return true;
+}
+
+bool fw_download_provenance(const fw_download *download, fw_provenance *provenance, fw_error *err)
+{
+    return get_sidecar(download, FW_SIDECAR_PROVENANCE, &provenance->statement, err) &&
+           get_sidecar(download, FW_SIDECAR_PROVENANCE_SIGNATURE, &provenance->signature, err);
+}
+
 bool fw_download_to(const fw_download *download, const char *folder, const char *name,
                     bool *is_checked, fw_error *err)
 {
@@ -74,7 +96,7 @@ bool fw_download_to(const fw_download *download, const char *folder, const char 
     if (!fw_folder_make(folder, err) || !fw_staging_open(&staging, folder, err))
         return false;
     FW_AUTO_FREE char *path = fw_format("%s/%s", staging.path, name);
-    fw_digest listed = download->asset->sha256;
+    fw_digest listed = *download->sha256.hex ? download->sha256 : download->asset->sha256;
     fw_digest got;
     if ((!*listed.hex && !read_checksums(download, path, &listed, err)) ||
         !get(download, download->asset, path, &got, err))
@@ -82,8 +104,8 @@ bool fw_download_to(const fw_download *download, const char *folder, const char 
     *is_checked = *listed.hex;
     if (!*is_checked || strcasecmp(listed.hex, got.hex) == 0)
         return fw_staging_deliver(staging.path, name, folder, err);
-    fw_fail(err, FW_ERROR_FAILED, "%s has the SHA-256 %s, but its release lists %s", name, got.hex,
-            listed.hex);
+    fw_fail(err, FW_ERROR_FAILED, "%s has the SHA-256 %s, but its %s lists %s", name, got.hex,
+            *download->sha256.hex ? "signed provenance" : "release", listed.hex);
     return fw_error_hint(err,
                          "try again, as it may just have been replaced; else tell its publisher");
 }

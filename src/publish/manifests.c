@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "checksums.h"
+#include "fawheel/base/parallel.h"
 #include "fawheel/base/redact.h"
 #include "fawheel/protocol/record.h"
 
@@ -60,7 +61,8 @@ static void file_records(const json_t *records, record_origin origin, fw_shared_
             const json_t *digest = json_object_get(view->wheels, name);
             bool proven = fw_equal(json_string_value(digest), wheel.sha256);
             bool unknown = digest ? json_is_null(digest) : *name && !view->is_gone(view, name);
-            if (proven ? origin != REPEATED || !json_object_get(by_wheel, name)
+            bool yields = origin == REPEATED || !json_object_get(record, "id");
+            if (proven ? !yields || !json_object_get(by_wheel, name)
                        : unknown && (origin == STORED || !digest))
                 json_object_set(by_wheel, name, record);
         }
@@ -116,8 +118,41 @@ char *fw_manifests_merge_records(fw_shared_view *view, const json_t *news, const
     return records_text(by_wheel);
 }
 
-json_t *fw_manifests_records(fw_store *store, const fw_release *release, fw_error *err)
+typedef struct {
+    fw_store *store;
+    const fw_release *release;
+    const fw_asset *const *assets;
+    json_t **records;
+} sidecar_reading;
+
+static bool read_sidecar(void *context, size_t index, fw_error *err)
 {
+    const sidecar_reading *self = context;
+    FW_AUTO_FREE char *text = NULL;
+    if (!fw_store_get_sidecar(self->store, self->release, self->assets[index], FW_SIDECAR_RECORD,
+                              &text, err))
+        return false;
+    self->records[index] = text ? json_loads(text, 0, NULL) : NULL;
+    return true;
+}
+
+static json_t *read_sidecars(fw_store *store, const fw_release *release, fw_asset_choice wanted,
+                             fw_error *err)
+{
+    FW_AUTO_FREE json_t **records = fw_alloc(wanted.count * sizeof(json_t *));
+    bool read = fw_parallel(wanted.count, read_sidecar,
+                            &(sidecar_reading){store, release, wanted.items, records}, err);
+    FW_AUTO_JSON json_t *by_wheel = json_object();
+    for (size_t i = 0; i < wanted.count; i++)
+        json_object_set_new(by_wheel, wanted.items[i]->name, records[i]);
+    return read ? FW_STEAL(by_wheel) : NULL;
+}
+
+json_t *fw_manifests_records(fw_store *store, const fw_release *release, fw_asset_choice wanted,
+                             fw_error *err)
+{
+    if (!store->has_releases)
+        return read_sidecars(store, release, wanted, err);
     FW_AUTO(fw_shared_view_clear) fw_shared_view view = {0};
     return fw_store_get_shared(store, release, FW_RECORDS_NAME, &view, err)
                ? read_records(&view, err)

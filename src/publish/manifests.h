@@ -16,6 +16,10 @@ FW_MUST_USE char *fw_manifests_merge_checksums(fw_shared_view *view, fw_error *e
 FW_MUST_USE char *fw_manifests_merge_records(fw_shared_view *view, const json_t *news,
                                              const json_t *repeated, fw_error *err);
 
+typedef FW_ARRAY(const fw_asset *) fw_asset_choice;
+
 /* The release's records as an object, by the name of each wheel that the release still has with
- * the recorded bytes. Takes one request, or none if it has no such file. */
-FW_MUST_USE json_t *fw_manifests_records(fw_store *store, const fw_release *release, fw_error *err);
+ * the recorded bytes. Takes one request, or none if it has no such file. A store without releases
+ * takes one for each wheel, and so gives only those `wanted`. */
+FW_MUST_USE json_t *fw_manifests_records(fw_store *store, const fw_release *release,
+                                         fw_asset_choice wanted, fw_error *err);

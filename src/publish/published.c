@@ -31,9 +31,10 @@ typedef struct {
 } search;
 
 /* Records only add a remark, so a release whose file is damaged counts as having none. */
-static json_t *read_records(const search *self, const fw_release *release, fw_error *err)
+static json_t *read_records(const search *self, const fw_release *release, fw_asset_choice wanted,
+                            fw_error *err)
 {
-    json_t *records = fw_manifests_records(self->store, release, err);
+    json_t *records = fw_manifests_records(self->store, release, wanted, err);
     if (records || err->kind == FW_ERROR_CANCELLED)
         return records;
     fw_strings_take(self->warnings, fw_format("cannot tell how the wheels in %s were built: %s",
@@ -100,21 +101,29 @@ static void note_wheel(const search *self, const fw_job *job, const fw_release *
                                   job->id, release->tag, difference));
 }
 
+/* The job of this asset, if no wheel has been found for it yet. */
+static const fw_job *open_job(const search *self, const fw_asset *asset)
+{
+    FW_AUTO_FREE char *key = asset->incomplete ? NULL : fw_wheel_build_key(asset->name);
+    const json_t *index = key ? json_object_get(self->indexes, key) : NULL;
+    const fw_job *job = index ? &self->plan->jobs.items[json_integer_value(index)] : NULL;
+    return job && !json_object_get(self->found, job->id) ? job : NULL;
+}
+
 static bool search_release(const search *self, const fw_release *release, fw_error *err)
 {
-    FW_AUTO_JSON json_t *records = NULL;
-    FW_EACH (asset, release->assets) {
-        FW_AUTO_FREE char *key = asset->incomplete ? NULL : fw_wheel_build_key(asset->name);
-        const json_t *index = key ? json_object_get(self->indexes, key) : NULL;
-        const fw_job *job = index ? &self->plan->jobs.items[json_integer_value(index)] : NULL;
-        if (!job || json_object_get(self->found, job->id))
-            continue;
-        records = records ? records : read_records(self, release, err);
-        if (!records)
-            return false;
-        note_wheel(self, job, release, asset, json_object_get(records, asset->name));
+    FW_AUTO_ARRAY fw_asset_choice wanted = {0};
+    FW_EACH (asset, release->assets)
+        if (open_job(self, asset))
+            *FW_APPEND(wanted) = asset;
+    FW_AUTO_JSON json_t *records = wanted.count ? read_records(self, release, wanted, err) : NULL;
+    for (size_t i = 0; records && i < wanted.count; i++) {
+        const fw_asset *asset = wanted.items[i];
+        const fw_job *job = open_job(self, asset);
+        if (job)
+            note_wheel(self, job, release, asset, json_object_get(records, asset->name));
     }
-    return true;
+    return records || !wanted.count;
 }
 
 json_t *fw_published_find(fw_store *store, const fw_plan *plan, const char *own_tag,

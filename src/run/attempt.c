@@ -165,6 +165,11 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
         .progress = options->progress,
         .row = attempt->row,
     };
+    FW_AUTO_JSON json_t *offered = json_object();
+    if (attempt->context->packs && job->step_group) {
+        fw_packs_digests(attempt->context->packs, job->kernel_group, offered);
+        fw_packs_digests(attempt->context->packs, job->step_group, offered);
+    }
     FW_AUTO(fw_driver_result_clear) fw_driver_result result = {0};
     if (!run_in_time(attempt, &call, &result, err))
         note_failure(attempt, driver.budget, &result);
@@ -172,5 +177,7 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
     const char *id = result.execution.image_id;
     if (image->id)
         fw_record_set_image(result.document, job->image, id ? id : image->id, image->repo_digest);
+    if (json_object_size(offered))
+        json_object_set(result.document, "packs_offered", offered);
     return FW_STEAL(result.document);
 }

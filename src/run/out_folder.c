@@ -63,7 +63,10 @@ static bool remove_stale_twins(const json_t *record, const fw_job *job, const ch
         return false;
     FW_EACH (name, names) {
         FW_AUTO_FREE char *path = fw_format("%s/%s", folder, *name);
-        if (fw_wheel_is_twin(*name, job->wheel) && !fw_record_digest(record, *name) &&
+        const char *ending = strstr(*name, ".whl.intoto.");
+        FW_AUTO_FREE char *wheel =
+            ending ? fw_format("%.*s.whl", (int)(ending - *name), *name) : fw_copy(*name);
+        if (fw_wheel_is_twin(wheel, job->wheel) && !fw_record_digest(record, wheel) &&
             unlink(path) != 0)
             return fw_fail_errno(err, "cannot remove %s", path);
     }

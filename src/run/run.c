@@ -18,6 +18,7 @@ static fw_publisher *open_publisher(const fw_outcomes *outcomes, const fw_run_op
     FW_AUTO_STRINGS fw_strings names = {0};
     fw_publisher_options publishing = options->publishing;
     publishing.release.planned_names = &names;
+    publishing.signing = options->signing;
     FW_EACH (outcome, *outcomes) {
         const fw_job *job = outcome->job;
         if (outcome->state == FW_JOB_WAITING) {
@@ -46,12 +47,17 @@ static bool open_packs(fw_task_context *context, fw_error *err)
     const fw_run_options *options = context->options;
     bool packs_move = options->executors.count > 1 || !options->executors.items[0]->keeps_cache ||
                       options->cache_release;
-    if (!packs_move || options->driver.no_cache)
+    if (options->driver.no_cache)
         return true;
-    context->packs = fw_packs_open(
-        &(fw_packs_options){options->cache, options->cache_store, options->cache_release,
-                            options->driver.no_sampling, options->progress, options->cancel},
-        err);
+    if (fw_signing_checks(options->signing) && !fw_pack_folder_require_checked(options->cache, err))
+        return false;
+    if (!packs_move)
+        return true;
+    context->packs =
+        fw_packs_open(&(fw_packs_options){options->cache, options->cache_store,
+                                          options->cache_release, options->driver.no_sampling,
+                                          options->progress, options->cancel, options->signing},
+                      err);
     return context->packs != NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "fawheel/archive/reader.h"
 #include "fawheel/run/job_source.h"
+#include "fawheel/source/survey.h"
 #include "fawheel/wheel/name.h"
 
 #define VERSION_LINE "\n__version__"
@@ -30,7 +31,31 @@ static bool read_member(const char *tar_path, const char *name, fw_text *content
     return length >= 0;
 }
 
-/* Reads what setup.py reads: the line `__version__ = "3.0.0.b1"` in the __init__.py beside it. */
+static char *usable(const char *written)
+{
+    FW_AUTO_FREE char *version = written ? fw_pep440_normalize(written) : NULL;
+    return version && strlen(version) <= LONGEST_VERSION && !strpbrk(version, "+!")
+               ? FW_STEAL(version)
+               : NULL;
+}
+
+/* Reads what setup.py reads: a line such as `__version__ = "3.0.0.b1"`. */
+static char *version_in(const fw_source *source, const char *name, fw_error *err)
+{
+    FW_AUTO_TEXT fw_text content = {0};
+    fw_text_add(&content, "\n");
+    if (!source || !read_member(source->tar_path, name, &content, err))
+        return NULL;
+    const char *line = strstr(content.data, VERSION_LINE);
+    const char *start = line ? line + strlen(VERSION_LINE) : "";
+    start += strspn(start, " \t=\"'");
+    FW_AUTO_FREE char *written = fw_copy_n(start, strcspn(start, "\"'\n"));
+    char *version = usable(written);
+    if (!version)
+        fw_fail(err, FW_ERROR_FAILED, "%s has no __version__ that a wheel can take", name);
+    return version;
+}
+
 static char *read_version(const fw_job *job, fw_progress *progress, const fw_cancel *cancel,
                           fw_error *err)
 {
@@ -41,20 +66,26 @@ static char *read_version(const fw_job *job, fw_progress *progress, const fw_can
     FW_AUTO(fw_source_free)
     fw_source *source = fw_job_source(&without_kernels, progress, cancel, err);
     FW_AUTO_FREE char *name = fw_format("%s/__init__.py", job->directory);
-    FW_AUTO_TEXT fw_text content = {0};
-    fw_text_add(&content, "\n");
-    if (!source || !read_member(source->tar_path, name, &content, err))
-        return NULL;
+    return version_in(source, name, err);
+}
 
-    const char *line = strstr(content.data, VERSION_LINE);
-    const char *start = line ? line + strlen(VERSION_LINE) : "";
-    start += strspn(start, " \t=\"'");
-    FW_AUTO_FREE char *written = fw_copy_n(start, strcspn(start, "\"'\n"));
-    FW_AUTO_FREE char *version = fw_pep440_normalize(written);
-    if (version && strlen(version) <= LONGEST_VERSION && !strpbrk(version, "+!"))
-        return FW_STEAL(version);
-    fw_fail(err, FW_ERROR_FAILED, "%s has no __version__ that a wheel can take", name);
-    return NULL;
+char *fw_version_at_commit(const fw_project *project, const fw_source_request *request,
+                           fw_error *err)
+{
+    FW_AUTO(fw_source_free) fw_source *source = fw_source_get(request, err);
+    if (!source || project->version_file)
+        return version_in(source, project->version_file, err);
+    FW_AUTO_SURVEY fw_survey survey = {0};
+    const char *directory = fw_json_string(fw_project_rules(project, "0").entry, "directory");
+    if (!fw_source_survey(source, directory, &survey, err))
+        return NULL;
+    char *version = usable(survey.version);
+    if (!version) {
+        fw_fail(err, FW_ERROR_FAILED, "its files do not tell its version");
+        fw_error_hint(err, "set version_file in the project file, or write VERSION@%s",
+                      request->ref);
+    }
+    return version;
 }
 
 bool fw_name_from_sources(fw_plan *plan, fw_progress *progress, const fw_cancel *cancel,

@@ -6,6 +6,7 @@
 #include "fawheel/base/files.h"
 #include "fawheel/base/staging.h"
 #include "fawheel/protocol/record.h"
+#include "fawheel/publish/provenance.h"
 #include "out_folder.h"
 
 static bool deliver(json_t *record, const fw_job *job, const char *staging,
@@ -14,7 +15,8 @@ static bool deliver(json_t *record, const fw_job *job, const char *staging,
     fw_progress_stage(row, "verify", NULL);
     return fw_record_check_files(record, "wheels", staging, err) &&
            fw_out_folder_verify(record, job, staging, context->options->cancel, err) &&
-           fw_out_folder_deliver(record, job, staging, context->options->out, err);
+           fw_out_folder_deliver(record, job, staging, context->options->out, err) &&
+           fw_provenance_write(record, context->options->out, context->options->signing, err);
 }
 
 static bool build(fw_attempt *attempt, fw_error *err)
@@ -57,6 +59,9 @@ static void publish(fw_outcome *outcome, const fw_task_context *context, fw_prog
                                         file->download_url));
     FW_EACH (name, files.removed)
         fw_progress_warn(context->options->progress, FW_TWIN_REMOVED, *name);
+    FW_AUTO_ERROR fw_error told_at_the_end = {0};
+    if (outcome->state == FW_JOB_BUILT) /* The next wheel may be hours away. */
+        (void)!fw_publisher_show(context->publisher, NULL, &(size_t){0}, &told_at_the_end);
 }
 
 fw_failure_kind fw_task_run(const fw_task *task, fw_executor_state *state,

@@ -2,6 +2,7 @@
 
 #include "eligible.h"
 #include "fawheel/protocol/record.h"
+#include "fawheel/publish/provenance.h"
 #include "fawheel/publish/published.h"
 #include "out_folder.h"
 
@@ -99,6 +100,10 @@ bool fw_find_up_to_date(const fw_plan *plan, fw_outcomes *outcomes, fw_fetched *
         if (!fw_cancel_check(options->cancel, err))
             return false;
         classify(outcome, published, fetched, options);
+        if (outcome->record && fw_signing_signs(options->signing) &&
+            !options->publishing.release.dry_run &&
+            !fw_provenance_write(outcome->record, options->out, options->signing, err))
+            return false;
     }
     return true;
 }

@@ -1,16 +1,20 @@
 #include "fetch.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "fawheel/base/files.h"
 #include "fawheel/base/redact.h"
 #include "git_connection.h"
 
 #define TAG_PREFIX "refs/tags/"
+#define LARGEST_LIST (64U << 20)
 
 typedef struct {
     const char *mirror;
     const fw_address *address;
     const char *ref;
+    int output; /* For the list of refs. */
 } fetch_order;
 
 static bool fetch_tag(fw_session *s, const char *tag, fw_error *err)
@@ -65,11 +69,43 @@ bool fw_git_fetch(const char *mirror, const fw_address *address, const char *ref
     FW_AUTO_FREE char *shown = fw_redact(address->url);
     FW_AUTO_FREE char *step = fw_format("fetching %s", shown);
     fw_session_tidy(mirror);
-    if (fw_child_run(fetch_in_child, &(fetch_order){mirror, address, ref}, step, request, err))
+    if (fw_child_run(fetch_in_child, &(fetch_order){mirror, address, ref, -1}, step, request, err))
         return true;
     fw_session_tidy(mirror);
     if (err->kind == FW_ERROR_FAILED && !err->hint)
         fw_error_hint(err, "check the URL, the network, and the variables https_proxy and "
                            "SSL_CERT_FILE; `--source pypi` builds a release without a git server");
     return false;
+}
+
+static bool list_in_child(fw_child *child, const void *context, fw_error *err)
+{
+    const fetch_order *order = context;
+    FW_AUTO_SESSION fw_session session = {0};
+    if (!fw_session_open(&session, order->mirror, order->address, child, err))
+        return false;
+    FW_AUTO_GIT(remote) git_remote *remote = fw_session_connect(&session, GIT_DIRECTION_FETCH, err);
+    const git_remote_head **heads;
+    size_t count;
+    if (!remote || !fw_git_ok(git_remote_ls(&heads, &count, remote), err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        dprintf(order->output, "%s %s\n", git_oid_tostr_s(&heads[i]->oid), heads[i]->name);
+    return true;
+}
+
+char *fw_git_list_refs(const char *mirror, const fw_address *address,
+                       const fw_source_request *request, fw_error *err)
+{
+    FW_AUTO_MEMORY_FILE fw_memory_file output = fw_memory_file_of("");
+    FW_AUTO_TEXT fw_text text = {0};
+    if (fw_child_run(list_in_child, &(fetch_order){mirror, address, NULL, output.fd},
+                     "listing tags and branches", request, err))
+        return fw_file_read(output.path, LARGEST_LIST, &text, err) ? fw_text_take(&text) : NULL;
+    if (err->kind == FW_ERROR_FAILED)
+        err->kind = FW_ERROR_UNREACHABLE;
+    if (err->kind == FW_ERROR_UNREACHABLE && !err->hint)
+        fw_error_hint(
+            err, "check the URL, the network, and the variables https_proxy and SSL_CERT_FILE");
+    return NULL;
 }

@@ -25,6 +25,7 @@ typedef struct {
     git_repository *repository;
     const git_tree *root;
     submodule_list *submodules; /* Those found to be needed. */
+    json_t *listed;             /* If set, it gets the submodules, and no file is read. */
 } walk;
 
 static void clear_submodules(submodule_list *submodules)
@@ -83,7 +84,7 @@ static bool walk_entry(const walk *w, const git_tree_entry *entry, const char *p
     if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT)
         return note_submodule(w, git_tree_entry_id(entry), path, err);
     if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
-        return add_blob(w, entry, path, err);
+        return w->listed || add_blob(w, entry, path, err);
     FW_AUTO_GIT(tree) git_tree *folder = NULL;
     FW_AUTO_FREE char *deeper = fw_format("%s/", path);
     return fw_git_ok(git_tree_lookup(&folder, w->repository, git_tree_entry_id(entry)), err) &&
@@ -116,23 +117,28 @@ static bool walk_commit(walk w, const char *id, fw_error *err)
 }
 
 static bool gather(fw_tree *tree, const fw_address *address, const char *commit, const char *prefix,
-                   fw_error *err)
+                   json_t *listed, fw_error *err)
 {
     FW_AUTO(clear_submodules) submodule_list submodules = {0};
-    walk w = {.tree = tree, .address = address, .prefix = prefix, .submodules = &submodules};
+    walk w = {tree, address, prefix, .submodules = &submodules, .listed = listed};
+    FW_AUTO_FREE char *local = fw_address_path(address);
     if (!walk_commit(w, commit, err))
         return false;
     FW_EACH (module, submodules) {
         FW_AUTO_FREE char *deeper = fw_format("%s/", module->path);
-        if (!gather(tree, &module->address, module->commit, deeper, err))
+        json_array_append_new(listed, json_pack("{so ss so*}", "path", fw_json_text(module->path),
+                                                "commit", module->commit, "url",
+                                                local ? NULL : fw_json_text(module->address.url)));
+        if (!gather(tree, &module->address, module->commit, deeper, listed, err))
             return fw_error_wrap(err, "submodule %s", module->path);
     }
     return true;
 }
 
-bool fw_git_gather(fw_tree *tree, const fw_address *address, const char *commit, fw_error *err)
+bool fw_git_gather(fw_tree *tree, const fw_address *address, const char *commit, json_t *listed,
+                   fw_error *err)
 {
-    bool gathered = fw_git_start(err) && gather(tree, address, commit, "", err);
+    bool gathered = fw_git_start(err) && gather(tree, address, commit, "", listed, err);
     git_libgit2_shutdown();
     return gathered;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#define YANKED "data-yanked"
 #define SPACE " \t\r\n\f"
 
 /* Decodes the references that can stand for a character of a URL. */
@@ -31,11 +32,14 @@ static char *decode(const char *value, size_t length)
 }
 
 /* Reads an anchor's attributes, and returns where they end. A quoted value may hold ">". */
-static const char *read_attributes(const char *at, fw_strings *links)
+static const char *read_attributes(const char *at, fw_strings *links, fw_strings *yanked)
 {
+    size_t before = links->count;
+    bool is_yanked = false;
     while (*(at += strspn(at, SPACE)) && *at != '>') {
         size_t length = strcspn(at, SPACE "=>");
         bool is_href = length == strlen("href") && strncasecmp(at, "href", length) == 0;
+        is_yanked |= length == strlen(YANKED) && strncasecmp(at, YANKED, length) == 0;
         at += length + strspn(at + length, SPACE);
         if (*at != '=')
             continue;
@@ -47,15 +51,17 @@ static const char *read_attributes(const char *at, fw_strings *links)
             fw_strings_take(links, decode(at, length));
         at += length + (quote && at[length]);
     }
+    if (is_yanked && yanked && links->count > before)
+        fw_strings_add(yanked, links->items[before]);
     return at;
 }
 
-void fw_listing_links(const char *html, fw_strings *links)
+void fw_listing_links(const char *html, fw_strings *links, fw_strings *yanked)
 {
     for (const char *at = html; (at = strchr(at, '<'));) {
         at++;
         if ((*at == 'a' || *at == 'A') && at[1] && strchr(SPACE, at[1]))
-            at = read_attributes(at + 1, links);
+            at = read_attributes(at + 1, links, yanked);
     }
 }
 

@@ -23,6 +23,7 @@
 typedef struct {
     const fw_source_request *request;
     const fw_address *page;
+    fw_strings *yanked; /* If set, it gets those links, and a page may be missing. */
 } index_query;
 
 static fw_address project_page(const char *project)
@@ -87,6 +88,8 @@ static bool get(const index_query *query, fw_address *place, body_reader *read, 
         const char *target = fw_http_header(response, "Location");
         if (status == 200)
             return read(query, response, result, err);
+        if (query->yanked && (status == 403 || status == 404)) /* A bucket answers with either. */
+            return true;
         if (status / 100 != 3 || !target)
             return fw_fail(err, FW_ERROR_FAILED, "the server answered with HTTP status %d", status);
         if (!follow(query, place, target, err))
@@ -98,11 +101,10 @@ static bool get(const index_query *query, fw_address *place, body_reader *read, 
 static bool read_links(const index_query *query, fw_http_response *response, void *links,
                        fw_error *err)
 {
-    (void)query;
     FW_AUTO_TEXT fw_text html = {0};
     if (!fw_http_read_all(response, MAX_PAGE_BYTES, &html, err))
         return false;
-    fw_listing_links(fw_text_string(&html), links);
+    fw_listing_links(fw_text_string(&html), links, query->yanked);
     return true;
 }
 
@@ -192,7 +194,7 @@ char *fw_pypi_newest_release(const fw_source_request *request, fw_error *err)
     FW_AUTO_ADDRESS fw_address place = fw_address_follow(&page, page.url);
     FW_AUTO_STRINGS fw_strings links = {0};
     FW_AUTO_FREE char *newest = NULL;
-    bool listed = get(&(index_query){&patient, &page}, &place, read_links, &links, err);
+    bool listed = get(&(index_query){&patient, &page, NULL}, &place, read_links, &links, err);
     FW_EACH (link, links) {
         FW_AUTO_FREE char *version = fw_listing_sdist_version(*link, request->project);
         if (version && fnmatch("+([0-9.])?(post+([0-9]))", version, FNM_EXTMATCH) == 0 &&
@@ -211,6 +213,27 @@ char *fw_pypi_newest_release(const fw_source_request *request, fw_error *err)
     return NULL;
 }
 
+bool fw_pypi_page_links(const fw_source_request *request, const char *url, fw_strings *links,
+                        fw_error *err)
+{
+    FW_AUTO_ADDRESS fw_address page = url ? fw_address_parse(url) : project_page(request->project);
+    FW_AUTO_ADDRESS fw_address place = fw_address_follow(&page, page.url);
+    FW_AUTO_STRINGS fw_strings found = {0}, yanked = {0};
+    if (!get(&(index_query){request, &page, &yanked}, &place, read_links, &found, err)) {
+        if (err->kind == FW_ERROR_FAILED)
+            err->kind = FW_ERROR_UNREACHABLE;
+        fw_error_wrap(err, "reading %s", page.url);
+        fw_address_redact_error(err);
+        return false;
+    }
+    FW_EACH (link, found) {
+        char *whole = fw_strings_contain(&yanked, *link) ? NULL : fw_url_resolve(place.url, *link);
+        if (whole)
+            fw_strings_take(links, whole);
+    }
+    return true;
+}
+
 bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request, fw_error *err)
 {
     if (!request->version) {
@@ -220,8 +243,8 @@ bool fw_pypi_get(fw_cache_entry *sdist, const fw_source_request *request, fw_err
     }
     FW_AUTO_ADDRESS fw_address page = project_page(request->project);
     FW_AUTO_FREE char *key = fw_format("%s\n%s", page.url, request->version);
-    if (fw_cache_share(sdist, "sdist", key, download_sdist, &(index_query){request, &page}, request,
-                       err))
+    if (fw_cache_share(sdist, "sdist", key, download_sdist, &(index_query){request, &page, NULL},
+                       request, err))
         return true;
     if (err->kind == FW_ERROR_UNREACHABLE)
         err->kind = FW_ERROR_FAILED;

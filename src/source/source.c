@@ -25,11 +25,31 @@ static bool write_tar(void *context, int fd, fw_error *err)
 {
     const origin *from = context;
     FW_AUTO(fw_tree_free) fw_tree *tree = fw_tree_new(from->request, err);
-    if (!tree || (!from->archive && !fw_git_gather(tree, from->address, from->identity, err)))
+    if (!tree || (!from->archive && !fw_git_gather(tree, from->address, from->identity, NULL, err)))
         return false;
     return ((!from->archive || fw_archive_gather(tree, from->archive, err)) &&
             fw_tree_write(tree, fd, err)) ||
            fw_error_wrap(err, "reading %s", from->address->url);
+}
+
+static bool write_submodules(void *context, int fd, fw_error *err)
+{
+    const origin *from = context;
+    FW_AUTO(fw_tree_free) fw_tree *tree = fw_tree_new(from->request, err);
+    FW_AUTO_JSON json_t *listed = json_array();
+    return tree && fw_git_gather(tree, from->address, from->identity, listed, err) &&
+           (json_dumpfd(listed, fd, 0) == 0 ||
+            fw_fail_errno(err, "cannot write to the source cache"));
+}
+
+/* An entry of its own, since equal trees share a tar wherever they came from. */
+static json_t *share_submodules(origin from, const char *tar_key, fw_error *err)
+{
+    FW_AUTO_FREE char *key = fw_format("%s\n%s", tar_key, from.address->url);
+    FW_AUTO_ENTRY fw_cache_entry list = FW_NO_ENTRY;
+    return fw_cache_share(&list, "submodules", key, write_submodules, &from, from.request, err)
+               ? fw_json_read_file(list.path, err)
+               : NULL;
 }
 
 static void add_paths(fw_text *key, const char *label, const fw_strings *paths)
@@ -60,10 +80,15 @@ static fw_source *share_tar(origin from, fw_error *err)
     FW_AUTO_ENTRY fw_cache_entry tar = FW_NO_ENTRY;
     if (!fw_cache_share(&tar, "tar", key, write_tar, &from, from.request, err))
         return NULL;
+    bool has_submodules = !from.archive && from.request->needed.count;
+    json_t *submodules = has_submodules ? share_submodules(from, key, err) : NULL;
+    if (has_submodules && !submodules)
+        return NULL;
     fw_source *source = fw_alloc(sizeof *source);
     *source = (fw_source){.tar_path = FW_STEAL(tar.path),
                           .identity = fw_copy(from.identity),
                           .location = fw_copy(from.address->url),
+                          .submodules = submodules,
                           .lock = tar.lock};
     tar.lock = -1;
     return source;
@@ -153,6 +178,7 @@ void fw_source_free(fw_source **source)
     free((*source)->tar_path);
     free((*source)->identity);
     free((*source)->location);
+    json_decref((*source)->submodules);
     free(FW_STEAL(*source));
 }
 

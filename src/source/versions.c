@@ -1,14 +1,22 @@
 #include "versions.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define EACH_SIDE 3
+#define NUMBER "@(0|[1-9]?([0-9])?([0-9])?([0-9]))"
 
 static int compare(const void *left, const void *right)
 {
     const char *a = *(const char *const *)left, *b = *(const char *const *)right;
     return strverscmp(a + (*a == 'v'), b + (*b == 'v'));
+}
+
+bool fw_is_final_release(const char *version)
+{
+    return fnmatch(NUMBER "." NUMBER "?(." NUMBER "?(.post" NUMBER "))", version, FNM_EXTMATCH) ==
+           0;
 }
 
 char *fw_versions_near(const char *wanted, fw_strings *names)

@@ -10,13 +10,14 @@ typedef bool fw_asset_sink(void *context, int64_t offset, const void *bytes, siz
                            fw_error *err);
 
 struct fw_store_ops {
-    const char *scheme; /* How its addresses begin. */
     fw_store *(*open)(const fw_store_options *options, fw_error *err);
     /* Frees what lies beyond the fw_store. */
     void (*clear)(fw_store *self);
     bool (*list)(fw_store *self, fw_releases *releases, fw_error *err);
     bool (*get)(fw_store *self, const fw_asset *asset, fw_asset_sink *sink, void *context,
                 fw_error *err);
+    bool (*get_sidecar)(fw_store *self, const fw_release *release, const fw_asset *asset,
+                        fw_sidecar sidecar, fw_asset_sink *sink, void *context, fw_error *err);
     bool (*get_shared)(fw_store *self, const fw_release *release, const char *name,
                        fw_shared_view *view, fw_error *err);
     bool (*check_file)(const char *path, fw_error *err);
@@ -27,8 +28,10 @@ struct fw_store_ops {
     bool (*has)(fw_writer *writer, const char *name);
     bool (*delete_asset)(fw_writer *writer, int64_t serial, fw_error *err);
     bool (*update)(fw_writer *writer, const fw_update *update, fw_error *err);
+    bool (*show)(fw_writer *writer, const fw_site *site, size_t *changed, fw_error *err);
     bool (*create)(fw_writer *writer, fw_error *err);
     bool (*publish)(fw_writer *writer, bool *changed, fw_error *err);
 };
 
 extern const fw_store_ops fw_github_ops;
+extern const fw_store_ops fw_object_store_ops;

@@ -2,18 +2,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend.h"
+#include "common.h"
 #include "fawheel/base/files.h"
-
-/* The last one takes any address. */
-static const fw_store_ops *const backends[] = {&fw_github_ops};
 
 fw_store *fw_store_open(const fw_store_options *options, fw_error *err)
 {
-    const fw_store_ops *ops = backends[0];
-    for (size_t i = 1; i < FW_COUNT(backends) && !fw_starts_with(options->address, ops->scheme);
-         i++)
-        ops = backends[i];
+    const fw_store_ops *ops =
+        options->kind == FW_STORE_REPOSITORY ? &fw_github_ops : &fw_object_store_ops;
     fw_store *store = ops->open(options, err);
     if (store)
         store->ops = ops;
@@ -71,6 +66,16 @@ bool fw_store_get(fw_store *store, const fw_asset *asset, int fd, fw_progress_ro
     return came;
 }
 
+bool fw_store_get_sidecar(fw_store *store, const fw_release *release, const fw_asset *asset,
+                          fw_sidecar sidecar, char **text, fw_error *err)
+{
+    FW_AUTO_TEXT fw_text content = {0};
+    bool came = asset->has[sidecar] && store->ops->get_sidecar(store, release, asset, sidecar,
+                                                               fw_sink_to_text, &content, err);
+    *text = came && content.length ? fw_text_take(&content) : NULL;
+    return came || !asset->has[sidecar];
+}
+
 bool fw_store_get_shared(fw_store *store, const fw_release *release, const char *name,
                          fw_shared_view *view, fw_error *err)
 {
@@ -115,6 +120,9 @@ void fw_put_clear(fw_put *put)
     FW_EACH (file, put->files) {
         free(file->path);
         free(file->download_url);
+        free(file->requires_python);
+        for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++)
+            free(file->sidecars[sidecar]);
     }
     free(put->files.items);
     fw_strings_clear(&put->removed);
@@ -138,6 +146,11 @@ bool fw_writer_delete(fw_writer *writer, int64_t serial, fw_error *err)
 bool fw_writer_update(fw_writer *writer, const fw_update *update, fw_error *err)
 {
     return writer->store->ops->update(writer, update, err);
+}
+
+bool fw_writer_show(fw_writer *writer, const fw_site *site, size_t *changed, fw_error *err)
+{
+    return writer->store->ops->show(writer, site, changed, err);
 }
 
 bool fw_writer_create(fw_writer *writer, fw_error *err)

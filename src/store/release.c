@@ -4,6 +4,14 @@
 
 #include "fawheel/base/text.h"
 
+const char *const fw_sidecar_suffixes[FW_SIDECAR_COUNT] = {
+    [FW_SIDECAR_METADATA] = ".metadata",
+    [FW_SIDECAR_RECORD] = ".json",
+    [FW_SIDECAR_PROVENANCE] = ".intoto.jsonl",
+    [FW_SIDECAR_PROVENANCE_SIGNATURE] = ".intoto.jsonl.sig",
+    [FW_SIDECAR_SIGNATURE] = ".sig",
+};
+
 fw_release *fw_releases_find(const fw_releases *releases, const char *tag)
 {
     fw_release *best = NULL;
@@ -15,12 +23,17 @@ fw_release *fw_releases_find(const fw_releases *releases, const char *tag)
     return best;
 }
 
-bool fw_release_has(const fw_release *release, const char *name)
+const fw_asset *fw_release_asset(const fw_release *release, const char *name)
 {
     FW_EACH (asset, release->assets)
         if (!asset->incomplete && fw_equal(asset->name, name))
-            return true;
-    return false;
+            return asset;
+    return NULL;
+}
+
+bool fw_release_has(const fw_release *release, const char *name)
+{
+    return fw_release_asset(release, name) != NULL;
 }
 
 void fw_asset_clear(fw_asset *asset)
@@ -28,6 +41,10 @@ void fw_asset_clear(fw_asset *asset)
     free(asset->name);
     free(asset->download_url);
     free(asset->own_url);
+    free(asset->path);
+    free(asset->uploaded);
+    free(asset->metadata_sha256);
+    free(asset->requires_python);
     *asset = (fw_asset){0};
 }
 

@@ -8,7 +8,8 @@ typedef struct {
 #define MEMBER(field) .name = #field, .offset = offsetof(fw_verdict, field)
 
 static const member texts[] = {{MEMBER(project)}, {MEMBER(version)}, {MEMBER(cpu)},
-                               {MEMBER(glibc)},   {MEMBER(glibcxx)}, {MEMBER(manylinux)}};
+                               {MEMBER(glibc)},   {MEMBER(glibcxx)}, {MEMBER(manylinux)},
+                               {MEMBER(signer)}};
 static const member lists[] = {{MEMBER(extensions)}, {MEMBER(targets)}, {MEMBER(ptx)},
                                {MEMBER(needed)},     {MEMBER(bundled)}, {MEMBER(runpaths)},
                                {MEMBER(problems)},   {MEMBER(warnings)}};

@@ -27,7 +27,7 @@ static void fuzz_matrix(const char *bytes, size_t size)
     FW_AUTO_ERROR fw_error err = {0};
     facts = facts ? facts : fw_facts_load(NULL, NULL, &err);
     FW_AUTO_MATRIX fw_matrix *matrix =
-        fw_matrix_parse(bytes, size, "matrix.json", (fw_key_flags){0}, &err);
+        fw_matrix_parse(bytes, size, "matrix.json", (fw_key_flags){0}, NULL, &err);
     if (!matrix && err.kind != FW_ERROR_USAGE)
         abort();
     bool plannable = matrix && matrix->cells.count <= FEW_CELLS;

@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE, PUBLIC = ROOT / "src", ROOT / "include/fawheel"
 FILES = [*SOURCE.rglob("*.[ch]"), *PUBLIC.rglob("*.h")]
-BACKENDS = {"executor": ("docker", "kubernetes", "local"), "store": ("github",)}
+BACKENDS = {"executor": ("docker", "kubernetes", "local"), "store": ("github", "objects")}
 
 
 def name_of(path):

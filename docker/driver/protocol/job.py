@@ -49,6 +49,8 @@ class Job:
     defines: list[str] = field(default_factory=list)
     head_dims: list[int] = field(default_factory=list)
     dtypes: list[str] = field(default_factory=list)
+    submodules: list[str] = field(default_factory=list)
+    pin_torch: bool = False
     remove: list[str] = field(default_factory=list)
     patches: list[dict[str, str]] = field(default_factory=list)
     compiler_patches: list[dict[str, str]] = field(default_factory=list)

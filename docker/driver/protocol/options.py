@@ -53,6 +53,10 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--out", type=Path, default=Path("dist"), help="where the wheels go (default: dist)")
     add("--packs", type=Path, help="read kernel packs from this folder, and write them back")
+    add(
+        "--allowed-signers", type=Path, metavar="FILE", help="read only the packs that these signed"
+    )
+    add("--sign-key", type=Path, metavar="FILE", help="sign the packs that are written back")
     add("--no-repair", action="store_true", help="make no manylinux twin; needs no download")
     add("--gpu-test", action="store_true", help="compare attention with a reference on the GPU")
     add("--cpus", type=count, default=system.cpus(), help="default: all")
@@ -71,7 +75,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--local", action="store_true", help=argparse.SUPPRESS)
     add("--verbose", action="store_true", help="show the whole log, which is otherwise in --out")
     add("--events", action="store_true", help="report progress as JSON lines on stdout")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.sign_key and not options.allowed_signers:
+        parser.error("--sign-key needs --allowed-signers, or it would vouch for any pack")
+    return options
 
 
 def _default_memory() -> int:

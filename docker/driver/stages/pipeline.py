@@ -21,6 +21,7 @@ from ..system.files import replacing
 from . import import_test, patch, repair, setup_py
 from .context import Context
 from .deflate import Deflater
+from .describe import describe
 from .repack import Packed, repack
 
 
@@ -80,6 +81,7 @@ def run(context: Context, out: Path, *, with_twin: bool) -> None:
         raw = setup_py.build_wheel(context, interpreter, env)
         if not raw:
             return
+        describe(context, raw)
         events.detail("compressing")
         pieces = hashing.of_value(["pieces", job.kernel_group])[:32]
         deflater = Deflater(context.kernel_cache.steps(BINDINGS, pieces))

@@ -15,6 +15,8 @@ const char *fw_base_name(const char *path);
 
 /* Appends the file to `content`; "-" is standard input. More than `limit` bytes is an error. */
 FW_MUST_USE bool fw_file_read(const char *path, size_t limit, fw_text *content, fw_error *err);
+/* The text of the small file whose path is `path` and `suffix`, or NULL. The caller frees it. */
+FW_MUST_USE char *fw_read_beside(const char *path, const char *suffix);
 /* Replaces the file at once: readers see the old content or the new. */
 FW_MUST_USE bool fw_file_write(const char *path, const void *bytes, size_t length, fw_error *err);
 /* The same for a file that can be made again: does not wait for the disk, and leaves the file
@@ -42,6 +44,17 @@ FW_MUST_USE char *fw_cache_folder(const char *name, fw_error *err);
 /* Opens an empty file that has no name, and so ends with its descriptor; or gives -1. It lies in
  * that cache, because /tmp is often small and in memory. */
 FW_MUST_USE int fw_scratch_file(fw_error *err);
+
+/* A text as a file in memory, for what reads only files. Programs that this one starts can open its
+ * `path` too. */
+typedef struct {
+    int fd;
+    char path[32];
+} fw_memory_file;
+
+#define FW_AUTO_MEMORY_FILE FW_AUTO(fw_memory_file_close)
+FW_MUST_USE fw_memory_file fw_memory_file_of(const char *text);
+void fw_memory_file_close(const fw_memory_file *file);
 
 /* Opens `path` with `flags` and takes flock()'s `operation` on it. Gives the descriptor that holds
  * the lock, or -1. */

@@ -21,7 +21,7 @@ bool fw_pack_name_fits(const char *name, fw_digest digest);
 bool fw_pack_is_object(const char *member);
 
 /* Reads the pack at `path` whole. Sets a key "GROUP/MEMBER" in `members` for each, and `units` to
- * a reference to its list of units, or NULL. Returns the name that the file should have, for the
- * caller to free. */
+ * a reference to its list of units, or NULL; fills `digest`. Returns the name that the file should
+ * have, for the caller to free. */
 FW_MUST_USE char *fw_pack_read(const char *path, const char *kernel_group, json_t *members,
-                               json_t **units, fw_error *err);
+                               json_t **units, fw_digest *digest, fw_error *err);

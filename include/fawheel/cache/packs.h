@@ -6,6 +6,7 @@
 #pragma once
 
 #include "fawheel/base/json.h"
+#include "fawheel/base/signing.h"
 #include "fawheel/store/store.h"
 #include "fawheel/term/progress.h"
 
@@ -17,6 +18,8 @@ typedef struct {
     bool no_sampling;    /* Then packs may hold kernels that no job will use. */
     fw_progress *progress;
     const fw_cancel *cancel;
+    /* What the executors make in this run is signed. Any other pack is checked. May be NULL. */
+    const fw_signing *signing;
 } fw_packs_options;
 
 typedef struct fw_packs fw_packs;
@@ -46,6 +49,8 @@ FW_MUST_USE bool fw_packs_publish(fw_packs *self, fw_error *err);
 
 /* A new array of the lists of units in the group's packs. docs/cache.md gives their form. */
 FW_MUST_USE json_t *fw_packs_unit_lists(fw_packs *self, const char *kernel_group);
+/* Sets the name of each of the group's packs in `digests`, to its SHA-256. */
+void fw_packs_digests(fw_packs *self, const char *kernel_group, json_t *digests);
 /* A new object with a key for each member in the group's packs. */
 FW_MUST_USE json_t *fw_packs_kernels(fw_packs *self, const char *kernel_group);
 /* Appends the path of each pack of the group with a kernel that is no key of `has`, and sets those

@@ -18,6 +18,7 @@ typedef struct {
     /* Checked and in their plain spelling; NULL where nothing was given. Every cell has the first
      * three axes, a platform, a runner, and either CUDA, or ROCm with a backend. */
     json_t *values[FW_KEY_COUNT];
+    json_t *selectors[FW_AXIS_COUNT]; /* Such as "latest", where that gave the value; else NULL. */
 } fw_cell;
 
 typedef struct {
@@ -25,8 +26,23 @@ typedef struct {
     fw_strings sections;     /* Those that are off too. */
     json_t *storage;         /* Keeps the cells' values alive. */
     fw_node document;        /* Its places borrow the file's name. */
-    char *folder;            /* The file's. */
+    bool has_selectors;
+    char *folder; /* The file's. */
 } fw_matrix;
+
+/* Whether the value is one of those that the facts have for the axis, and nobody named it. */
+static inline bool fw_cell_follows(const fw_cell *cell, fw_key key)
+{
+    return cell->selectors[key] && !fw_git_ref_of(json_string_value(cell->selectors[key]));
+}
+
+/* Appends the versions that the cell's value for `key` stands for. Its earlier axes have their
+ * values by then, and `matrix` has no cells yet that can be relied on. */
+typedef struct {
+    bool (*select)(void *context, const fw_matrix *matrix, const fw_cell *cell, fw_key key,
+                   fw_strings *versions, fw_error *err);
+    void *context;
+} fw_selecting;
 
 /* Where a cell's `project` stands for an object of the file, that object; else NULL. */
 const fw_node *fw_matrix_object(const fw_matrix *matrix, const char *value);

@@ -25,6 +25,7 @@ typedef enum {
     FW_KEY_LABEL,
     FW_KEY_TIMEOUT,
     FW_KEY_PLATFORM,
+    FW_KEY_PIN_TORCH, /* "true" or "false". */
     /* A string or an array of them, an object of strings, and an array of objects. */
     FW_KEY_RUNNER,
     FW_KEY_ENV,
@@ -39,6 +40,13 @@ typedef enum {
 /* With a commit after it, the version of a project's second package. */
 #define FW_COMMIT_PREFIX "fa3:"
 
+/* Values of a version axis that stand for others, as does a range that begins with a comparison. */
+#define FW_LATEST "latest"
+#define FW_ALL "all"
+#define FW_GIT_PREFIX "git:" /* With a branch, tag or short hash after it. */
+/* What follows FW_GIT_PREFIX in a project's version; NULL if it has none. */
+const char *fw_git_ref_of(const char *version);
+
 /* The most that MAX_JOBS or NVCC_THREADS may be. */
 enum {
     FW_MOST_THREADS = 4096
@@ -47,7 +55,7 @@ enum {
 typedef struct {
     const char *name;        /* In a file: "python-version". */
     const char *flag;        /* Without its dashes: "python". NULL if only a file can give it. */
-    const char *placeholder; /* For help texts: "VERSION". */
+    const char *placeholder; /* For help texts: "VERSION". NULL for a switch. */
     const char *help;        /* One line. */
 } fw_key_info;
 
@@ -56,6 +64,9 @@ extern const fw_key_info fw_keys[FW_KEY_COUNT];
 /* The one plain spelling of a word that the key takes, for the caller to free: linux_x86_64 for
  * linux/amd64. NULL if it is not valid there, or the key takes free text. */
 char *fw_key_plain_word(fw_key key, const char *word);
+
+/* That of FW_KEY_VERSION, and also of the shorter and earlier versions that other projects have. */
+char *fw_any_project_version(const char *word);
 
 /* A key given on the command line. Lists split at commas, semicolons and spaces, and a repeated
  * flag adds to its list. `env` is one NAME=VALUE a flag. */

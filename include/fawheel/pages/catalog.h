@@ -11,8 +11,9 @@ typedef struct {
     /* These are NULL for a wheel that is only wanted. */
     const fw_asset *asset;
     const fw_release *release;
-    char *url; /* http or https, with no character that a page or a quoted command could misread. */
-
+    /* http, https, file or, for a store's own pages, a path from its top. With no character that a
+     * page or a quoted command could misread. */
+    char *url;
     size_t age;     /* Of its release; 0 is the newest. */
     bool shadowed;  /* A newer release has the same build. */
     bool discarded; /* pip would not take it from an index. */
@@ -27,7 +28,11 @@ typedef struct {
     fw_entries wheels;  /* By fw_traits_order(), then by age, with the plain twin first. */
     fw_entries wanted;  /* In the same order, each build once. */
     size_t passed_over; /* Assets that are no wheel, or cannot be downloaded. */
+    bool in_store;      /* As in its options. */
 } fw_catalog;
+
+/* Like strcmp(), with the later published first. */
+int fw_entry_age_order(const fw_entry *a, const fw_entry *b);
 
 #define FW_AUTO_CATALOG FW_AUTO(fw_catalog_clear)
 
@@ -36,6 +41,7 @@ typedef struct {
     const fw_strings *wanted; /* File names. */
     const json_t *bad_urls;   /* An object whose keys are the URLs of wheels that fail `verify`. */
     bool with_drafts;
+    bool in_store; /* It is for the pages that lie in the store of these files. */
 } fw_catalog_options;
 
 /* The result does not depend on the order of the releases or of their assets. */

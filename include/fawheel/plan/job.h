@@ -39,6 +39,7 @@ typedef struct {
     char *ref;     /* A git tag ("v2.8.3") or a commit. */
     char *version; /* The wheel's public version: "2.8.3". */
     bool is_of_commit;
+    bool pins_torch;                /* Its wheel requires the torch that it is built with. */
     bool version_is_guess;          /* Only the source can tell it; see run/source_version.h. */
     fw_strings submodules;          /* Paths that the build needs, */
     fw_strings unneeded_submodules; /* and those that it does not. */

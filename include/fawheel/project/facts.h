@@ -8,8 +8,8 @@
 
 typedef struct fw_facts fw_facts;
 
-/* The built-in facts, extended by the file at `path` unless that is NULL, with the projects that
- * the cells of `matrix` name. With a NULL `matrix`, they have the built-in ones. */
+/* The built-in facts, extended by the file at `path` unless that is NULL, with the built-in
+ * projects and those that the cells of `matrix` name. That may be NULL too. */
 FW_MUST_USE fw_facts *fw_facts_load(const char *path, const fw_matrix *matrix, fw_error *err);
 
 void fw_facts_free(fw_facts *facts);
@@ -19,6 +19,11 @@ void fw_facts_release(fw_facts **facts);
 /* Adds the project of this name or path, and gives it. NULL gives the default one. */
 FW_MUST_USE const fw_project *fw_facts_add_project(fw_facts *facts, const char *which,
                                                    fw_error *err);
+/* Adds the project of a cell of `matrix`, unless they have it, and gives it. */
+FW_MUST_USE fw_project *fw_facts_add_project_of(fw_facts *facts, const fw_matrix *matrix,
+                                                const fw_cell *cell, fw_error *err);
+/* The same for all its cells. */
+FW_MUST_USE bool fw_facts_add_matrix(fw_facts *facts, const fw_matrix *matrix, fw_error *err);
 /* The `wheel_checks` of all its projects. */
 const json_t *fw_facts_wheel_checks(const fw_facts *facts);
 
@@ -41,5 +46,7 @@ fw_cxx_abi fw_facts_published_abi(const fw_facts *facts, const char *torch, cons
 /* Whether no known torch is for this Python or a later one. */
 bool fw_facts_python_is_new(const fw_facts *facts, const char *python);
 
+/* What the file at `path` holds, or an empty object. */
+const json_t *fw_facts_file(const fw_facts *facts);
 json_t *fw_facts_table(const fw_facts *facts, const char *name);
 const char *fw_facts_default(const fw_facts *facts, const char *name);

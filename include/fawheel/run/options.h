@@ -24,6 +24,8 @@ typedef struct {
     fw_store *cache_store;           /* Has the release */
     const char *cache_release;       /* of this tag, which holds packs; may be NULL. */
 
+    const fw_signing *signing; /* For packs and provenance; may be NULL. */
+
     fw_progress *progress;
     const fw_cancel *cancel;
 } fw_run_options;

@@ -3,6 +3,7 @@
  * Any number of processes may share the cache. */
 #pragma once
 
+#include "fawheel/base/json.h"
 #include "fawheel/source/request.h"
 
 typedef struct {
@@ -11,7 +12,10 @@ typedef struct {
     char *tar_path;
     char *identity; /* The commit's 40 digits, or "sha256:" and the archive's 64. */
     char *location; /* As requested, without credentials. */
-    int lock;       /* Private. */
+    /* From git, an array of the `path` and `commit` of each that it holds, with its `url` if the
+     * repository is remote. Else NULL. */
+    json_t *submodules;
+    int lock; /* Private. */
 } fw_source;
 
 /* Blocks, and uses the network only for what the cache lacks. It may fork, so call it before any

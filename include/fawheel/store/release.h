@@ -5,6 +5,18 @@
 
 #include "fawheel/base/sha256.h"
 
+/* The small files that may lie beside an asset, under its name and a suffix. */
+typedef enum {
+    FW_SIDECAR_METADATA,
+    FW_SIDECAR_RECORD,
+    FW_SIDECAR_PROVENANCE,
+    FW_SIDECAR_PROVENANCE_SIGNATURE,
+    FW_SIDECAR_SIGNATURE,
+    FW_SIDECAR_COUNT,
+} fw_sidecar;
+
+extern const char *const fw_sidecar_suffixes[FW_SIDECAR_COUNT];
+
 typedef struct {
     int64_t serial; /* Greater for a later upload. Other bytes get another. */
     char *name;
@@ -12,7 +24,13 @@ typedef struct {
     fw_digest sha256;   /* Its text is empty where the store gives none. */
     char *download_url; /* For browsers and pip. A draft's stops working once it is published. */
     bool incomplete;    /* An upload that is under way or was cut; it cannot be downloaded. */
-    char *own_url;      /* For the back end alone; may be NULL. */
+    bool has[FW_SIDECAR_COUNT];
+    /* Each of these may be NULL. */
+    char *own_url;         /* For the back end alone. */
+    char *path;            /* From the top of a store that has no releases. */
+    char *uploaded;        /* In ISO 8601. */
+    char *metadata_sha256; /* Of that sidecar. */
+    char *requires_python;
 } fw_asset;
 
 typedef FW_ARRAY(fw_asset) fw_assets;
@@ -37,7 +55,8 @@ typedef FW_ARRAY(fw_release) fw_releases;
  * draft. NULL if there is none. */
 fw_release *fw_releases_find(const fw_releases *releases, const char *tag);
 
-/* Whether it has a complete asset of this name. */
+/* Its complete asset of this name, or NULL. */
+const fw_asset *fw_release_asset(const fw_release *release, const char *name);
 bool fw_release_has(const fw_release *release, const char *name);
 
 #define FW_AUTO_RELEASES FW_AUTO(fw_releases_clear)

@@ -1,5 +1,5 @@
-/* The seam to where wheels and packs are published: a repository on GitHub, or on a server with its
- * API. A store knows none of fawheel's formats.
+/* The seam to where wheels and packs are published: a repository on GitHub or on a server with its
+ * API, a folder, or an S3 bucket. A store knows none of fawheel's formats.
  *
  * Calls block, may come from several threads, and wait out rate limits and passing faults. A store
  * that stays unreachable or refuses the token is an FW_ERROR_UNREACHABLE. No message holds a token.
@@ -12,21 +12,32 @@
 
 typedef struct fw_store_ops fw_store_ops;
 
-/* Its description, for callers to read. All but the name may be NULL. */
+/* Its description, for callers to read. All texts but the name may be NULL. */
 typedef struct {
     const fw_store_ops *ops;
-    char *name;                 /* "OWNER/NAME" */
+    char *name; /* "OWNER/NAME", or an address without its login. */
+    /* A repository has releases, with drafts, notes, shared files and little room. Any other store
+     * shows as one release whose tag is the store's name, and keeps pages. */
+    bool has_releases;
     const char *token_variable; /* Where its token came from. */
     char *git_url;              /* Of the repository that goes with it. It holds the token. */
     char *pages_url;            /* Where that repository's pages are served by default. */
 } fw_store;
 
+typedef enum {
+    FW_STORE_REPOSITORY, /* The address is OWNER/NAME. */
+    FW_STORE_OF_WHEELS,  /* It is a folder, s3://BUCKET/PREFIX or, for reading, a web address. */
+    FW_STORE_OF_PACKS,   /* The same. They lie apart, so one address can serve both. */
+} fw_store_kind;
+
 typedef struct {
-    const char *address;     /* "OWNER/NAME"; copied. */
+    const char *address;     /* Copied. */
     const fw_cancel *cancel; /* May be NULL; must outlive the store. */
     /* Called before each wait for a rate limit or a retry, on the waiting thread. May be NULL. */
     void (*on_wait)(void *context, double seconds, const char *reason);
     void *context;
+    fw_store_kind kind;
+    void (*on_warning)(void *context, const char *text); /* May be NULL. */
 } fw_store_options;
 
 /* Reads the server and the token from the environment (see docs/publishing.md), and sends nothing.
@@ -47,6 +58,11 @@ FW_MUST_USE bool fw_releases_read_file(const char *path, fw_releases *releases, 
 FW_MUST_USE bool fw_store_get(fw_store *store, const fw_asset *asset, int fd, fw_progress_row *row,
                               fw_digest *digest, fw_error *err);
 
+/* Sets `text` to that of a sidecar, for the caller to free; NULL if the asset has none. */
+FW_MUST_USE bool fw_store_get_sidecar(fw_store *store, const fw_release *release,
+                                      const fw_asset *asset, fw_sidecar sidecar, char **text,
+                                      fw_error *err);
+
 /* A small text file that many writers keep up to date, as one listing shows it. */
 typedef struct fw_shared_view fw_shared_view;
 struct fw_shared_view {
@@ -56,7 +72,7 @@ struct fw_shared_view {
     bool (*is_gone)(fw_shared_view *view, const char *name);
 };
 
-/* Fills the zeroed `view`. */
+/* Fills the zeroed `view`. Only for a store that has releases. */
 FW_MUST_USE bool fw_store_get_shared(fw_store *store, const fw_release *release, const char *name,
                                      fw_shared_view *view, fw_error *err);
 void fw_shared_view_clear(fw_shared_view *view);
@@ -77,9 +93,12 @@ typedef struct {
     bool aside;   /* It is not for people: a prerelease, or a draft if it might be immutable. */
     bool dry_run; /* Only read; results tell what would happen. */
 
-    const fw_strings *planned_names; /* The files to come; may be NULL. */
-    size_t planned_unnamed;          /* Further files, whose names are not known yet. */
-    const fw_strings *shared_names;  /* Those of fw_writer_update(), in order; may be NULL. */
+    const fw_strings *planned_names;         /* The files to come; may be NULL. */
+    size_t planned_unnamed;                  /* Further files, whose names are not known yet. */
+    bool planned_sidecars[FW_SIDECAR_COUNT]; /* What each of them comes with. */
+    /* Those of fw_writer_update(), in order. In a new store without releases, the files that its
+     * pages would overwrite. May be NULL. */
+    const fw_strings *shared_names;
 } fw_writer_options;
 
 /* Finds out now what would stop a put later: a missing or refused token, a missing permission (both
@@ -101,6 +120,10 @@ const char *fw_put_outcome_name(fw_put_outcome outcome);
 
 typedef struct {
     char *path;
+    /* The texts to put beside it, or NULL. They replace those of the same bytes, but an unsigned
+     * provenance never replaces a signed one. Those of other bytes go with these. */
+    char *sidecars[FW_SIDECAR_COUNT];
+    char *requires_python; /* May be NULL. A store without releases lists it. */
     fw_digest sha256; /* What its bytes were when they were checked; empty for any. Is filled in, */
     int64_t size;     /* as is the rest. */
     fw_put_outcome outcome;
@@ -158,10 +181,28 @@ typedef struct {
     char *(*notes)(void *context, const fw_release *release, const json_t *parts);
 } fw_update;
 
-/* Returns once a fresh listing calls for no change. Makes no release. */
+/* Returns once a fresh listing calls for no change. Makes no release. Only for a store that
+ * has releases. */
 FW_MUST_USE bool fw_writer_update(fw_writer *writer, const fw_update *update, fw_error *err);
 
-/* Makes the release now, unless it exists. */
+/* What a store without releases shows on the web. */
+typedef struct {
+    void *context;
+    /* An object of texts, by paths that begin with one of `places`. `settings` is an object that
+     * lasts from one call of fw_writer_show() to the next. It may be called many times. */
+    json_t *(*make)(void *context, const fw_releases *releases, const json_t *settings);
+    json_t *settings;          /* An object of those to change; may be NULL. */
+    const char *const *places; /* Files, and folders with a final slash; ends with NULL. */
+    const char *mark;          /* Every HTML page holds it. One that does not is someone else's. */
+} fw_site;
+
+/* Only for a store without releases. Writes the pages that differ and removes those that are no
+ * longer made, until they show the store as it is; adds their number to `changed`. Then it deletes
+ * the files that were replaced. With a NULL `site` it does only that. */
+FW_MUST_USE bool fw_writer_show(fw_writer *writer, const fw_site *site, size_t *changed,
+                                fw_error *err);
+
+/* These two are only for a store that has releases. Makes the release now, unless it exists. */
 FW_MUST_USE bool fw_writer_create(fw_writer *writer, fw_error *err);
 /* Publishes the release if it is a draft, and says in `changed` whether it did. That there is none
  * is a failure. */

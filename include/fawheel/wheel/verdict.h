@@ -33,6 +33,7 @@ typedef struct {
     fw_strings needed;   /* Libraries from outside the wheel. */
     fw_strings bundled;  /* Libraries inside it. */
     fw_strings runpaths;
+    char *signer; /* For a caller to fill, who has checked its provenance. */
 
     fw_strings problems; /* Any of them makes the wheel bad. */
     fw_strings warnings;

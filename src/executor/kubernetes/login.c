@@ -26,7 +26,7 @@ static json_t *ask_for_json(fw_strings *words, const fw_strings *variables, cons
 {
     fw_strings_take(words, NULL);
     const fw_question question = {(const char *const *)words->items, NULL, PROGRAM_SECONDS, cancel,
-                                  variables};
+                                  .variables = variables};
     FW_AUTO_TEXT fw_text output = {0};
     bool succeeded = false;
     if (!fw_process_ask(&question, &output, &succeeded, err))

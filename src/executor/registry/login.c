@@ -17,7 +17,7 @@ static json_t *ask_helper(const char *name, const char *server, const fw_cancel 
     FW_AUTO_TEXT fw_text output = {0};
     const char *const words[] = {program, "get", NULL};
     bool succeeded = false;
-    if (fw_process_ask(&(fw_question){words, server, TIME_LIMIT_SECONDS, cancel, NULL}, &output,
+    if (fw_process_ask(&(fw_question){words, server, TIME_LIMIT_SECONDS, .cancel = cancel}, &output,
                        &succeeded, err)) {
         FW_AUTO_JSON json_t *answer = json_loads(fw_text_string(&output), 0, NULL);
         if (succeeded && json_is_object(answer))

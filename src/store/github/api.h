@@ -61,6 +61,3 @@ typedef struct {
  * true, or gives up and returns false. */
 FW_MUST_USE bool fw_backoff_wait(fw_github *github, fw_backoff *backoff, const fw_reply *reply,
                                  fw_error *err);
-
-/* Between 1 and 1.25 times as long, so that writers who collided do not come back together. */
-double fw_backoff_spread(double seconds);

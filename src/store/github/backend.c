@@ -6,6 +6,7 @@
 #include "preflight.h"
 #include "put.h"
 #include "shared_view.h"
+#include "sidecars.h"
 #include "update.h"
 
 typedef struct {
@@ -103,6 +104,7 @@ static bool put(fw_writer *writer, fw_put *files, fw_error *err)
     bool done = fw_put_work_run(&work, err);
     if (done)
         describe(&work, self->puts.digests);
+    done = done && (self->dry_run || fw_sidecars_put(&work, err));
     FW_EACH (file, work.files)
         self->puts.changed |= file->outcome != FW_PUT_SKIPPED;
     pthread_mutex_unlock(&self->lock);
@@ -123,7 +125,10 @@ static bool delete_asset(fw_writer *writer, int64_t serial, fw_error *err)
 {
     github_writer *self = (github_writer *)writer;
     pthread_mutex_lock(&self->lock);
-    bool done = self->dry_run || fw_target_remove(&self->target, serial, err);
+    const fw_asset *asset = fw_target_find_id(&self->target, serial);
+    FW_AUTO_FREE char *name = fw_copy(asset ? asset->name : "");
+    bool done = self->dry_run || (fw_target_remove(&self->target, serial, err) &&
+                                  fw_sidecars_remove(&self->target, name, INT64_MAX, err));
     pthread_mutex_unlock(&self->lock);
     return done;
 }
@@ -173,11 +178,11 @@ static bool publish(fw_writer *writer, bool *changed, fw_error *err)
 }
 
 const fw_store_ops fw_github_ops = {
-    .scheme = "",
     .open = fw_github_open,
     .clear = fw_github_clear,
     .list = fw_releases_fetch,
     .get = fw_asset_download,
+    .get_sidecar = fw_sidecar_download,
     .get_shared = fw_shared_view_fetch,
     .check_file = fw_payload_check,
     .open_writer = open_writer,

@@ -12,11 +12,6 @@ enum {
     LONGEST_ANONYMOUS_WAIT = 90, /* Setting a token is quicker than more. */
 };
 
-double fw_backoff_spread(double seconds)
-{
-    return seconds * (1 + fmod(fw_now() * 1e4, 1) / 4);
-}
-
 static double next_wait(fw_backoff *backoff, const fw_reply *reply)
 {
     if (!reply->rate_limited)

@@ -129,17 +129,6 @@ static bool read_token(fw_github *github, bool from_host, fw_error *err)
     return fw_error_hint(err, "set it to the token alone");
 }
 
-static bool read_wait_scale(fw_github *github, fw_error *err)
-{
-    const char *text = fw_getenv("FAWHEEL_WAIT_PERCENT");
-    int64_t percent = 100;
-    if (text && !fw_parse_integer(text, 0, 10000, &percent))
-        return fw_fail(err, FW_ERROR_USAGE,
-                       "FAWHEEL_WAIT_PERCENT is not a whole number from 0 to 10000");
-    github->wait_scale = (double)percent / 100;
-    return true;
-}
-
 static char *git_url(const fw_github *github)
 {
     const char *host = strstr(github->api_url, "://") + strlen("://");
@@ -171,9 +160,10 @@ fw_store *fw_github_open(const fw_store_options *options, fw_error *err)
     github->on_wait = options->on_wait;
     github->context = options->context;
     github->store.name = fw_copy(options->address);
+    github->store.has_releases = true;
     bool from_host = false;
     if (!check_repository(options->address, err) || !read_address(github, &from_host, err) ||
-        !read_token(github, from_host, err) || !read_wait_scale(github, err)) {
+        !read_token(github, from_host, err) || !fw_read_wait_scale(&github->wait_scale, err)) {
         fw_github_clear(&github->store);
         free(github->store.name);
         free(github);

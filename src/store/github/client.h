@@ -2,7 +2,7 @@
  * token goes only to the API's own hosts. */
 #pragma once
 
-#include "store/backend.h"
+#include "store/common.h"
 
 typedef struct {
     fw_store store;

@@ -150,6 +150,15 @@ static size_t count_new_files(const fw_target *target, const fw_writer_options *
     if (options->planned_names)
         FW_EACH (name, *options->planned_names)
             count += cannot_replace || !fw_target_find(target, *name);
+    for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
+        if (!options->planned_sidecars[sidecar])
+            continue;
+        count += options->planned_unnamed;
+        FW_EACH (name, *options->planned_names) {
+            FW_AUTO_FREE char *beside = fw_format("%s%s", *name, fw_sidecar_suffixes[sidecar]);
+            count += !fw_target_find(target, beside);
+        }
+    }
     /* Each shared file needs a place, and one more while it is replaced. */
     size_t shared = 1;
     FW_EACH (name, target->shared_names)

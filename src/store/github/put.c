@@ -19,11 +19,6 @@ enum {
     MOST_FLIPPED_BYTES = 16, /* Two builds differ in more, as their RECORD has hashes. */
 };
 
-static bool is_twin(const char *name)
-{
-    return strstr(name, "-manylinux") != NULL;
-}
-
 static const fw_asset *find(const fw_target *target, const char *name, const char *suffix)
 {
     FW_AUTO_FREE char *full = fw_format("%s%s", name, suffix);
@@ -61,7 +56,7 @@ static fw_strings cell_names(const fw_put_work *work)
             continue;
         fw_strings_add(&names, name);
         char **first = names.items;
-        if (is_twin(*first) && !is_twin(name)) {
+        if (fw_is_twin_name(*first) && !fw_is_twin_name(name)) {
             char *plain = first[names.count - 1];
             first[names.count - 1] = *first;
             *first = plain;
@@ -190,37 +185,22 @@ static const fw_put_item *first_found(const fw_put_work *work, fw_found found)
     return NULL;
 }
 
+static fw_put_state state_of(const fw_put_work *work)
+{
+    return (fw_put_state){work->build, work->clobber, work->files.items->found,
+                          first_found(work, FW_FOUND_OTHER) != NULL};
+}
+
 /* Whether a file of the cell that the build does not bring is known to be of another build. */
 static bool is_foreign(const fw_put_work *work, const fw_asset *asset, const char *name,
                        bool *foreign, fw_error *err)
 {
-    const json_t *digests = work->build->digests;
-    const char *recorded = fw_json_string(digests, name);
+    const char *recorded = fw_json_string(work->build->digests, name);
     bool same = false;
     if (recorded && !fw_target_has_digest(work->target, asset, recorded, &same, err))
         return false;
-    const fw_put_item *first = work->files.items;
-    if (recorded)
-        *foreign = !same;
-    else if (is_twin(first->payload.name))
-        *foreign = !is_twin(name) && first_found(work, FW_FOUND_OTHER);
-    else
-        *foreign = first->found == FW_FOUND_OTHER ||
-                   (digests && (first->found == FW_FOUND_NOTHING || work->clobber));
+    *foreign = recorded ? !same : fw_put_is_foreign(state_of(work), name);
     return true;
-}
-
-static bool refuse(const fw_put_work *work, const char *name, fw_error *err)
-{
-    if (own_file(work, name))
-        fw_fail(err, FW_ERROR_FAILED, "the release %s has %s with other bytes", work->target->tag,
-                work->files.count > 1 ? name : "an asset of this name");
-    else
-        fw_fail(err, FW_ERROR_FAILED, "the release %s has %s, of another build of this cell",
-                work->target->tag, name);
-    if (is_twin(work->files.items->payload.name) && !is_twin(name))
-        return fw_error_hint(err, "upload the plain wheel along with its twin, with --clobber");
-    return fw_error_hint(err, "add --clobber to replace it");
 }
 
 /* Appends the names whose assets have to make way, twins last; or refuses. */
@@ -230,15 +210,15 @@ static bool find_outgoing(const fw_put_work *work, fw_strings *outgoing, fw_erro
         if (!examine(work, file, err))
             return false;
     FW_AUTO_STRINGS fw_strings names = cell_names(work);
+    FW_AUTO_FREE char *place = fw_format("the release %s", work->target->tag);
     FW_EACH (name, names) {
         const fw_put_item *file = own_file(work, *name);
         const fw_asset *asset = current_asset(work, *name);
         bool goes = file && file->found == FW_FOUND_OTHER;
         if (!file && asset && !is_foreign(work, asset, *name, &goes, err))
             return false;
-        bool leaves_no_plain = !is_twin(*name) && is_twin(work->files.items->payload.name);
-        if (goes && (!work->clobber || leaves_no_plain))
-            return refuse(work, *name, err);
+        if (goes && !fw_put_may_displace(state_of(work), *name, place, err))
+            return false;
         if (goes)
             fw_strings_add(outgoing, *name);
     }
@@ -368,7 +348,7 @@ static bool is_spare(const fw_put_work *work, const char *name)
 {
     const fw_put_item *first = work->files.items;
     const json_t *digests = work->build->digests;
-    if (own_file(work, name) || is_twin(first->payload.name))
+    if (own_file(work, name) || fw_is_twin_name(first->payload.name))
         return own_file(work, name);
     return first->outcome != FW_PUT_SKIPPED || (digests && !fw_json_string(digests, name));
 }

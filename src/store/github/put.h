@@ -3,12 +3,6 @@
 
 #include "target.h"
 
-typedef enum {
-    FW_FOUND_NOTHING,
-    FW_FOUND_SAME,
-    FW_FOUND_OTHER,
-} fw_found;
-
 typedef struct {
     fw_payload payload;
     fw_put_outcome outcome; /* Remembers a change that went through with its answer lost. */

@@ -34,6 +34,7 @@ bool fw_asset_parse(const json_t *object, fw_assets *assets, fw_error *err)
         .sha256 = read_digest(fw_json_string(object, "digest")),
         .download_url = fw_copy(download_url ? download_url : ""),
         .own_url = fw_copy(fw_json_string(object, "url")),
+        .uploaded = fw_copy(fw_json_string(object, "created_at")),
         .incomplete = incomplete,
     };
     return true;
@@ -47,6 +48,26 @@ bool fw_assets_parse(const json_t *array, fw_assets *assets, fw_error *err)
         if (!fw_asset_parse(json_array_get(array, i), assets, err))
             return false;
     return true;
+}
+
+/* One that is older than its file was put with other bytes, by a run that was cut. */
+static void link_sidecars(const fw_release *release)
+{
+    FW_EACH (beside, release->assets) {
+        for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
+            const char *suffix = fw_sidecar_suffixes[sidecar];
+            if (beside->incomplete || !fw_ends_with(beside->name, suffix))
+                continue;
+            FW_AUTO_FREE char *name =
+                fw_copy_n(beside->name, strlen(beside->name) - strlen(suffix));
+            fw_asset *file = (fw_asset *)fw_release_asset(release, name);
+            if (!file || file->serial > beside->serial || file->has[sidecar])
+                continue;
+            file->has[sidecar] = true;
+            if (sidecar == FW_SIDECAR_METADATA && *beside->sha256.hex)
+                file->metadata_sha256 = fw_copy(beside->sha256.hex);
+        }
+    }
 }
 
 bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err)
@@ -68,8 +89,10 @@ bool fw_release_parse(const json_t *object, fw_releases *releases, fw_error *err
         .draft = fw_json_flag(object, "draft"),
         .immutable = fw_json_flag(object, "immutable"),
     };
-    return fw_assets_parse(json_object_get(object, "assets"), &release->assets, err) ||
-           fw_error_wrap(err, "release %s", tag);
+    if (!fw_assets_parse(json_object_get(object, "assets"), &release->assets, err))
+        return fw_error_wrap(err, "release %s", tag);
+    link_sidecars(release);
+    return true;
 }
 
 bool fw_releases_parse(const json_t *array, fw_releases *releases, fw_error *err)

@@ -13,7 +13,7 @@ static const fw_key_flags no_flags = {0};
 static fw_matrix *parse(const char *text, fw_key_flags flags, fw_error *err)
 {
     FW_AUTO_FREE char *json = fw_replace(text, "'", "\"");
-    return fw_matrix_parse(json, strlen(json), "m.json", flags, err);
+    return fw_matrix_parse(json, strlen(json), "m.json", flags, NULL, err);
 }
 
 /* Each cell's value of `key`, with spaces between and "-" for none. */
@@ -190,7 +190,8 @@ TEST(a_damaged_file_gives_a_matrix_or_a_placed_error)
                 (char)(round % 2 ? (uint32_t)likely[random_below(&seed, sizeof likely)]
                                  : random_below(&seed, 256));
         FW_AUTO_ERROR fw_error err = {0};
-        FW_AUTO_MATRIX fw_matrix *matrix = fw_matrix_parse(text, length, "m.json", no_flags, &err);
+        FW_AUTO_MATRIX fw_matrix *matrix =
+            fw_matrix_parse(text, length, "m.json", no_flags, NULL, &err);
         valid += matrix != NULL;
         assert_true(matrix || fw_starts_with(err.message, "m.json:"));
     }

@@ -17,7 +17,7 @@ static char *former_groups(const fw_key_flag own[4])
                                  own[3]};
     FW_AUTO_ERROR fw_error err = {0};
     FW_AUTO_MATRIX fw_matrix *matrix =
-        fw_matrix_load(NULL, (fw_key_flags){flags, FW_COUNT(flags)}, &err);
+        fw_matrix_load(NULL, (fw_key_flags){flags, FW_COUNT(flags)}, NULL, &err);
     FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, matrix, &err);
     FW_AUTO_PLAN fw_plan *plan =
         fw_plan_make(matrix, facts, &(fw_plan_options){.budget = {1, INT64_C(1) << 33}}, &err);

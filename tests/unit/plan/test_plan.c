@@ -7,7 +7,7 @@
 static fw_plan *plan_for(fw_key_flags flags, const fw_plan_options *options)
 {
     FW_AUTO_ERROR fw_error err = {0};
-    FW_AUTO_MATRIX fw_matrix *matrix = fw_matrix_load(NULL, flags, &err);
+    FW_AUTO_MATRIX fw_matrix *matrix = fw_matrix_load(NULL, flags, NULL, &err);
     FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, matrix, &err);
     assert_string_equal(err.message ? err.message : "", "");
     return fw_plan_make(matrix, facts, options, &err);

@@ -129,7 +129,7 @@ static fw_plan *make_plan(const char *folder)
          "builder@sha256:0000000000000000000000000000000000000000000000000000000000000000"},
         {"source", source}};
     FW_AUTO_MATRIX fw_matrix *matrix =
-        fw_matrix_load(NULL, (fw_key_flags){flags, FW_COUNT(flags)}, &err);
+        fw_matrix_load(NULL, (fw_key_flags){flags, FW_COUNT(flags)}, NULL, &err);
     FW_AUTO_FACTS fw_facts *facts = fw_facts_load(NULL, matrix, &err);
     assert_string_equal(err.message ? err.message : "", "");
     return fw_plan_make(matrix, facts, &(fw_plan_options){0}, &err);

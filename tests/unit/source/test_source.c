@@ -62,7 +62,7 @@ static const char page[] = "<abbr href='no'><a data-requires-python=\">=3.9\" hr
 TEST(links_are_found_however_they_are_written)
 {
     FW_AUTO_STRINGS fw_strings links = {0};
-    fw_listing_links(page, &links);
+    fw_listing_links(page, &links, NULL);
     FW_AUTO_FREE char *joined = fw_strings_join(&links, " ");
     assert_string_equal(joined, "a?b&c d+e+&#; f");
 }
@@ -77,7 +77,7 @@ TEST(a_cut_and_mangled_page_gives_no_more_links_than_it_has_equals_signs)
         for (size_t i = 0; i < length; i++)
             signs += mangled[i] == '=';
         FW_AUTO_STRINGS fw_strings links = {0};
-        fw_listing_links(mangled, &links);
+        fw_listing_links(mangled, &links, NULL);
         assert_true(links.count <= signs);
     }
 }
