@@ -12,7 +12,9 @@ import pytest
 from support.gitea import Gitea
 from support.github_server import GitHubServer
 from support.program import Program
+from support.s3 import Proxy, SeaweedFS
 from support.sample import Sample
+from support.stores import Bucket, Folder, Release
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -62,6 +64,43 @@ def gitea():
         yield server
 
 
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """A real S3 server. Each test takes a prefix of its own."""
+    with contextlib.closing(SeaweedFS(tmp_path_factory.mktemp("s3"))) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(s3):
+    with Proxy(s3.port) as proxy:
+        yield Bucket(s3, proxy)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path / "a+b c")
+
+
+@pytest.fixture
+def github_release(github):
+    return Release(github)
+
+
+OBJECT_STORES = ["folder", pytest.param("bucket", marks=pytest.mark.slow)]
+
+
+@pytest.fixture(params=OBJECT_STORES)
+def objects(request):
+    """Each store that has no releases."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["github_release", *OBJECT_STORES])
+def any_store(request):
+    return request.getfixturevalue(request.param)
+
+
 def pytest_configure(config):
     # All workers share one cache, so that CUDA is downloaded once. Naming one in
     # FAWHEEL_TEST_CACHE keeps it for the next run.
@@ -79,7 +118,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker("docker")
         if "FAWHEEL_NO_DOCKER" in os.environ and item.get_closest_marker("docker"):
             item.add_marker(pytest.mark.skip(reason="needs Docker"))
-        if "gitea" in item.fixturenames:
+        if {"gitea", "s3"} & set(item.fixturenames):
             item.add_marker("slow")
 
 

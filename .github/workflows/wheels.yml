@@ -1,4 +1,5 @@
-# Builds the wheels of a matrix that no release has yet, and publishes them under the pushed tag.
+# Builds the wheels of a matrix that no release has yet, and publishes them under the pushed tag,
+# or on a schedule under a dated one.
 # docs/ci.md shows how another repository calls it.
 name: Wheels
 
@@ -20,6 +21,9 @@ on:
       partial:
         description: Publish the release even if it lacks wheels that it can never get
         type: boolean
+      follow:
+        description: First look for new releases of torch and of the project
+        type: boolean
   workflow_call:
     inputs:
       tag: { type: string }
@@ -28,6 +32,8 @@ on:
       facts: { type: string }
       shards: { type: string }
       partial: { type: boolean }
+      follow: { type: boolean }
+      sidecars: { type: boolean }
       cache-release: { type: string }
       docs-folder: { type: string }
       skip-docs: { type: boolean }
@@ -38,6 +44,7 @@ on:
     secrets:
       registry-password: { required: false }
       push-token: { required: false }
+      sign-key: { required: false }
 
 # Only a token that may write sees a draft, so even planning needs it.
 permissions:
@@ -50,7 +57,7 @@ concurrency:
 
 # A push brings no inputs, so the defaults are here.
 env:
-  TAG: ${{ inputs.tag || github.ref_type == 'tag' && github.ref_name || '' }}
+  FACTS_ARTIFACT: ${{ (inputs.follow || github.event_name == 'schedule') && 'facts' || '' }}
   MATRIX: ${{ inputs.matrix || 'matrix.json' }}
   CACHE_RELEASE: ${{ inputs.cache-release || 'kernel-cache' }}
 
@@ -59,13 +66,38 @@ jobs:
   plan:
     runs-on: ubuntu-24.04
     outputs:
-      tag: ${{ env.TAG }}
+      tag: ${{ steps.tag.outputs.name }}
       matrix: ${{ env.MATRIX }}
+      facts-artifact: ${{ env.FACTS_ARTIFACT }}
       kernels: ${{ steps.kernels.outputs.stdout }}
       wheels: ${{ steps.wheels.outputs.stdout }}
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - name: Name the release
+        id: tag
+        env:
+          TAG: ${{ inputs.tag || github.ref_type == 'tag' && github.ref_name || '' }}
+          EVENT: ${{ github.event_name }}
+        run: |
+          if [[ -z $TAG && $EVENT == schedule ]]; then TAG=wheels-$(date --utc +%F); fi
+          echo "name=$TAG" >>"$GITHUB_OUTPUT"
+      # Every later job takes these facts, so that all mean the same by "latest" and by a branch.
+      - name: Look for new releases
+        if: env.FACTS_ARTIFACT
+        uses: $/.github/actions/fawheel
+        with:
+          args: |
+            facts
+            --matrix=${{ env.MATRIX }}
+            --facts=${{ inputs.facts }}
+            --out=${{ runner.temp }}/facts.json
+      - if: env.FACTS_ARTIFACT
+        uses: actions/upload-artifact@v5
+        with:
+          name: ${{ env.FACTS_ARTIFACT }}
+          path: ${{ runner.temp }}/facts.json
+          overwrite: true
       - name: List the missing wheels, and pin their images
         id: wheels
         # A tag of fawheel itself has no matrix, and builds nothing.
@@ -75,14 +107,15 @@ jobs:
           registry: ${{ inputs.registry }}
           registry-user: ${{ inputs.registry-user }}
           registry-password: ${{ secrets.registry-password }}
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             plan
             --matrix=${{ env.MATRIX }}
             --facts=${{ inputs.facts }}
             --only=${{ inputs.only }}
             --skip=*-windows_*
-            --repo=${{ (env.TAG || !inputs.only) && github.repository || '' }}
-            --tag=${{ env.TAG }}
+            --repo=${{ (steps.tag.outputs.name || !inputs.only) && github.repository || '' }}
+            --tag=${{ steps.tag.outputs.name }}
             --format=github
             --pin-images
       - name: Split their kernels into shards
@@ -90,24 +123,25 @@ jobs:
         if: contains(steps.wheels.outputs.stdout, 'only')
         uses: $/.github/actions/fawheel
         with:
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             plan
             --matrix=${{ env.MATRIX }}
             --facts=${{ inputs.facts }}
             --only=${{ inputs.only }}
             --skip=*-windows_*
-            --repo=${{ (env.TAG || !inputs.only) && github.repository || '' }}
-            --tag=${{ env.TAG }}
+            --repo=${{ (steps.tag.outputs.name || !inputs.only) && github.repository || '' }}
+            --tag=${{ steps.tag.outputs.name }}
             --format=github
             --pin=${{ join(fromJSON(steps.wheels.outputs.stdout).include.*.pins, ' ') }}
             --shards=${{ inputs.shards || 8 }}
       - name: Draft the release
-        if: env.TAG && contains(steps.wheels.outputs.stdout, 'only')
+        if: steps.tag.outputs.name && contains(steps.wheels.outputs.stdout, 'only')
         uses: $/.github/actions/fawheel
         with:
           args: |
             release
-            --tag=${{ env.TAG }}
+            --tag=${{ steps.tag.outputs.name }}
             --draft
       # It stays a draft, since a published one may be immutable.
       - name: Draft the cache release
@@ -135,9 +169,11 @@ jobs:
       - uses: $/.github/actions/fawheel
         with:
           free-disk: true
+          sign-key: ${{ secrets.sign-key }}
           registry: ${{ inputs.registry }}
           registry-user: ${{ inputs.registry-user }}
           registry-password: ${{ secrets.registry-password }}
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             build
             --matrix=${{ env.MATRIX }}
@@ -155,6 +191,7 @@ jobs:
     needs: [plan, kernels]
     if: ${{ !cancelled() && needs.plan.result == 'success' && contains(needs.plan.outputs.wheels, 'only') }}
     name: ${{ matrix.group }} wheels
+    permissions: { contents: write, id-token: write, attestations: write }
     runs-on: ${{ matrix.runner_labels }}
     timeout-minutes: 1440
     strategy:
@@ -167,23 +204,36 @@ jobs:
       - uses: $/.github/actions/fawheel
         with:
           free-disk: true
+          sign-key: ${{ secrets.sign-key }}
           registry: ${{ inputs.registry }}
           registry-user: ${{ inputs.registry-user }}
           registry-password: ${{ secrets.registry-password }}
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             build
             --matrix=${{ env.MATRIX }}
             --facts=${{ inputs.facts }}
             --only=${{ matrix.only }}
             --pin=${{ matrix.pins }}
-            --tag=${{ env.TAG }}
+            --tag=${{ needs.plan.outputs.tag }}
             --draft
+            ${{ inputs.sidecars && '--sidecars' || '' }}
             --cache-release=${{ env.CACHE_RELEASE }}
             --cache-limit=${{ runner.environment == 'github-hosted' && '20G' || '' }}
             --containers=${{ runner.environment == 'github-hosted' && contains(matrix.only, '-rocm') && 1 || '' }}
             --time-budget=${{ runner.environment == 'github-hosted' && '5h20m' || '23h' }}
+      # GitHub vouches for the workflow that made them, and with that for fawheel's statements.
+      - name: Attest the wheels and their provenance
+        if: ${{ !cancelled() && needs.plan.outputs.tag && hashFiles('dist/*.intoto.jsonl') }}
+        # A private repository has attestations only on Enterprise Cloud.
+        continue-on-error: ${{ github.event.repository.private }}
+        uses: actions/attest@v4
+        with:
+          subject-path: |
+            dist/*.whl
+            dist/*.intoto.jsonl
       - name: Keep the wheels and logs that may be nowhere else
-        if: failure() || !env.TAG
+        if: failure() || !needs.plan.outputs.tag
         uses: actions/upload-artifact@v5
         with:
           name: linux-${{ strategy.job-index }}
@@ -196,12 +246,17 @@ jobs:
     needs: plan
     if: needs.plan.outputs.wheels
     uses: ./.github/workflows/windows.yml
+    permissions: { contents: write, id-token: write, attestations: write }
     with:
       matrix: ${{ needs.plan.outputs.matrix }}
       facts: ${{ inputs.facts }}
       only: ${{ inputs.only }}
       tag: ${{ needs.plan.outputs.tag }}
       keep-draft: true
+      facts-artifact: ${{ needs.plan.outputs.facts-artifact }}
+      sidecars: ${{ inputs.sidecars || false }}
+    secrets:
+      sign-key: ${{ secrets.sign-key }}
 
   release:
     needs: [plan, wheels, windows]
@@ -212,12 +267,13 @@ jobs:
         with: { persist-credentials: false }
       - uses: $/.github/actions/fawheel
         with:
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             release
             --matrix=${{ env.MATRIX }}
             --facts=${{ inputs.facts }}
-            --tag=${{ env.TAG }}
-            ${{ inputs.partial && '--partial' || '' }}
+            --tag=${{ needs.plan.outputs.tag }}
+            ${{ (inputs.partial || github.event_name == 'schedule') && '--partial' || '' }}
 
   # These two come last, because a draft's links die when it is published.
   docs:
@@ -239,6 +295,7 @@ jobs:
         run: if grep -qs 'fawheel:start' default/README.md; then echo path=default/README.md >>"$GITHUB_OUTPUT"; fi
       - uses: $/.github/actions/fawheel
         with:
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             pages
             --matrix=tagged/${{ env.MATRIX }}
@@ -249,6 +306,7 @@ jobs:
         shell: bash
         working-directory: default
         env:
+          TAG: ${{ needs.plan.outputs.tag }}
           FOLDER: ${{ inputs.docs-folder || 'doc' }}
         run: |
           mkdir -p -- "$FOLDER"
@@ -287,6 +345,7 @@ jobs:
         uses: actions/configure-pages@v5
       - uses: $/.github/actions/fawheel
         with:
+          facts-artifact: ${{ env.FACTS_ARTIFACT }}
           args: |
             pages
             --matrix=${{ env.MATRIX }}

@@ -10,6 +10,10 @@ on:
       only: { type: string }
       tag: { type: string }
       keep-draft: { type: boolean }
+      facts-artifact: { type: string }
+      sidecars: { type: boolean }
+    secrets:
+      sign-key: { required: false }
   workflow_dispatch:
     inputs:
       matrix:
@@ -43,6 +47,7 @@ jobs:
         id: missing
         uses: $/.github/actions/fawheel
         with:
+          facts-artifact: ${{ inputs.facts-artifact }}
           args: |
             plan
             --matrix=${{ inputs.matrix }}
@@ -86,12 +91,14 @@ jobs:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
       - uses: $/.github/actions/fawheel
+        with:
+          facts-artifact: ${{ inputs.facts-artifact }}
       - name: Write the bundles
         shell: bash
         env:
           IDS: ${{ matrix.only }}
           MATRIX: ${{ inputs.matrix }}
-          FACTS: ${{ inputs.facts }}
+          FACTS: ${{ inputs.facts-artifact && format('{0}/facts/facts.json', runner.temp) || inputs.facts }}
         run: |
           read -ra ids <<<"$IDS"
           for id in "${ids[@]}"; do
@@ -180,6 +187,7 @@ jobs:
     needs: build
     if: ${{ !cancelled() && needs.build.result != 'skipped' && inputs.tag != '' }}
     runs-on: ubuntu-24.04
+    permissions: { contents: write, id-token: write, attestations: write }
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
@@ -187,15 +195,25 @@ jobs:
         with: { pattern: wheels-*, merge-multiple: true, path: dist }
       - uses: $/.github/actions/fawheel
         with:
+          sign-key: ${{ secrets.sign-key }}
           args: |
             upload
             --tag=${{ inputs.tag }}
             --draft
+            ${{ inputs.sidecars && '--sidecars' || '' }}
             dist
+      - name: Attest the wheels
+        if: hashFiles('dist/*.whl')
+        # A private repository has attestations only on Enterprise Cloud.
+        continue-on-error: ${{ github.event.repository.private }}
+        uses: actions/attest@v4
+        with:
+          subject-path: dist/*.whl
       - name: Publish the release
         if: ${{ !inputs.keep-draft }}
         uses: $/.github/actions/fawheel
         with:
+          facts-artifact: ${{ inputs.facts-artifact }}
           args: |
             release
             --matrix=${{ inputs.matrix }}

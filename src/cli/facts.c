@@ -274,7 +274,7 @@ static const fw_option_group facts_options = {
         {"out", "FILE", .help = "Where to write them; - prints them"},
         {"matrix", "FILE",
          .help = "Read the indexes and sources of this matrix, and pin its git: refs"},
-        {"project", "PROJECT", .help = "Or the releases of this project (default: flash-attn)"},
+        {"project", "PROJECT", .help = "Or the releases of another project than the default one"},
         {"source", "WHERE", .help = "Where those are: a git repository, or pypi"},
         {"torch-index", "WHERE", .help = "torch's index (default: the matrix's, or PyTorch's)"},
         {"facts", "FILE", .help = "Start from these facts, and keep what they add"},

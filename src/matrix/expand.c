@@ -139,20 +139,23 @@ static bool count_combinations(expansion *e, const fw_settings *settings, size_t
     return true;
 }
 
-/* Adds a cell for each version that its selectors from `key` on stand for. One that `excluder` or
- * the top excludes is left out; NULL excludes none. */
-static bool add_selected(expansion *e, fw_cell cell, fw_key key, fw_place place,
+/* Adds a cell for each version that its selectors from number `axis` on stand for. One that
+ * `excluder` or the top excludes is left out; NULL excludes none. */
+static bool add_selected(expansion *e, fw_cell cell, size_t axis, fw_place place,
                          const fw_section *excluder)
 {
-    while (key < FW_KEY_ROCM_BACKEND &&
-           !(cell.values[key] && fw_is_selector(fw_cell_text(&cell, key))))
-        key++;
-    if (key == FW_KEY_ROCM_BACKEND) {
+    static const fw_key order[] = {FW_KEY_VERSION, FW_KEY_TORCH, FW_KEY_PYTHON, FW_KEY_CUDA,
+                                   FW_KEY_ROCM};
+    while (axis < FW_COUNT(order) &&
+           !(cell.values[order[axis]] && fw_is_selector(fw_cell_text(&cell, order[axis]))))
+        axis++;
+    if (axis == FW_COUNT(order)) {
         if (!excluder || !(matches_any(&e->outline->top.exclude, &cell) ||
                            matches_any(&excluder->exclude, &cell)))
             *FW_APPEND(e->matrix->cells) = cell;
         return true;
     }
+    fw_key key = order[axis];
     const fw_selecting *selecting = e->outline->selecting;
     FW_AUTO_STRINGS fw_strings versions = {0};
     if (!selecting)
@@ -168,7 +171,7 @@ static bool add_selected(expansion *e, fw_cell cell, fw_key key, fw_place place,
     cell.selectors[key] = cell.values[key];
     FW_EACH (version, versions) {
         cell.values[key] = fw_matrix_keep(e->matrix, json_string(*version));
-        if (!add_selected(e, cell, key + 1, place, excluder))
+        if (!add_selected(e, cell, axis + 1, place, excluder))
             return false;
     }
     return true;

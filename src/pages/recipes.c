@@ -75,8 +75,11 @@ static void add_commands(fw_text *out, const torch_source *torch, const fw_trait
     else
         fw_text_printf(out, "pip install \"%s==%s+%s\" --extra-index-url \"%s\"\n\n", project,
                        traits->version, traits->label, url);
-    fw_text_printf(out, "# uv\n%s%suv pip install %s --index \"%s\"\n\n", get_torch ? "uv " : "",
-                   get_torch ? get_torch : "", project, url);
+    fw_text_add(out, "# uv\n");
+    if (torch->index)
+        fw_text_printf(out, "uv pip install \"%s\" --%s \"%s\"\n", torch->requirement,
+                       torch->is_flat ? "find-links" : "index", torch->index);
+    fw_text_printf(out, "uv pip install %s --index \"%s\"\n\n", project, url);
 }
 
 static void add_pyproject(fw_text *out, const torch_source *torch, const char *project,

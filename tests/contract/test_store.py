@@ -4,19 +4,26 @@ import hashlib
 
 import pytest
 
+REPOSITORIES = ["github", pytest.param("gitea", marks=pytest.mark.slow)]
+with_releases = pytest.mark.parametrize("store", REPOSITORIES, indirect=True)
 
-@pytest.fixture(params=["github", pytest.param("gitea", marks=pytest.mark.slow)])
+
+@pytest.fixture(params=[*REPOSITORIES, "folder", pytest.param("bucket", marks=pytest.mark.slow)])
 def store(request, program):
     """`store("put", path)` gives the result of that call for the release v1."""
     server = request.getfixturevalue(request.param)
-    address = server.make_repository() if request.param == "gitea" else server.repository
+    if request.param in ("folder", "bucket"):
+        address, usual = server.address, {**server.env, "OBJECTS": 1}
+    else:
+        address = server.make_repository() if request.param == "gitea" else server.repository
+        usual = server.env
     probe = program("store_probe")
 
     def call(*words, code=0, **env):
-        result = probe(address, "v1", *words, env={**server.env, **env}, code=code)
+        result = probe(address, "v1", *words, env={**usual, **env}, code=code)
         return result.stderr if code else result.json()
 
-    call.start = lambda *words: probe.start(address, "v1", *words, env=server.env)
+    call.start = lambda *words: probe.start(address, "v1", *words, env=usual)
     return call
 
 
@@ -66,6 +73,33 @@ def test_a_deleted_file_is_gone_and_the_others_stay(store, file):
     assert list(store("list")["assets"]) == ["b.bin"]
 
 
+def test_a_sidecar_follows_its_bytes(store, file):
+    store("put", file(b"old"), SIDECAR="first")
+    store("put", file(b"old"))
+    assert store("sidecar", "a.bin") == "first"
+    assert store("put", file(b"old"), SIDECAR="second")[0][0] == "skipped"
+    store("put", file(b"new"), SIDECAR="refused")
+    assert store("sidecar", "a.bin") == "second"
+    store("put", file(b"new"), CLOBBER=1)
+    assert store("sidecar", "a.bin") is None
+    store("put", file(b"new"), SIDECAR="third")
+    store("delete", "a.bin")
+    assert store("list")["assets"] == {}
+
+
+def test_of_writers_with_other_bytes_under_one_name_only_one_succeeds(store, tmp_path):
+    contents = [b"a", b"b", b"c"]
+    store("put", __file__)
+    for content in contents:
+        (tmp_path / content.decode()).mkdir()
+        (tmp_path / content.decode() / "a.bin").write_bytes(content)
+    processes = [store.start("put", tmp_path / one.decode() / "a.bin") for one in contents]
+    outcomes = [process.finish().json()[0][0] for process in processes]
+    (winner,) = (one for one, outcome in zip(contents, outcomes) if "other bytes" not in outcome)
+    assert store("get", "a.bin") == digests(winner)
+
+
+@with_releases
 def test_writers_that_update_a_file_together_lose_nothing(store):
     store("create")
     for process in [store.start("update", "shared.txt", line) for line in "abc"]:
@@ -75,11 +109,13 @@ def test_writers_that_update_a_file_together_lose_nothing(store):
     assert list(store("list")["assets"]) == ["shared.txt"]
 
 
+@with_releases
 def test_an_update_makes_no_release(store):
     store("update", "shared.txt", "a")
     assert not store("list")["exists"]
 
 
+@with_releases
 def test_a_draft_is_published_once(store, file):
     assert "has no release v1" in store("publish", code=1)
     store("put", file(b"a"), DRAFT=1)
@@ -88,6 +124,7 @@ def test_a_draft_is_published_once(store, file):
     assert store("get", "a.bin") == digests(b"a")
 
 
+@with_releases
 def test_a_wrong_token_is_found_before_any_put_and_not_shown(store, file):
     assert "wrong-token" not in store("put", file(b"a"), code=3, GH_TOKEN="wrong-token")
     assert not store("list")["exists"]

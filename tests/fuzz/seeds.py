@@ -22,7 +22,13 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "matrix/examples"
 def matrix():
     cell = '"flash-attn-version": "2.8.3", "python-version": [3.12], "torch-version": "2.9.1"'
     loose = f'// a comment\r\n{{"linux": {{{cell}, "cuda-version": 12.8,}},}}'
-    return [loose.encode("utf-16"), loose.encode(), *map(Path.read_bytes, EXAMPLES.iterdir())]
+    selecting = loose.replace('"2.9.1"', '[">=2.8, <3", "latest"]').replace('"2.8.3"', '"git:a"')
+    return [
+        selecting.encode(),
+        loose.encode("utf-16"),
+        loose.encode(),
+        *map(Path.read_bytes, EXAMPLES.iterdir()),
+    ]
 
 
 def model():
@@ -114,7 +120,35 @@ def compiler_output():
     ]
 
 
+def listing():
+    head = {
+        "format": 1,
+        "files": 1,
+        "serial": 2,
+        "retired": ["files/0a-1/b"],
+        "settings": {"a": "b"},
+    }
+    file = {"path": "files/0a/a+b.whl", "size": 1, "sha256": "0a" * 32, "serial": 2}
+    file |= {"uploaded": "2026-01-01T00:00:00Z", "sidecars": [".json"], "requires_python": ">=3.9"}
+    return [f"{json.dumps(head)}\r\n{json.dumps(file)}\n".encode()]
+
+
+def s3():
+    key = "<Contents><Key>a/b&amp;c</Key><ETag>&quot;0a&#34;</ETag><Size>1</Size></Contents>"
+    more = "<IsTruncated>true</IsTruncated><NextContinuationToken>a+b</NextContinuationToken>"
+    return [f"<ListBucketResult>{more}{key * 2}</ListBucketResult>".encode()]
+
+
+def index():
+    names = ["2.9.1%2Bcu128-cp313-cp313t-win_amd64", "2.9.0+rocm6.2.4-cp39-cp39-linux_x86_64"]
+    names += ["2.10.0-cp312-cp312-manylinux_2_28_aarch64"]
+    return ["".join(f'<a href="/cu130/torch-{name}.whl#a" data-yanked>' for name in names).encode()]
+
+
 SEEDS = {
+    "listing": listing,
+    "s3": s3,
+    "index": index,
     "matrix": matrix,
     "model": model,
     "survey": survey,

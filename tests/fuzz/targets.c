@@ -11,12 +11,17 @@
 #include "fawheel/base/redact.h"
 #include "fawheel/base/sha256.h"
 #include "fawheel/matrix/model.h"
+#include "fawheel/matrix/version.h"
 #include "fawheel/pages/own_files.h"
 #include "fawheel/pages/wheel_traits.h"
 #include "fawheel/plan/plan.h"
+#include "fawheel/project/known_versions.h"
 #include "fawheel/source/survey.h"
 #include "fawheel/wheel/label.h"
 #include "publish/checksums.h"
+#include "source/listing.h"
+#include "store/objects/listing.h"
+#include "store/objects/s3_xml.h"
 #include "wheel/checks.h"
 
 #define FEW_CELLS 16
@@ -206,6 +211,58 @@ static void fuzz_challenge(const char *bytes, size_t size)
         abort();
 }
 
+/* What is read as a store's listing is written and read again as the same. */
+static void fuzz_listing(const char *bytes, size_t size)
+{
+    FW_AUTO_FREE char *text = fw_copy_n(bytes, size);
+    FW_AUTO_ERROR fw_error err = {0};
+    FW_AUTO_LISTING fw_listing first = {0}, second = {0};
+    if (!fw_listing_parse(text, &first, &err))
+        return;
+    FW_AUTO_FREE char *written = fw_listing_text(&first);
+    FW_AUTO_FREE char *again =
+        fw_listing_parse(written, &second, &err) ? fw_listing_text(&second) : NULL;
+    FW_EACH (asset, first.assets)
+        if (strstr(asset->path, "/."))
+            abort();
+    if (!fw_equal(written, again))
+        abort();
+}
+
+static void check_key(void *xml, const char *key, const fw_object *object)
+{
+    if (strlen(key) > strlen(xml) || strpbrk(object->version.text, "\"\r\n"))
+        abort();
+}
+
+static void fuzz_s3(const char *bytes, size_t size)
+{
+    FW_AUTO_FREE char *xml = fw_copy_n(bytes, size);
+    FW_AUTO_FREE char *token = NULL;
+    FW_AUTO_ERROR fw_error err = {0};
+    if (!fw_s3_read_page(xml, "a/", check_key, xml, &token, &err) && !err.kind)
+        abort();
+}
+
+/* Whatever an index's page holds, the facts get only versions from it. */
+static void fuzz_index(const char *bytes, size_t size)
+{
+    static fw_facts *facts;
+    FW_AUTO_ERROR fw_error err = {0};
+    facts = facts ? facts : fw_facts_load(NULL, NULL, &err);
+    FW_AUTO_FREE char *page = fw_copy_n(bytes, size);
+    FW_AUTO_STRINGS fw_strings links = {0}, yanked = {0};
+    fw_listing_links(page, &links, &yanked);
+    FW_AUTO_JSON json_t *table = fw_torch_table_of(facts, &links);
+    FW_EACH_MEMBER (version, entry, table)
+        FW_EACH_MEMBER (name, list, entry)
+            FW_EACH_ITEM (word, list) {
+                fw_version parsed = fw_version_parse(json_string_value(word));
+                if (parsed.count < 2 || (*parsed.rest && !fw_equal(parsed.rest, "t")))
+                    abort();
+            }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
@@ -224,6 +281,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"challenge", fuzz_challenge},
         {"model", fuzz_model},
         {"survey", fuzz_survey},
+        {"listing", fuzz_listing},
+        {"s3", fuzz_s3},
+        {"index", fuzz_index},
     };
     for (size_t i = 0; i < FW_COUNT(targets); i++) {
         if (fw_equal(targets[i].name, fw_getenv("FUZZ_TARGET"))) {

@@ -32,7 +32,10 @@ def upload_artifact(job, name, path, overwrite="false", **_):
     kept = job.run.artifacts / name
     require(overwrite == "true" or not kept.exists(), f"an artifact {name} exists")
     shutil.rmtree(kept, ignore_errors=True)
-    if (job.workspace / path).exists():
+    if (job.workspace / path).is_file():
+        kept.mkdir()
+        shutil.copy(job.workspace / path, kept)
+    elif (job.workspace / path).exists():
         shutil.copytree(job.workspace / path, kept)
 
 
@@ -58,7 +61,15 @@ def deploy_pages(job, artifact_name):
     return {"page_url": PAGES_URL}
 
 
+def attest(job, subject_path):
+    require(job.permissions["attestations"] == job.permissions["id-token"] == "write", "no access")
+    paths = [path for pattern in subject_path.split() for path in job.workspace.glob(pattern)]
+    require(paths, "no subject")
+    job.run.hub.attested.update({path.name: path.read_bytes() for path in paths})
+
+
 ACTIONS = {
+    "actions/attest": attest,
     "actions/checkout": checkout,
     "actions/upload-artifact": upload_artifact,
     "actions/download-artifact": download_artifact,

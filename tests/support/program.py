@@ -49,6 +49,7 @@ class Program:
             XDG_CACHE_HOME=self.cache,
             LC_ALL="C.UTF-8",
             GITHUB_API_URL=closed_url,
+            AWS_ENDPOINT_URL=closed_url,
             FAWHEEL_DOCKER_HUB=closed_url,
             ASAN_OPTIONS=f"log_path={self._reports}/report",
             UBSAN_OPTIONS=f"log_path={self._reports}/report:print_stacktrace=1",

@@ -9,11 +9,12 @@ import random
 import zipfile
 
 
-def pack_wheel(path, members, version=None, tag=None, edit_record=str, requires=()):
+def pack_wheel(path, members, version=None, tag=None, edit_record=str, requires=(), python=None):
     """Writes `members` with the metadata that the name calls for, but for what is given."""
     project, named_version, named_tag = path.name.removesuffix(".whl").split("-", 2)
     info = f"{project}-{named_version}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {project}\nVersion: {version or named_version}\n"
+    metadata += f"Requires-Python: {python}\n" if python else ""
     metadata += "".join(f"Requires-Dist: {one}\n" for one in requires)
     wheel = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag or named_tag}\n"
     members = {**members, f"{info}/METADATA": metadata.encode(), f"{info}/WHEEL": wheel.encode()}
@@ -48,11 +49,14 @@ def make_wheels(folder, count, **details):
     ]
 
 
-def make_cell(folder, version="1.0", seed=0, twin="manylinux_2_28_x86_64"):
+def make_cell(folder, version="1.0", seed=0, twin="manylinux_2_28_x86_64", **details):
     """A plain wheel and, unless `twin` is None, its twin; with their record."""
     members = {"demo/filler.bin": random.Random(seed).randbytes(2000)}
     platforms = filter(None, ["linux_x86_64", twin])
-    wheels = [pack_wheel(folder / f"demo-{version}-py3-none-{p}.whl", members) for p in platforms]
+    wheels = [
+        pack_wheel(folder / f"demo-{version}-py3-none-{p}.whl", members, **details)
+        for p in platforms
+    ]
     write_record(*wheels)
     return wheels
 

@@ -54,6 +54,7 @@ class Hub:
         self.git = PushServer(folder / "git", self._admits_push)
         self.repository = self.git.repository("wheels")
         self.clone_url = self.git.url_of(self.repository)
+        self.attested = {}
         self.site = None  # The folder that was deployed last.
 
     def _admits_push(self, authorization):
@@ -65,6 +66,12 @@ class Hub:
         assert any(fnmatch.fnmatch(tag, glob) for glob in workflow["on"]["push"]["tags"])
         self.repository.git("tag", tag, "main")
         return Run(self, workflow, {"ref_type": "tag", "ref_name": tag}, {}, secrets).attempt()
+
+    def on_schedule(self, source, **secrets):
+        workflow = load(source)
+        assert workflow["on"]["schedule"]
+        ref = {"ref_type": "branch", "ref_name": "main", "event_name": "schedule"}
+        return Run(self, workflow, ref, {}, secrets).attempt()
 
     def dispatch(self, source, **inputs):
         workflow = load(source)
@@ -175,7 +182,7 @@ class Job:
             **contexts,
             "env": {**contexts["env"], **texts(definition.get("env", {}), contexts)},
             "runner": {"environment": "self-hosted", "temp": str(self.temp)},
-            "hashFiles": lambda path: "hash" if (self.workspace / path).exists() else "",
+            "hashFiles": lambda path: "hash" if any(self.workspace.glob(path)) else "",
         }
         passed, self.outputs = self._steps(definition, definition.get("outputs", {}), contexts)
         self.result = "success" if passed else "failure"

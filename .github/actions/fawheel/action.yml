@@ -19,6 +19,12 @@ inputs:
   registry-password:
     description: That user's password or token. Without one, there is no login
     default: ""
+  sign-key:
+    description: A private SSH key's text, for --sign-key
+    default: ""
+  facts-artifact:
+    description: An artifact of this run, whose facts.json takes the place of --facts
+    default: ""
   free-disk:
     description: On a GitHub-hosted runner, delete the SDKs that a build does not need, and add swap
     default: "false"
@@ -41,12 +47,19 @@ runs:
         # An action that is named by its path has no repository of its own.
         REPOSITORY: ${{ github.action_repository || github.repository }}
       run: exec "$GITHUB_ACTION_PATH/install.sh"
+    - if: inputs.facts-artifact
+      uses: actions/download-artifact@v5
+      with:
+        name: ${{ inputs.facts-artifact }}
+        path: ${{ runner.temp }}/facts
     - name: Run fawheel
       id: run
       if: inputs.args != ''
       shell: bash
       env:
         ARGS: ${{ inputs.args }}
+        FACTS_ARTIFACT: ${{ inputs.facts-artifact }}
+        SIGN_KEY: ${{ inputs.sign-key }}
         GH_TOKEN: ${{ inputs.token }}
         REGISTRY: ${{ inputs.registry || 'docker.io' }}
         REGISTRY_USER: ${{ inputs.registry-user || github.actor }}

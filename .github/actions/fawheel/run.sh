@@ -4,6 +4,7 @@ set -euo pipefail
 
 words=()
 while IFS=$' \t\r' read -r line; do
+    [[ -z ${FACTS_ARTIFACT-} || $line != --facts=* ]] || line=--facts=$RUNNER_TEMP/facts/facts.json
     [[ -z $line || $line =~ ^--[a-z-]+=$ ]] || words+=("$line")
 done <<<"$ARGS"
 
@@ -13,6 +14,13 @@ if [[ -n ${REGISTRY_PASSWORD-} ]]; then
     export DOCKER_CONFIG
     docker login --username="$REGISTRY_USER" --password-stdin -- "$REGISTRY" <<<"$REGISTRY_PASSWORD"
 fi
+
+if [[ -n ${SIGN_KEY-} ]]; then
+    key=$(mktemp "$RUNNER_TEMP/key.XXXXXX")
+    tr -d '\r' <<<"$SIGN_KEY" >"$key"
+    words+=("--sign-key=$key")
+fi
+unset SIGN_KEY
 
 # In this process, so that the runner's signal on cancelling reaches it.
 [[ ${words[0]-} == @(plan|which) ]] || exec fawheel "${words[@]}"

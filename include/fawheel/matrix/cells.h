@@ -36,8 +36,8 @@ static inline bool fw_cell_follows(const fw_cell *cell, fw_key key)
     return cell->selectors[key] && !fw_git_ref_of(json_string_value(cell->selectors[key]));
 }
 
-/* Appends the versions that the cell's value for `key` stands for. Its earlier axes have their
- * values by then, and `matrix` has no cells yet that can be relied on. */
+/* Appends the versions that the cell's value for `key` stands for. For a Python or a toolkit, its
+ * torch is one version by then, and `matrix` has no cells yet that can be relied on. */
 typedef struct {
     bool (*select)(void *context, const fw_matrix *matrix, const fw_cell *cell, fw_key key,
                    fw_strings *versions, fw_error *err);

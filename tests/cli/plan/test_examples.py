@@ -38,7 +38,7 @@ def test_the_reference_matrices_pass_the_schema(folder):
     [
         {"pyton-version": ["3.12"]},
         {"python-version": ["three"]},
-        {"torch-version": "latest"},
+        {"torch-version": "newest"},
         {"dtypes": ["int4"]},
         {"platform": "macos"},
         {"exclude": [{"image": "x"}]},

@@ -177,7 +177,7 @@ def test_the_schema_takes_the_built_in_files_and_has_every_key():
     tables = dict(
         re.findall(r"field (\w+)\[\] = (.*?);", (ROOT / "src/project/format.c").read_text(), re.S)
     )
-    of_facts = ("defaults", "torch", "cuda", "rocm", "env_rule", "facts_file")
+    of_facts = ("defaults", "torch", "cuda", "rocm", "env_rule", "followed", "facts_file")
     keys = {
         key for name in tables.keys() - of_facts for key in re.findall(r'"([\w$]+)"', tables[name])
     }

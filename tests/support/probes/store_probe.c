@@ -1,8 +1,9 @@
 /* store_probe ADDRESS TAG CALL [WORD]...: one call of the store's seam. Prints its result as JSON,
- * or its error on stderr. CLOBBER and DRAFT in the environment set those options.
+ * or its error on stderr. CLOBBER and DRAFT in the environment set those options, and
+ * OBJECTS makes the address that of a store without releases.
  *
- *   list | get NAME | shared NAME
- *   put FILE...     each from a thread of its own, through one writer
+ *   list | get NAME | sidecar NAME | shared NAME
+ *   put FILE...     each from a thread of its own, through one writer; SIDECAR goes beside each
  *   update NAME LINE  adds a line to a shared file
  *   delete NAME | create | publish */
 #include <pthread.h>
@@ -32,7 +33,8 @@ static void *put_one(void *context)
     putting *own = context;
     FW_AUTO_ERROR fw_error err = {0};
     FW_AUTO_PUT fw_put put = {.progress = note_sent, .context = own};
-    FW_APPEND(put.files)->path = fw_copy(own->path);
+    *FW_APPEND(put.files) = (fw_put_file){fw_copy(own->path), .sidecars[FW_SIDECAR_SIGNATURE] =
+                                                                  fw_copy(fw_getenv("SIDECAR"))};
     bool done = fw_writer_put(own->writer, &put, &err);
     own->result =
         json_pack("[sI]", done ? fw_put_outcome_name(put.files.items->outcome) : err.message,
@@ -161,6 +163,12 @@ static json_t *carry_out(fw_store *store, char **words, size_t count, fw_error *
         return list(release);
     if (fw_equal(words[1], "get"))
         return get(store, find(release, words[2], err), err);
+    FW_AUTO_FREE char *text = NULL;
+    const fw_asset *asset = fw_equal(words[1], "sidecar") ? find(release, words[2], err) : NULL;
+    if (asset)
+        return fw_store_get_sidecar(store, release, asset, FW_SIDECAR_SIGNATURE, &text, err)
+                   ? fw_json_text(text)
+                   : NULL;
     if (fw_equal(words[1], "shared"))
         return fw_store_get_shared(store, release, words[2], &view, err)
                    ? fw_json_strings(&view.copies)
@@ -174,7 +182,13 @@ int main(int argc, char **argv)
         return 2;
     FW_AUTO_ERROR fw_error err = {0};
     FW_AUTO(fw_store_close)
-    fw_store *store = fw_store_open(&(fw_store_options){.address = argv[1]}, &err);
+    fw_store *store =
+        fw_store_open(&(fw_store_options){.address = argv[1],
+                                          .kind = fw_getenv("OBJECTS") ? FW_STORE_OF_WHEELS
+                                                                       : FW_STORE_REPOSITORY},
+                      &err);
+    if (store && !store->has_releases)
+        argv[2] = store->name;
     FW_AUTO_JSON json_t *result = store ? carry_out(store, argv + 2, (size_t)argc - 2, &err) : NULL;
     if (result)
         return json_dumpf(result, stdout, JSON_ENCODE_ANY);

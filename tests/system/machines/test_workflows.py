@@ -10,9 +10,11 @@ from support import conda
 from support.binaries import fatbin, windows_library
 from support.engines import unique
 from support.expressions import expand
+from support.keys import Key
 from support.marketplace import PAGES_URL, Failure
 from support.registry import Registry
 from support.sample import Sample, docker, write_torch, write_wheel
+from support.torch_index import TorchIndex
 from support.wheels import make_wheel, pack_wheel
 from support.workflow import ROOT, Hub, load
 
@@ -69,7 +71,7 @@ def test_no_expression_stands_in_a_script():
 def test_a_hosted_runner_gets_tighter_limits(job, environment, only, limits):
     step = load((WORKFLOWS / "wheels.yml").read_text())["jobs"][job]["steps"][1]["with"]
     contexts = {"runner": {"environment": environment}, "matrix": {"only": only}}
-    lines = expand(step["args"], {**contexts, "env": {}, "inputs": {}}).splitlines()
+    lines = expand(step["args"], {**contexts, "env": {}, "inputs": {}, "needs": {}}).splitlines()
     options = dict(line.split("=") for line in lines if "=" in line)
     assert [options[f"--{name}"] for name in ("cache-limit", "containers", "time-budget")] == limits
     assert step["free-disk"]
@@ -182,6 +184,7 @@ def test_a_pushed_tag_ends_in_a_release_its_lists_and_pages(site, github, regist
 
     release = github.release(TAG)
     assert release.immutable and len(site.wheels(TAG)) == 2
+    assert len(site.hub.attested) == 4 and github.files(TAG).items() <= site.hub.attested.items()
     ledger = github.files(TAG, ledger=True)
     assert digest.encode() in ledger["fawheel-records.json"]
     texts = [release.body, site.committed("doc/packages.md")]
@@ -207,6 +210,34 @@ def test_a_pushed_tag_ends_in_a_release_its_lists_and_pages(site, github, regist
     assert "built differently" not in again.logs()
     assert "v2" not in [one.tag for one in github.releases]
     assert site.hub.repository.git("rev-parse", "main") == head
+
+
+def test_a_schedule_builds_only_what_is_new_under_a_dated_tag(site, github, tmp_path):
+    """With Windows cells, whose builds are stand-ins."""
+    key = Key(tmp_path, "builds")
+    secrets = {"key": key.path.read_text().strip()}
+    source = caller(sidecars=True) + "    secrets: {sign-key: '${{ secrets.key }}'}\n"
+    with TorchIndex(tmp_path / "index") as index:
+        index.add("2.11.0", "cu130", platform="win_amd64")
+        places = {"source": "sample.tar", "torch-index": f"{index.url}/cu130"}
+        site.commit({**CELL, **places, "torch": "all", "windows_self_hosted": {}})
+        first = site.hub.on_schedule(source, **secrets)
+        expect(first, windows_build=PASSED, release=PASSED)
+        (release,) = github.releases
+        assert re.fullmatch(r"wheels-\d{4}-\d\d-\d\d", release.tag) and release.immutable
+        (wheel,) = site.wheels(release.tag)
+        assert "torch2.11" in wheel and wheel in site.hub.attested
+        assert {f"{wheel}.metadata", f"{wheel}.intoto.jsonl.sig"} < set(github.files(release.tag))
+        assert "PRIVATE KEY" not in first.logs()
+
+        release.tag = "wheels-2000-01-01"
+        expect(site.hub.on_schedule(source, **secrets), windows_build=None, release=PASSED)
+        assert len(github.releases) == 1
+
+        index.add("2.99.0", "cu130", platform="win_amd64")
+        expect(site.hub.on_schedule(source, **secrets), windows_build=PASSED, release=PASSED)
+    (new,) = (one.tag for one in github.releases if one is not release)
+    assert site.wheels(new) == [wheel.replace("torch2.11", "torch2.99")]
 
 
 def test_a_failed_job_keeps_the_draft_until_it_has_run_again(site, github):

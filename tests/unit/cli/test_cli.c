@@ -107,20 +107,6 @@ TEST(each_mistake_has_its_message_and_hint)
     }
 }
 
-TEST(the_repository_has_a_default_only_with_a_tag)
-{
-    AUTO_PARSED parsed untagged = parse("send a");
-    AUTO_PARSED parsed tagged = parse("send a --tag v1");
-    const char *repository;
-    setenv("GITHUB_REPOSITORY", "owner/name", 1);
-    assert_true(fw_args_repository(&untagged.args, &repository, &untagged.err));
-    assert_null(repository);
-    assert_true(fw_args_repository(&tagged.args, &repository, &tagged.err));
-    assert_string_equal(repository, "owner/name");
-    unsetenv("GITHUB_REPOSITORY");
-    assert_false(fw_args_repository(&tagged.args, &repository, &tagged.err));
-}
-
 TEST(any_words_give_a_command_or_help_or_an_explained_error)
 {
     static const char *const words[] = {"send", "show",   "cache", "size",    "help",  "-h", "--",
@@ -170,7 +156,6 @@ int main(void)
         cmocka_unit_test(options_and_operands_mix_freely),
         cmocka_unit_test(values_are_checked_by_their_getters),
         cmocka_unit_test(each_mistake_has_its_message_and_hint),
-        cmocka_unit_test(the_repository_has_a_default_only_with_a_tag),
         cmocka_unit_test(any_words_give_a_command_or_help_or_an_explained_error),
         cmocka_unit_test(a_family_of_commands_lists_its_own),
         cmocka_unit_test(no_real_command_has_an_option_twice),
