@@ -75,7 +75,8 @@ static char *statement_of(const char *name, const char *sha256, const json_t *wh
     json_t *definition = json_pack(
         "{ss so so so}", "buildType", record ? "urn:fawheel:build:1" : "urn:fawheel:upload:1",
         "externalParameters",
-        members_of(record, "id source cell patches env torch_index_sha256 project_sha256"),
+        members_of(record,
+                   "id source cell patches env pin_torch torch_index_sha256 project_sha256"),
         "internalParameters", members_of(record, "versions compiler_patches sampling"),
         "resolvedDependencies", dependencies(record));
     FW_AUTO_JSON json_t *statement =

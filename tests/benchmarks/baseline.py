@@ -107,6 +107,9 @@ def main():
         subprocess.run([python.executable, "-c", "import torch.utils.cpp_extension"], check=True)
         return
     edit_setup(source / "setup.py", job)
+    # As a word of its own, sccache takes that flag's value for a second file and caches nothing.
+    text = (source / "setup.py").read_text()
+    (source / "setup.py").write_text(text.replace('"-diag-suppress", "', '"-diag-suppress='))
     fixed = [sys.executable, "-B", Path(__file__).with_name("fixed_nvcc.py"), options.bundle]
     env = {
         **os.environ,

@@ -313,6 +313,13 @@ def verify(results):
     print(f"  fawheel takes {wall:.2f} times as long, and {cpu:.2f} times the CPU")
 
 
+def store(results):
+    for name in ("all-pages", "list", "add"):
+        run = load(results / f"store/{name}.json")
+        print(f"  {name}: {run['seconds']} s, {run['peak_bytes'] / 1e6:.0f} MB")
+    print("  written:", *(results / "store/written").read_text().split(), sep="\n    ")
+
+
 def projection(results):
     """The plan's own forecast, from the shipped measurements and each cell's targets."""
     plan = load(results / "projection/plan.json")
@@ -339,6 +346,7 @@ def main():
         engines,
         verify,
         pages,
+        store,
         projection,
         simulation,
         plan,

@@ -79,12 +79,20 @@ def with_absolute_paths(flags: Sequence[str], cwd: Path) -> list[str]:
 
 
 def without_preprocessing(flags: Sequence[str]) -> list[str]:
-    """Without include folders and macros, whose whole effect is in the preprocessed text."""
+    """Without include folders and macros, whose whole effect is in the preprocessed text, and
+    without two flags by which conda's Pythons differ, where those have no effect."""
+    levels = [flag for flag in flags if flag.startswith("-g")]
+    if levels[-1:] in ([], ["-g0"]):
+        flags = [flag for flag in flags if not flag.startswith("-fdebug-prefix-map=")]
     options = (*INCLUDE_FLAGS, "-D", "-U")
     kept, words = [], iter(flags)
     for flag in words:
         if flag in options:
             next(words, None)
+        elif flag == "-B":
+            folder = next(words, "")
+            for_linker = os.path.isdir(folder) and {*os.listdir(folder)} <= {"ld", "README"}
+            kept += [] if for_linker else [flag, folder]
         elif not flag.startswith(options) or "-g3" in flags:  # That keeps macros for debuggers.
             kept.append(flag)
     return kept

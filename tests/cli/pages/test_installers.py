@@ -1,6 +1,7 @@
 """Real pip and uv, with the recipes of the manual and of the label's page, on each kind of host."""
 
 import contextlib
+import getpass
 import html
 import re
 import shlex
@@ -24,7 +25,7 @@ LABEL = "cu128torch2.9"
 RIGHT = {f"flash_attn-2.8.3+{LABEL}.dist-info", "torch-2.9.1+cu128.dist-info"}
 PROJECT = '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.9"\n'
 NGINX = """
-daemon off; master_process off; pid nginx.pid; events {{}}
+user {}; daemon off; master_process off; pid nginx.pid; events {{}}
 http {{ access_log access.log; types {{ text/html html; }}
        server {{ listen 127.0.0.1:{}; root "{}"; }} }}
 """
@@ -119,7 +120,7 @@ def test_a_changed_file_is_refused_by_its_hash(lines, run, github):
 @contextlib.contextmanager
 def nginx(root, folder):
     port = free_port()
-    (folder / "nginx.conf").write_text(NGINX.format(port, root))
+    (folder / "nginx.conf").write_text(NGINX.format(getpass.getuser(), port, root))
     program = conda.install("nginx", "nginx") / "nginx"
     with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
