@@ -121,6 +121,7 @@ def test_a_changed_file_is_refused_by_its_hash(lines, run, github):
 def nginx(root, folder):
     port = free_port()
     (folder / "nginx.conf").write_text(NGINX.format(getpass.getuser(), port, root))
+    (folder / "var/tmp/nginx").mkdir(parents=True)
     program = conda.install("nginx", "nginx") / "nginx"
     with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
