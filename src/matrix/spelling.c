@@ -216,8 +216,9 @@ char *fw_plain_selector(fw_key key, const char *word)
 }
 
 const fw_spelling fw_spellings[FW_KEY_COUNT] = {
-    [FW_KEY_VERSION] = {project_version, "a release like 2.8.3 or 2.7.4.post1, or with a commit's "
-                                         "40 digits, fa3:COMMIT or 2.8.4@COMMIT"},
+    [FW_KEY_VERSION] = {project_version,
+                        "a release like 2.8.3 or 2.7.4.post1, latest, git:BRANCH, or "
+                        "with a commit's 40 digits, fa3:COMMIT or 2.8.4@COMMIT"},
     [FW_KEY_PYTHON] = {python, "it like \"3.10\" or \"3.13t\"; the quotes keep other tools from "
                                "turning 3.10 into 3.1"},
     [FW_KEY_TORCH] = {torch, "it like 2.9.1, or as a torch names itself, in up to 64 "

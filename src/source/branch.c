@@ -34,10 +34,10 @@ static bool fetch_in_child(fw_child *child, const void *context, fw_error *err)
     FW_AUTO_SESSION fw_session session = {0};
     if (!fw_session_open(&session, order->mirror, order->address, child, err))
         return false;
-    FW_AUTO_GIT(remote) git_remote *remote = fw_session_connect(&session, GIT_DIRECTION_FETCH, err);
     const git_remote_head **heads;
     size_t count;
-    if (!remote || !fw_git_ok(git_remote_ls(&heads, &count, remote), err))
+    FW_AUTO_GIT(remote) git_remote *remote = fw_session_list(&session, &heads, &count, err);
+    if (!remote)
         return false;
     FW_AUTO_FREE char *refspec = fw_format("+%s:" TIP_REF, order->ref);
     for (size_t i = 0; i < count; i++)

@@ -19,10 +19,10 @@ typedef struct {
 
 static bool fetch_tag(fw_session *s, const char *tag, fw_error *err)
 {
-    FW_AUTO_GIT(remote) git_remote *remote = fw_session_connect(s, GIT_DIRECTION_FETCH, err);
     const git_remote_head **heads;
     size_t count;
-    if (!remote || !fw_git_ok(git_remote_ls(&heads, &count, remote), err))
+    FW_AUTO_GIT(remote) git_remote *remote = fw_session_list(s, &heads, &count, err);
+    if (!remote)
         return false;
     if (fw_equal(tag, FW_GIT_HEAD))
         return fw_session_fetch(s, remote, "+HEAD:" FW_MIRRORED_HEAD, err);
@@ -84,10 +84,10 @@ static bool list_in_child(fw_child *child, const void *context, fw_error *err)
     FW_AUTO_SESSION fw_session session = {0};
     if (!fw_session_open(&session, order->mirror, order->address, child, err))
         return false;
-    FW_AUTO_GIT(remote) git_remote *remote = fw_session_connect(&session, GIT_DIRECTION_FETCH, err);
     const git_remote_head **heads;
     size_t count;
-    if (!remote || !fw_git_ok(git_remote_ls(&heads, &count, remote), err))
+    FW_AUTO_GIT(remote) git_remote *remote = fw_session_list(&session, &heads, &count, err);
+    if (!remote)
         return false;
     for (size_t i = 0; i < count; i++)
         dprintf(order->output, "%s %s\n", git_oid_tostr_s(&heads[i]->oid), heads[i]->name);

@@ -164,6 +164,13 @@ git_remote *fw_session_connect(fw_session *s, git_direction direction, fw_error 
     return FW_STEAL(remote);
 }
 
+git_remote *fw_session_list(fw_session *s, const git_remote_head ***heads, size_t *count,
+                            fw_error *err)
+{
+    FW_AUTO_GIT(remote) git_remote *remote = fw_session_connect(s, GIT_DIRECTION_FETCH, err);
+    return remote && fw_git_ok(git_remote_ls(heads, count, remote), err) ? FW_STEAL(remote) : NULL;
+}
+
 bool fw_session_fetch(fw_session *s, git_remote *remote, const char *refspecs, fw_error *err)
 {
     FW_AUTO_STRINGS fw_strings list = {0};

@@ -22,6 +22,9 @@ FW_MUST_USE bool fw_session_open(fw_session *s, const char *mirror, const fw_add
 void fw_session_close(fw_session *s);
 
 FW_MUST_USE git_remote *fw_session_connect(fw_session *s, git_direction direction, fw_error *err);
+/* Connects to fetch, and lists the server's refs, which last as long as the remote. */
+FW_MUST_USE git_remote *fw_session_list(fw_session *s, const git_remote_head ***heads,
+                                        size_t *count, fw_error *err);
 /* `refspecs` are separated by spaces. */
 FW_MUST_USE bool fw_session_fetch(fw_session *s, git_remote *remote, const char *refspecs,
                                   fw_error *err);
