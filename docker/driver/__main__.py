@@ -13,10 +13,9 @@ import time
 import traceback
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from . import system
-from .cache import digests, maintenance, outgoing_packs, packs, signatures
+from .cache import digests, exchange, maintenance, outgoing_packs, packs
 from .cache.layout import KERNELS, NOTES, Cache
 from .environment import network
 from .environment.workspace import Workspace, work_folder
@@ -41,13 +40,15 @@ def maintain(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
         return maintenance.prune(cache, options.cache_limit)
     if options.upkeep == "check":
         return maintenance.check_hashes(cache)
+    exchange.require_checked(cache, options)
     if options.upkeep == "export":
-        return packs.export(cache, cache.items(KERNELS), options.packs or options.out)
+        return exchange.give(cache, cache.items(KERNELS), options.packs or options.out, options)
     if options.upkeep == "gather":
         return outgoing_packs.gather(
             cache, json.loads((BUNDLE / "known.json").read_bytes()), options.out
         )
-    return {"packs": packs.import_all(cache, sorted((options.packs or BUNDLE / "packs").glob("*")))}
+    paths = sorted((options.packs or BUNDLE / "packs").glob("*"))
+    return {"packs": exchange.take(cache, paths, options)}
 
 
 def prune_to(cache: Cache, limit: int) -> bool:
@@ -59,34 +60,15 @@ def prune_to(cache: Cache, limit: int) -> bool:
         return True
 
 
-def import_sent_packs(cache: Cache, paths: list[Path]) -> None:
-    """The packs that fawheel sent along."""
-    for result in packs.import_all(cache, paths):
+def import_packs(cache: Cache, options: argparse.Namespace) -> None:
+    """Those that fawheel sent along, and those of --packs."""
+    exchange.require_checked(cache, options)
+    for result in exchange.take(cache, sorted(BUNDLE.glob("packs/*")), options):
         if result["error"]:
             events.warn(f"a pack cannot be read whole, so the rest is compiled: {result['error']}")
-
-
-def import_own_packs(cache: Cache, options: argparse.Namespace) -> None:
-    """Those of --packs."""
-    paths = sorted(options.packs.glob(f"*{packs.SUFFIX}"))
-    unchecked = cache.root / "unchecked-packs"
-    if options.allowed_signers and unchecked.exists():
-        raise JobError(
-            "this cache has taken packs whose signatures were not checked",
-            "give the signed builds a --cache folder of their own",
-        )
-    if options.allowed_signers:
-        paths = signatures.only_signed(paths, options.allowed_signers)
-    elif paths:
-        unchecked.parent.mkdir(parents=True, exist_ok=True)
-        unchecked.touch()
-    packs.import_all(cache, paths)
-
-
-def export_own_packs(cache: Cache, options: argparse.Namespace) -> None:
-    written: Any = packs.export(cache, cache.used(KERNELS), options.packs)["packs"]
-    for pack in written if options.sign_key else ():
-        signatures.sign(options.packs / pack["name"], options.sign_key)
+    if options.packs:
+        exchange.take(cache, sorted(options.packs.glob(f"*{packs.SUFFIX}")), options)
+        cache.close()  # So that only this job's own groups are written back.
 
 
 def build(cache: Cache, options: argparse.Namespace) -> None:
@@ -116,10 +98,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
             not options.no_sampling,
         )
         context.shard = options.shard and Shard(options.shard[0], options.shard[1], options.also)
-        import_sent_packs(kernel_cache, sorted(BUNDLE.glob("packs/*")))
-        if options.packs:
-            import_own_packs(kernel_cache, options)
-            kernel_cache.close()  # So that only this job's own groups are written back.
+        import_packs(kernel_cache, options)
         digests.remember_in(cache.use(NOTES, "digests"))
         keeps_work = options.keep_failed
         try:
@@ -131,7 +110,7 @@ def build(cache: Cache, options: argparse.Namespace) -> None:
             if options.ship:
                 outgoing_packs.ship(kernel_cache, job.step_group, options.out)
             if options.packs:
-                export_own_packs(kernel_cache, options)
+                exchange.give(kernel_cache, kernel_cache.used(KERNELS), options.packs, options)
             if keeps_work:
                 debug_shell.leave_shell(context, options.work)
             else:

@@ -90,8 +90,9 @@ static bool gather(fw_executor_sync *sync, const fw_strings *kernel_groups, cons
         return false;
     FW_AUTO_JSON json_t *known = known_entries(sync->packs, kernel_groups);
     FW_AUTO_FREE char *title = fw_format("kernels on %s", sync->executor->name);
+    bool checked = fw_signing_checks(fw_packs_options_of(sync->packs)->signing);
     const fw_driver_call call = {.bundle = {.known = known},
-                                 .options = {.cache_task = "gather"},
+                                 .options = {.cache_task = "gather", .packs_checked = checked},
                                  .runtime = {.image = image->id},
                                  .out = staging.path,
                                  .title = title,

@@ -53,13 +53,14 @@ json_t *fw_maintenance_run(const fw_executor *executor, const fw_maintenance *ma
     if (!parent || !fw_staging_open(&staging, parent, err))
         return NULL;
     fw_staging_sweep(parent);
-    const fw_driver_call call = {
-        .bundle = {.packs = maintenance->packs},
-        .options = {.cache_task = maintenance->task, .cache_limit = maintenance->limit},
-        .runtime = {.image = image.id},
-        .out = staging.path,
-        .title = "cache",
-        .progress = maintenance->progress};
+    const fw_driver_call call = {.bundle = {.packs = maintenance->packs},
+                                 .options = {.cache_task = maintenance->task,
+                                             .cache_limit = maintenance->limit,
+                                             .packs_checked = maintenance->packs_checked},
+                                 .runtime = {.image = image.id},
+                                 .out = staging.path,
+                                 .title = "cache",
+                                 .progress = maintenance->progress};
     FW_AUTO_JSON json_t *result = fw_driver_run_on_cache(executor, call, maintenance->cancel, err);
     if (!result ||
         (maintenance->out && !deliver_packs(result, staging.path, maintenance->out, err)))

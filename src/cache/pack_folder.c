@@ -28,28 +28,6 @@ int fw_pack_folder_hold(const char *folder)
     return lock(folder, LOCK_SH);
 }
 
-static char *note_path(const char *cache, fw_error *err)
-{
-    FW_AUTO_FREE char *folder = fw_pack_folder_make(cache, err);
-    return folder ? fw_format("%s/unchecked", folder) : NULL;
-}
-
-bool fw_pack_folder_note_unchecked(const char *cache, fw_error *err)
-{
-    FW_AUTO_FREE char *path = note_path(cache, err);
-    return path && fw_file_refresh(path, "", &(bool){false}, err);
-}
-
-bool fw_pack_folder_require_checked(const char *cache, fw_error *err)
-{
-    FW_AUTO_FREE char *path = note_path(cache, err);
-    if (!path || !fw_is_file(path))
-        return path;
-    fw_fail(err, FW_ERROR_FAILED, "this cache has taken packs whose signatures were not checked");
-    return fw_error_hint(err, "give the signed builds a --cache NAME of their own, or run `fawheel "
-                              "cache clean` for each engine");
-}
-
 typedef struct {
     const char *name;
     int64_t size;
@@ -108,9 +86,6 @@ bool fw_pack_folder_prune(const char *cache, int64_t limit, int64_t *freed, fw_e
         return false;
     fw_staging_sweep(found.folder);
     FW_AUTO(fw_close_fd) int unused = lock(found.folder, LOCK_EX | LOCK_NB);
-    FW_AUTO_FREE char *note = unused >= 0 && !limit ? note_path(cache, err) : NULL;
-    if (note)
-        unlink(note);
     if (unused < 0 || !found.packs.count)
         return true;
     qsort(found.packs.items, found.packs.count, sizeof *found.packs.items, by_age);

@@ -98,9 +98,7 @@ static bool add_pack(fw_packs *self, const char *kernel_group, const char *sourc
         !fw_equal(fw_base_name(source), name))
         return fw_fail(err, FW_ERROR_FAILED, "its bytes differ from the digest in its name");
     FW_AUTO_FREE char *path = fw_format("%s/%s", self->folder, name);
-    if ((from == FROM_STORE && !fw_signing_checks(self->options.signing) &&
-         !fw_pack_folder_note_unchecked(self->options.cache, err)) ||
-        !fw_file_move(source, path, err) ||
+    if (!fw_file_move(source, path, err) ||
         (from == FROM_EXECUTOR && fw_signing_signs(self->options.signing) &&
          !fw_sign_beside(self->options.signing, path, err)))
         return false;

@@ -131,6 +131,7 @@ bool fw_build_plan(const fw_plan *plan, fw_run_options *options, fw_build_report
 {
     FW_AUTO_OUTCOMES fw_outcomes outcomes = {0};
     options->progress = fw_progress_new(STDERR_FILENO, call->progress, call->color);
+    options->driver.packs_checked = fw_signing_checks(options->signing);
     bool ran = fw_run(plan, options, &outcomes, err);
     fw_progress_free(&options->progress);
     fw_paces_learn(&outcomes);

@@ -138,12 +138,12 @@ static bool sign_packs(const json_t *packs, const char *folder, const fw_signing
 static bool run_export(const fw_call *call, fw_error *err)
 {
     FW_AUTO_SIGNING fw_signing signing = {0};
-    if (!fw_cli_signing(call, &signing, err) ||
-        (signing.key && !fw_pack_folder_require_checked(fw_args_string(call->args, "cache"), err)))
+    if (!fw_cli_signing(call, &signing, err))
         return false;
     const char *out = fw_args_flag(call->args, "out") ? fw_args_string(call->args, "out") : "packs";
-    FW_AUTO_JSON json_t *result =
-        fw_cache_maintain(call, (fw_maintenance){"export", .out = out}, err);
+    FW_AUTO_JSON json_t *result = fw_cache_maintain(
+        call, (fw_maintenance){"export", .out = out, .packs_checked = fw_signing_checks(&signing)},
+        err);
     json_t *packs = json_object_get(result, "packs");
     if (!result || !sign_packs(packs, out, &signing, err))
         return false;
@@ -186,8 +186,7 @@ static bool check_signers(const fw_call *call, fw_strings *paths, json_t *refuse
     if (!fw_cli_signing(call, &signing, err))
         return false;
     if (!fw_signing_checks(&signing))
-        return !paths->count ||
-               fw_pack_folder_note_unchecked(fw_args_string(call->args, "cache"), err);
+        return true;
     FW_AUTO_STRINGS fw_strings all = *paths;
     *paths = (fw_strings){0};
     FW_EACH (path, all) {
@@ -212,9 +211,10 @@ static bool run_import(const fw_call *call, fw_error *err)
         !check_signers(call, &paths, refused, err))
         return false;
     /* A first CI run has no packs yet, and that is no failure. */
+    const fw_maintenance task = {"import", .packs = &paths,
+                                 .packs_checked = fw_args_flag(call->args, "allowed-signers")};
     FW_AUTO_JSON json_t *result =
-        paths.count ? fw_cache_maintain(call, (fw_maintenance){"import", .packs = &paths}, err)
-                    : json_pack("{s[]}", "packs");
+        paths.count ? fw_cache_maintain(call, task, err) : json_pack("{s[]}", "packs");
     if (!result)
         return false;
     if (!paths.count && !json_array_size(refused))

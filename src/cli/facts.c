@@ -24,6 +24,7 @@ typedef struct {
     json_t *news;
     json_t *read; /* The indexes and sources that have been, as keys. */
     fw_strings links;
+    char *followed; /* The first index that a cell's versions are chosen from. */
 } refresh;
 
 static void clear_refresh(refresh *self)
@@ -33,6 +34,7 @@ static void clear_refresh(refresh *self)
     json_decref(self->news);
     json_decref(self->read);
     fw_strings_clear(&self->links);
+    free(self->followed);
 }
 
 static bool is_first(const refresh *self, const char *kind, const char *place)
@@ -63,12 +65,12 @@ static void add_page(pages *all, const char *top, const char *build)
 
 /* PyTorch's has an index for each build below it. Those that its top does not list are tried too.
  */
-static void add_builds(const refresh *self, pages *all, const char *top)
+static bool add_builds(const refresh *self, pages *all, const char *top, fw_error *err)
 {
     FW_AUTO_FREE char *url = fw_format("%s/", top);
     FW_AUTO_STRINGS fw_strings links = {0};
-    FW_AUTO_ERROR fw_error told_by_the_next = {0};
-    (void)!fw_source_page_links(&all->request, url, &links, &told_by_the_next);
+    if (!fw_source_page_links(&all->request, url, &links, err))
+        return false;
     FW_EACH (link, links) {
         (*link)[strlen(*link) - fw_ends_with(*link, "/")] = '\0';
         if (fnmatch("@(cu1[1-9]|cu[2-9][0-9]|rocm)+([0-9.])", fw_base_name(*link), FNM_EXTMATCH) ==
@@ -86,16 +88,14 @@ static void add_builds(const refresh *self, pages *all, const char *top)
             }
         }
     }
+    return true;
 }
 
 /* `index` is as a cell's torch-index. */
 static bool read_index(refresh *self, const char *index, bool has_builds, fw_error *err)
 {
-    if (!is_first(self, "index", index))
+    if (strchr(index, '{') || !is_first(self, "index", index))
         return true;
-    if (strchr(index, '{'))
-        return fw_fail(err, FW_ERROR_USAGE, "a torch-index with placeholders cannot be listed") ||
-               fw_error_hint(err, "give the index above them all with --torch-index");
     if (*index == '/')
         return fw_folder_list(index, &self->links, err);
     pages all = {.request = {"torch", .cancel = self->call->cancel}};
@@ -108,10 +108,10 @@ static bool read_index(refresh *self, const char *index, bool has_builds, fw_err
         fw_strings_add(&all.urls, index);
     else
         add_page(&all, top, "");
-    if (has_builds && all.urls.items[0] && fw_ends_with(all.urls.items[0], "/torch/"))
-        add_builds(self, &all, top);
+    bool read = !has_builds || !all.urls.items[0] || !fw_ends_with(all.urls.items[0], "/torch/") ||
+                add_builds(self, &all, top, err);
     all.links = fw_alloc(all.urls.count * sizeof *all.links);
-    bool read = fw_parallel(all.urls.count, read_page, &all, err);
+    read = read && fw_parallel(all.urls.count, read_page, &all, err);
     for (size_t i = 0; i < all.urls.count; i++) {
         FW_EACH (link, all.links[i])
             fw_strings_add(&self->links, *link);
@@ -179,14 +179,35 @@ static char *located(const refresh *self, const char *option, fw_key key)
     return given ? fw_key_locate(key, given, here) : NULL;
 }
 
-static bool read_for_cell(refresh *self, const fw_cell *cell, const fw_project *project,
-                          bool wants_releases, fw_error *err)
+static bool follow_index(refresh *self, const char *index, fw_error *err)
 {
+    if (strchr(index, '{'))
+        return fw_fail(err, FW_ERROR_USAGE, "a torch-index with placeholders cannot be listed") ||
+               fw_error_hint(err, "give the index above them all with --torch-index; or leave out "
+                                  "torch-index, and set defaults.torch_index in --facts");
+    if (!self->followed)
+        self->followed = fw_copy(index);
+    if (!fw_equal(self->followed, index) && is_first(self, "warning", "indexes"))
+        fw_cli_warn(self->call, "the facts join all of this matrix's torch indexes, so a cell may "
+                                "get a version that its own lacks; give each index a matrix");
+    return true;
+}
+
+/* Without a `cell`, all is read. */
+static bool read_for_cell(refresh *self, const fw_cell *cell, const fw_project *project,
+                          fw_error *err)
+{
+    bool wants_releases = !cell || fw_cell_follows(cell, FW_KEY_VERSION), wants_torch = !cell;
+    for (fw_key key = FW_KEY_PYTHON; cell && key <= FW_KEY_ROCM; key++)
+        wants_torch |= fw_cell_follows(cell, key);
+    static const fw_cell none;
+    cell = cell ? cell : &none;
     FW_AUTO_FREE char *index = located(self, "torch-index", FW_KEY_TORCH_INDEX);
     FW_AUTO_FREE char *source = located(self, "source", FW_KEY_SOURCE);
     const char *own = index ? NULL : fw_cell_text(cell, FW_KEY_TORCH_INDEX);
     const char *usual = index ? index : fw_facts_default(self->facts, "torch_index");
-    return read_index(self, own ? own : usual, !own, err) &&
+    return (!wants_torch || follow_index(self, own ? own : usual, err)) &&
+           read_index(self, own ? own : usual, !own, err) &&
            (!wants_releases ||
             read_releases(self, project, source ? source : fw_cell_text(cell, FW_KEY_SOURCE), err));
 }
@@ -203,8 +224,7 @@ static bool read_for_matrix(refresh *self, const char *path, fw_error *err)
     FW_EACH_MEMBER (name, found, following.projects)
         json_object_update(object_at(object_at(self->file, "projects"), name), found);
     FW_EACH (cell, matrix->cells)
-        if (!read_for_cell(self, cell, fw_facts_project(self->facts, cell),
-                           fw_cell_follows(cell, FW_KEY_VERSION), err))
+        if (!read_for_cell(self, cell, fw_facts_project(self->facts, cell), err))
             return false;
     return true;
 }
@@ -212,7 +232,7 @@ static bool read_for_matrix(refresh *self, const char *path, fw_error *err)
 static bool add_torch(const refresh *self, fw_error *err)
 {
     FW_AUTO_JSON json_t *table = fw_torch_table_of(self->facts, &self->links);
-    if (!table) {
+    if (!table && self->followed) {
         fw_fail(err, FW_ERROR_UNREACHABLE, "the index lists no release of torch for a GPU");
         return fw_error_hint(err, "check its address and login, in --torch-index or the matrix");
     }
@@ -264,7 +284,7 @@ static bool run(const fw_call *call, fw_error *err)
         json_object_del(entry, "refs");
     const char *matrix = fw_args_string(args, "matrix");
     return (matrix ? read_for_matrix(&self, matrix, err)
-                   : read_for_cell(&self, &(fw_cell){0}, project, true, err)) &&
+                   : read_for_cell(&self, NULL, project, err)) &&
            add_torch(&self, err) && save(&self, fw_args_string(args, "out"), err);
 }
 

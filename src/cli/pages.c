@@ -111,6 +111,10 @@ static bool update_store(const fw_call *call, fw_error *err)
         "{so* so* so*}", "title", title ? fw_json_text(title) : NULL, "base_url",
         public_text(fw_args_string(args, "base-url")), "torch_index",
         public_text(fw_args_flag(args, "facts") ? fw_facts_default(facts, "torch_index") : NULL));
+    FW_AUTO_RELEASES fw_releases found = {0};
+    if (!json_object_size(settings) && !fw_cli_list(store, &found, err))
+        return false;
+    fw_releases_clear(&found);
     fw_publisher_options options = fw_cli_publishing(args, store);
     options.facts = facts;
     FW_AUTO(fw_publisher_close) fw_publisher *publisher = fw_publisher_open(store, &options, err);

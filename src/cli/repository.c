@@ -73,6 +73,17 @@ bool fw_cli_has_listing(const fw_args *args)
            fw_args_flag(args, "assets");
 }
 
+bool fw_cli_list(fw_store *store, fw_releases *releases, fw_error *err)
+{
+    if (!fw_store_list(store, releases, err))
+        return false;
+    if (releases->count || store->has_releases)
+        return true;
+    fw_fail(err, FW_ERROR_UNREACHABLE, "there is no store at %s", store->name);
+    return fw_error_hint(
+        err, "give the address that its wheels were uploaded to, or that of its search page");
+}
+
 bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases, fw_error *err)
 {
     const char *file = fw_args_string(call->args, "assets");
@@ -89,12 +100,7 @@ bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases
         return false;
     if (file)
         return fw_releases_read_file(file, releases, err);
-    return fw_store_list(*store, releases, err) &&
-           (releases->count || (*store)->has_releases ||
-            fw_fail(err, FW_ERROR_UNREACHABLE, "there is no store at %s", (*store)->name) ||
-            fw_error_hint(
-                err,
-                "give the address that its wheels were uploaded to, or that of its search page"));
+    return fw_cli_list(*store, releases, err);
 }
 
 bool fw_cli_signing(const fw_call *call, fw_signing *signing, fw_error *err)

@@ -21,6 +21,8 @@ FW_MUST_USE bool fw_cli_require_tag(const fw_args *args, fw_error *err);
 
 /* Whether an option names published wheels to look at. */
 bool fw_cli_has_listing(const fw_args *args);
+/* fw_store_list(), which also fails where there is no store. */
+FW_MUST_USE bool fw_cli_list(fw_store *store, fw_releases *releases, fw_error *err);
 /* Reads the releases that fw_listing_options name. `store` stays NULL for a saved listing
  * without --repo. */
 FW_MUST_USE bool fw_cli_listing(const fw_call *call, fw_store **store, fw_releases *releases,

@@ -44,9 +44,13 @@ static bool show_fit(const fw_call *call, fw_store *store, const fw_entry *entry
         fw_cli_note(call, "a Triton wheel works only with %s=TRUE at run time",
                     fw_project_default()->variables.triton);
     /* With the signed hash in the address, pip and uv take no other bytes. */
+    FW_AUTO_FREE char *url =
+        fw_format("%s%s%s", entry->url, *digest.hex ? "#sha256=" : "", digest.hex);
+    if (*digest.hex)
+        json_object_update_new(json_object_get(call->document, "wheel"),
+                               json_pack("{ss ss}", "url", url, "sha256", digest.hex));
     if (!call->document)
-        printf("%s%s%s\n", path ? path : entry->url, !path && *digest.hex ? "#sha256=" : "",
-               path ? "" : digest.hex);
+        puts(path ? path : url);
     else if (path)
         json_object_set_new(call->document, "path", fw_json_text(path));
     return true;

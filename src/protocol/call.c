@@ -41,6 +41,8 @@ static fw_strings command_for(const fw_executor *executor, const fw_driver_optio
         fw_strings_add(&command, "--no-cache");
     if (options->no_sampling)
         fw_strings_add(&command, "--no-sampling");
+    if (options->packs_checked)
+        fw_strings_add(&command, "--packs-checked");
     if (options->no_twin)
         fw_strings_add(&command, "--no-repair");
     if (options->gpu_test)

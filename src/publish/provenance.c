@@ -73,7 +73,7 @@ static char *statement_of(const char *name, const char *sha256, const json_t *wh
 {
     FW_AUTO_JSON json_t *record = fw_manifests_public_record(whole_record);
     json_t *definition = json_pack(
-        "{ss so so so}", "buildType", record ? "urn:fawheel:build:1" : "urn:fawheel:upload:1",
+        "{ss so so so}", "buildType", record ? "urn:fawheel:build:1" : FW_BARE_STATEMENT,
         "externalParameters",
         members_of(record,
                    "id source cell patches env pin_torch torch_index_sha256 project_sha256"),
@@ -88,19 +88,18 @@ static char *statement_of(const char *name, const char *sha256, const json_t *wh
     return fw_format("%s\n", line);
 }
 
-/* Its text is empty unless the statement is provenance of a file of this name. */
+/* Its text is empty unless the statement is provenance of a file of this name, and no other. */
 static fw_digest subject_digest(const char *text, const char *name)
 {
     fw_digest digest = {0};
     FW_AUTO_JSON json_t *statement = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
-    if (!fw_equal(fw_json_string(statement, "predicateType"), PREDICATE_TYPE))
-        return digest;
-    FW_EACH_ITEM (subject, json_object_get(statement, "subject")) {
-        const char *hex = fw_json_string(json_object_get(subject, "digest"), "sha256");
-        if (fw_equal(fw_json_string(subject, "name"), name) && hex &&
-            strlen(hex) == sizeof digest.hex - 1)
-            memcpy(digest.hex, hex, sizeof digest.hex);
-    }
+    const json_t *subjects = json_object_get(statement, "subject");
+    const json_t *subject = json_array_size(subjects) == 1 ? json_array_get(subjects, 0) : NULL;
+    const char *hex = fw_json_string(json_object_get(subject, "digest"), "sha256");
+    if (fw_equal(fw_json_string(statement, "predicateType"), PREDICATE_TYPE) &&
+        fw_equal(fw_json_string(subject, "name"), name) && hex &&
+        strlen(hex) == sizeof digest.hex - 1)
+        memcpy(digest.hex, hex, sizeof digest.hex);
     return digest;
 }
 

@@ -179,5 +179,7 @@ json_t *fw_attempt_run(fw_attempt *attempt, fw_error *err)
         fw_record_set_image(result.document, job->image, id ? id : image->id, image->repo_digest);
     if (json_object_size(offered))
         json_object_set(result.document, "packs_offered", offered);
+    if (driver.packs_checked)
+        json_object_set(result.document, "packs_checked", json_true());
     return FW_STEAL(result.document);
 }

@@ -47,11 +47,7 @@ static bool open_packs(fw_task_context *context, fw_error *err)
     const fw_run_options *options = context->options;
     bool packs_move = options->executors.count > 1 || !options->executors.items[0]->keeps_cache ||
                       options->cache_release;
-    if (options->driver.no_cache)
-        return true;
-    if (fw_signing_checks(options->signing) && !fw_pack_folder_require_checked(options->cache, err))
-        return false;
-    if (!packs_move)
+    if (options->driver.no_cache || !packs_move)
         return true;
     context->packs =
         fw_packs_open(&(fw_packs_options){options->cache, options->cache_store,

@@ -37,6 +37,9 @@ static bool check_options(const json_t *record, const fw_run_options *options, f
     if (options->driver.no_sampling && report.sampled)
         return fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s may rest on a sample",
                        options->out);
+    if (options->driver.packs_checked && !fw_json_flag(record, "packs_checked"))
+        return fw_fail(problem, FW_ERROR_FAILED,
+                       "the wheel in %s may hold kernels of unchecked packs", options->out);
     return !options->driver.gpu_test || report.gpu_tested ||
            fw_fail(problem, FW_ERROR_FAILED, "the wheel in %s has not run on a GPU", options->out);
 }

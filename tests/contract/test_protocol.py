@@ -15,6 +15,7 @@ from driver.protocol.job import Job
 from driver.protocol.result import BuildResult, KernelsResult, StageTime, WheelFile, write_result
 from driver.system.errors import Cause
 from driver.system.process import Outcome
+from support.keys import Key
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = Path(__file__).with_name("protocol")
@@ -77,3 +78,27 @@ def test_the_manual_names_every_cause_and_member():
     names = [member.name for kind in kinds for member in dataclasses.fields(kind)]
     names += [cause.value for cause in Cause]
     assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_a_cache_that_took_an_unchecked_pack_is_refused_until_it_is_emptied(tmp_path):
+    key = Key(tmp_path, "builds")
+    checking = ("--allowed-signers", key.signers)
+
+    def upkeep(task, cache, *options, code=0):
+        call = ["sh", ROOT / "docker/run.sh", "--packs=packs", "--out=out", "--cache", cache]
+        done = subprocess.run([*call, "--upkeep", task, *options], cwd=tmp_path, check=False)
+        assert done.returncode == code
+        return json.loads((tmp_path / "out/result.json").read_text())
+
+    with closing(Cache(tmp_path / "own")) as cache:
+        CacheGroup(cache.use(KERNELS, "0a" * 16), "2c" * 16).add("1b" * 22, b"object")
+    upkeep("export", "own")
+    assert upkeep("import", "careful", *checking)["packs"] == []
+    upkeep("export", "own", *checking, "--sign-key", key.path)
+    for cache, options in (("careful", checking), ("careless", ())):
+        assert [pack["added"] for pack in upkeep("import", cache, *options)["packs"]] == [1]
+    upkeep("export", "careful", "--packs-checked")
+    for task in ("export", "import", "gather"):
+        upkeep(task, "careless", "--packs-checked", code=1)
+    upkeep("prune", "careless", "--cache-limit=0")
+    upkeep("import", "careless", *checking)

@@ -47,7 +47,8 @@ runs:
         # An action that is named by its path has no repository of its own.
         REPOSITORY: ${{ github.action_repository || github.repository }}
       run: exec "$GITHUB_ACTION_PATH/install.sh"
-    - if: inputs.facts-artifact
+    - name: Fetch this run's facts
+      if: inputs.facts-artifact
       uses: actions/download-artifact@v5
       with:
         name: ${{ inputs.facts-artifact }}

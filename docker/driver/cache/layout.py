@@ -22,6 +22,8 @@ KINDS = (KERNELS, BINDINGS, PACKAGES, DOWNLOADS, NOTES)
 class Cache:
     def __init__(self, root: Path) -> None:
         self.root = system.deep_path(root) / f"v{FORMAT}"
+        # Exists while kernels may be here that came in a pack whose signature nobody checked.
+        self.unchecked_note = self.root / "unchecked-packs"
         self.grew = False
         self.added: dict[Path, list[Entry]] = {}  # By the folder of each group.
         self._in_use: dict[Path, Lock] = {}

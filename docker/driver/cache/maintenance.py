@@ -65,6 +65,9 @@ def prune(cache: Cache, limit: int) -> dict[str, object]:
         if item.parent.name == PACKAGES:
             # Its space is free only when the downloads go too. Other packages keep their links.
             items.sort(key=lambda other: other.parent.name != DOWNLOADS)
+    if not cache.items(KERNELS):
+        with contextlib.suppress(FileNotFoundError):
+            cache.unchecked_note.unlink()
     shutil.rmtree(cache.root / "trash", ignore_errors=True)  # What a killed prune has left.
     return {"freed": before - total, "bytes": total, "removed": removed, "in_use": in_use}
 

@@ -11,6 +11,7 @@ from ..system import log
 from ..system.errors import JobError
 
 NAMESPACE = "fawheel"
+SUFFIX = ".sig"
 
 
 def _keygen(message: Path, *words: str | Path) -> subprocess.CompletedProcess[bytes]:
@@ -21,7 +22,7 @@ def _keygen(message: Path, *words: str | Path) -> subprocess.CompletedProcess[by
 
 
 def _signature(pack: Path) -> Path:
-    return pack.with_name(f"{pack.name}.sig")
+    return pack.with_name(pack.name + SUFFIX)
 
 
 def sign(pack: Path, key: Path) -> None:

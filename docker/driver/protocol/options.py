@@ -68,6 +68,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--audit", type=count, default=0, metavar="N", help="recompile N cached kernels; no wheel")
     add("--shard", type=share, metavar="I/N", help="compile this share of the kernels; no wheel")
     add("--also", type=selection, action="append", default=[], help=argparse.SUPPRESS)
+    add("--packs-checked", action="store_true", help=argparse.SUPPRESS)
     add("--ship", action="store_true", help=argparse.SUPPRESS)
     add("--work", type=Path, default=system.WORK, help="kernels are shared only within one path")
     add("--upkeep", choices=MAINTENANCE_TASKS, help="maintain the cache")
@@ -78,6 +79,7 @@ def parse_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.sign_key and not options.allowed_signers:
         parser.error("--sign-key needs --allowed-signers, or it would vouch for any pack")
+    options.packs_checked |= bool(options.allowed_signers)
     return options
 
 

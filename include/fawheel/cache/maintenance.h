@@ -12,6 +12,7 @@ typedef struct {
     int64_t limit;           /* prune: the bytes that may stay. */
     const char *out;         /* export: the folder for the packs. */
     const fw_strings *packs; /* import: their paths. The result lists them in this order. */
+    bool packs_checked;      /* export and import: as in fw_driver_options. */
     fw_progress *progress;
     const fw_cancel *cancel;
 } fw_maintenance;

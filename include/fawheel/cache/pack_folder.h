@@ -10,12 +10,6 @@ FW_MUST_USE char *fw_pack_folder_make(const char *cache, fw_error *err);
 /* A descriptor that keeps fw_pack_folder_prune() from removing anything, or -1. */
 FW_MUST_USE int fw_pack_folder_hold(const char *folder);
 
-/* Notes that the cache takes a pack from elsewhere whose signature nobody checked. Its kernels may
- * then be on any engine, and no check of later packs would keep them out of a wheel. */
-FW_MUST_USE bool fw_pack_folder_note_unchecked(const char *cache, fw_error *err);
-/* Fails if that has happened since it was last pruned to nothing. */
-FW_MUST_USE bool fw_pack_folder_require_checked(const char *cache, fw_error *err);
-
 FW_MUST_USE bool fw_pack_folder_size(const char *cache, int64_t *bytes, fw_error *err);
 /* Removes the packs used longest ago beyond `limit`, and adds their bytes to `freed`. Packs stay
  * while a run uses that cache. */

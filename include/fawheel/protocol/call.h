@@ -21,6 +21,7 @@ typedef struct {
     int64_t cache_limit;
     bool no_cache;
     bool no_sampling;
+    bool packs_checked; /* The packs that go along are, and so must all that the cache has taken. */
     bool no_twin;
     bool gpu_test;
     bool keep_failed; /* Where the executor can. */

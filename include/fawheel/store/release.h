@@ -17,6 +17,9 @@ typedef enum {
 
 extern const char *const fw_sidecar_suffixes[FW_SIDECAR_COUNT];
 
+/* The build type in provenance that was made without a record. */
+#define FW_BARE_STATEMENT "urn:fawheel:upload:1"
+
 typedef struct {
     int64_t serial; /* Greater for a later upload. Other bytes get another. */
     char *name;

@@ -147,14 +147,14 @@ static size_t count_new_files(const fw_target *target, const fw_writer_options *
 {
     size_t count = options->planned_unnamed;
     bool cannot_replace = options->clobber && target->release.immutable;
-    if (options->planned_names)
-        FW_EACH (name, *options->planned_names)
-            count += cannot_replace || !fw_target_find(target, *name);
+    const fw_strings planned = options->planned_names ? *options->planned_names : (fw_strings){0};
+    FW_EACH (name, planned)
+        count += cannot_replace || !fw_target_find(target, *name);
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
         if (!options->planned_sidecars[sidecar])
             continue;
         count += options->planned_unnamed;
-        FW_EACH (name, *options->planned_names) {
+        FW_EACH (name, planned) {
             FW_AUTO_FREE char *beside = fw_format("%s%s", *name, fw_sidecar_suffixes[sidecar]);
             count += !fw_target_find(target, beside);
         }

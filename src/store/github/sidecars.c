@@ -49,6 +49,8 @@ static bool put_beside(fw_target *target, const fw_put_file *file, fw_error *err
         FW_AUTO_FREE char *own = name_of(name, sidecar);
         has[sidecar] = fw_release_has(&target->release, own);
     }
+    if (!fw_put_keeps_provenance(file, has, err))
+        return false;
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
         FW_AUTO_FREE char *own = name_of(name, sidecar);
         const char *text = fw_sidecar_due(file, sidecar, has);

@@ -21,9 +21,11 @@
 static bool open_folder(fw_objects *self, const char *address, const char *suffix, fw_error *err)
 {
     address += fw_starts_with(address, "file:///") ? strlen("file://") : 0;
-    if (!*address || strstr(address, "://")) {
+    const char *colon = strchr(address, ':');
+    if (!*address || strstr(address, "://") ||
+        (colon && colon == address + strcspn(address, "./:"))) {
         fw_fail(err, FW_ERROR_USAGE, "\"%.*s\" is not the address of a store",
-                (int)(strchrnul(address, ':') - address) + 3, address);
+                colon ? (int)(colon - address + 1 + strspn(colon + 1, "/")) : 0, address);
         return fw_error_hint(err, "give a folder, or s3://BUCKET/PREFIX");
     }
     FW_AUTO_FREE char *here = *address == '/' ? NULL : realpath(".", NULL);

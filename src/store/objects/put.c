@@ -11,6 +11,8 @@
 #include "fawheel/wheel/name.h"
 #include "writer.h"
 
+static const bool no_sidecars[FW_SIDECAR_COUNT];
+
 typedef struct {
     fw_put_file *file;
     const char *name;
@@ -127,7 +129,7 @@ static bool decide(const work *self, fw_error *err)
     }
     fw_objects *objects = self->writer->objects;
     FW_AUTO_FREE char *place = fw_format("the store %s", objects->store.name);
-    const char *first = self->items.items->name;
+    const char *first = fw_base_name(self->put->files.items->path);
     FW_AUTO_FREE char *tags = cell_tags(first);
     FW_EACH (asset, self->writer->listing.assets) {
         const item *own = own_item(self, asset->name);
@@ -149,6 +151,14 @@ static bool decide(const work *self, fw_error *err)
     return true;
 }
 
+static bool has_own_sidecar(const work *self, const item *one, fw_sidecar sidecar, bool *same,
+                            fw_error *err)
+{
+    FW_AUTO_FREE char *key = fw_format("%s%s", one->path, fw_sidecar_suffixes[sidecar]);
+    const fw_content content = fw_content_of_text(one->file->sidecars[sidecar]);
+    return fw_object_has_digest(self->writer->objects, key, content.sha256, same, err);
+}
+
 static bool send_sidecars(const work *self, const item *one, const bool *has, fw_error *err)
 {
     fw_objects *objects = self->writer->objects;
@@ -156,10 +166,31 @@ static bool send_sidecars(const work *self, const item *one, const bool *has, fw
         const char *text = fw_sidecar_due(one->file, sidecar, has);
         FW_AUTO_FREE char *key = fw_format("%s%s", one->path, fw_sidecar_suffixes[sidecar]);
         const fw_content content = fw_content_of_text(text ? text : "");
+        /* Another writer of these bytes may have signed its statement meanwhile. */
+        bool yields = sidecar == FW_SIDECAR_PROVENANCE && !has[sidecar] &&
+                      !one->file->sidecars[FW_SIDECAR_PROVENANCE_SIGNATURE];
         bool is_there = !text;
-        if ((text && has[sidecar] &&
-             !fw_object_has_digest(objects, key, content.sha256, &is_there, err)) ||
-            (!is_there && !objects->ops->put(objects, key, &content, NULL, NULL, err)))
+        if ((text && has[sidecar] && !has_own_sidecar(self, one, sidecar, &is_there, err)) ||
+            (!is_there && !objects->ops->put(objects, key, &content,
+                                             yields ? &(fw_object){0} : NULL, &(bool){false}, err)))
+            return false;
+    }
+    return true;
+}
+
+/* Two signers of the same bytes may each leave half of a statement and its signature. Whoever
+ * writes last finds that, and writes both again. */
+static bool settle_signature(const work *self, const item *one, fw_error *err)
+{
+    for (int losses = 1; one->file->sidecars[FW_SIDECAR_PROVENANCE_SIGNATURE]; losses++) {
+        bool statement = false, signature = false;
+        if (!has_own_sidecar(self, one, FW_SIDECAR_PROVENANCE, &statement, err) ||
+            !has_own_sidecar(self, one, FW_SIDECAR_PROVENANCE_SIGNATURE, &signature, err))
+            return false;
+        if (statement == signature)
+            break;
+        if (!fw_objects_yield(self->writer->objects, losses, err) ||
+            !send_sidecars(self, one, no_sidecars, err))
             return false;
     }
     return true;
@@ -167,14 +198,15 @@ static bool send_sidecars(const work *self, const item *one, const bool *has, fw
 
 static bool send_file(const work *self, item *one, fw_error *err)
 {
-    static const bool none[FW_SIDECAR_COUNT];
     fw_objects *objects = self->writer->objects;
     const fw_asset *asset = find(self, one->name);
     bool is_new = one->found != FW_FOUND_SAME;
     if (fw_strings_contain(&one->sent, one->path))
         return true;
-    if ((is_new && !objects->ops->put(objects, one->path, &one->content, NULL, NULL, err)) ||
-        !send_sidecars(self, one, is_new ? none : asset->has, err))
+    const bool *has = is_new || !asset ? no_sidecars : asset->has;
+    if (!fw_put_keeps_provenance(one->file, has, err) ||
+        (is_new && !objects->ops->put(objects, one->path, &one->content, NULL, NULL, err)) ||
+        !send_sidecars(self, one, has, err) || !settle_signature(self, one, err))
         return false;
     fw_strings_add(&one->sent, one->path);
     return true;

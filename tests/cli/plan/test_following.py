@@ -161,3 +161,16 @@ def test_facts_that_cannot_be_had_leave_the_file_alone(fawheel, index, closed_ur
     ):
         refresh(fawheel, option, code=4)
     assert (fawheel.cwd / "facts.json").read_text() == "old"
+
+
+def test_only_versions_that_follow_need_an_index_that_can_be_listed(fawheel, index):
+    def facts(keys, code=0):
+        (fawheel.cwd / "matrix.json").write_text(json.dumps({**CELL, **keys}))
+        words = ("--facts=base.json", "--matrix=matrix.json", "--out=facts.json")
+        return fawheel("facts", *words, code=code).stderr
+
+    for place, code in ((index.url + "/cu{cuda}", 2), (index.url + "/nightly", 4)):
+        facts({"flash-attn": "git:main", "torch-index": place})
+        facts({"torch": "latest", "torch-index": place}, code)
+    sections = {"linux": {}, "linux_arm64": {"torch-index": f"{index.url}/cu128"}}
+    assert "give each index a matrix" in facts({"torch": "latest", **sections})

@@ -167,3 +167,12 @@ def test_a_tag_alone_takes_the_repository_of_the_workflow_and_a_store_never(
     assert folder.wheels() and not github.requests
     fawheel("upload", "--tag=v1", wheel, env=env, code=0)
     assert github.files("v1") == contents(wheel)
+
+
+def test_a_mistyped_address_makes_no_store(fawheel, tmp_path):
+    cell = make_cell(tmp_path, "1.0+cu130torch2.11")
+    for address in ("s3:/acme/wheels", "s3:acme", "https:/example.test"):
+        assert "not the address" in fawheel("upload", "--store", address, *cell, code=2).stderr
+    assert "there is no store" in fawheel("pages", "--store=typo", code=4).stderr
+    assert not list(fawheel.cwd.iterdir())
+    fawheel("upload", "--store=./a:b", *cell, code=0)

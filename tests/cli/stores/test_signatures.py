@@ -83,6 +83,49 @@ def test_a_signed_wheel_cannot_take_anothers_name(fawheel, run, folder, wheel, k
     assert "of another file" in result.stdout
 
 
+def test_a_statement_with_a_further_subject_is_not_signed(run, folder, wheel, key):
+    run(folder, "upload", wheel)
+    statement = json.loads(folder.beside(wheel.name, STATEMENT))
+    other = make_wheel(wheel.parent / "other", seed=1)
+    statement["subject"] = [
+        {"name": name, "digest": {"sha256": hashlib.sha256(other.read_bytes()).hexdigest()}}
+        for name in (other.name, "unseen.whl")
+    ]
+    other.with_name(other.name + STATEMENT).write_text(json.dumps(statement))
+    run(folder, "upload", "--clobber", "--sign-key", key.path, other)
+    assert b"unseen" not in folder.beside(wheel.name, STATEMENT)
+
+
+def test_signing_a_published_wheel_keeps_how_it_was_built(run, any_store, wheel, key):
+    run(any_store, "upload", "--sidecars", wheel)
+    run(any_store, "which", *WHICH, "--download=got")
+    assert ".json added" in run(any_store, "upload", "--sign-key", key.path, "got", code=1).stderr
+    assert b"builder:1" in any_store.beside(wheel.name, STATEMENT)
+    run(any_store, "upload", "--sign-key", key.path, wheel)
+    found = run(any_store, "which", *WHICH, "--json", "--allowed-signers", key.signers).json()
+    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    assert found["wheel"]["url"].endswith(f"#sha256={digest}")
+
+
+@pytest.mark.parametrize("signs", [True, False])
+def test_a_writer_of_the_same_bytes_between_statement_and_signature(run, bucket, wheel, key, signs):
+    rival = wheel.parent / "rival" / wheel.name
+    rival.parent.mkdir()
+    rival.write_bytes(wheel.read_bytes())
+    rivals, signing = [write_record(rival)], ("--sign-key", key.path)
+
+    def interrupt(request):
+        ending = STATEMENT + ".sig" * signs
+        if request.command == "PUT" and request.path.endswith(ending) and rivals:
+            run(bucket, "upload", *signing, rivals.pop())
+        return request.forward()
+
+    bucket.proxy.fault = interrupt
+    run(bucket, "upload", *(signing if signs else ()), wheel)
+    assert not rivals
+    run(bucket, "verify", "--allowed-signers", key.signers)
+
+
 def test_install_takes_only_a_signed_wheel(run, folder, wheel, key, tmp_path):
     environment = Environment(tmp_path / "env", "2.9.1+rocm7.2", cuda=None, hip="7.2.26015")
     words = ("--interpreter", environment.python, "--allowed-signers", key.signers)

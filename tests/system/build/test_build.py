@@ -34,7 +34,8 @@ def test_a_cell_gives_two_tested_wheels_and_a_rerun_does_nothing(sample):
         with zipfile.ZipFile(path) as archive:
             assert archive.testzip() is None
     assert {path.name for path in sample.dist.iterdir()} == {
-        *(WHEEL, twin["name"], f"{WHEEL}.json", "logs")
+        *(WHEEL, twin["name"], f"{WHEEL}.json", "logs"),
+        *(f"{name}.intoto.jsonl" for name in (WHEEL, twin["name"])),
     }
     assert {path.stat().st_uid for path in sample.dist.rglob("*")} == {os.getuid()}
 
@@ -84,10 +85,10 @@ def test_a_wrong_torch_or_toolkit_stops_before_compiling(sample):
     write_torch(sample.torches, "2.10.0", cuda="12.8")
     jobs = sample.jobs("--torch", "2.9.1,2.10.0", code=1)
     write_torch(sample.torches, "2.7.1", cuda="11.8")
-    jobs.append(sample.job("--cuda", "11.8", "--torch", "2.7.1", code=1))
     (sample.fawheel.cwd / "facts.json").write_text(
-        '{"schema": 1, "cuda": {"13.0": {"max_gcc": 11}}}'
+        '{"schema": 1, "cuda": {"13.0": {"max_gcc": 11}, "11.8": {"max_gcc": 12}}}'
     )
+    jobs.append(sample.job("--facts=facts.json", "--cuda", "11.8", "--torch", "2.7.1", code=1))
     jobs.append(sample.job("--facts", "facts.json", code=1))
     assert [job["error"]["message"] for job in jobs] == [
         "the cell asks for torch 2.9.1, but torch 2.8.0 was installed",

@@ -115,7 +115,6 @@ def test_a_forged_pack_is_refused_and_its_kernel_compiled(sample, bucket, new_ca
     checking = ("--allowed-signers", key.signers)
 
     def elsewhere(*arguments, cache=None, code=0):
-        shutil.rmtree(sample.dist, ignore_errors=True)
         options = ("--json", "--cache", cache or new_cache(), "--cache-store", bucket.address)
         result = sample.run(*options, *ONE_KERNEL, *arguments, env=bucket.env, code=code)
         (job,) = result.json().get("jobs", [None])
@@ -125,16 +124,20 @@ def test_a_forged_pack_is_refused_and_its_kernel_compiled(sample, bucket, new_ca
     for name in (name for name in bucket.all_keys() if name.endswith(".fawpack")):
         assert key.has_signed(bucket.read(name), bucket.read(f"{name}.sig"))
     sample.fawheel("verify", *checking, sample.dist, code=0)
+    assert elsewhere(*checking)[0]["status"] == "present"
+    shutil.rmtree(sample.dist)
     job, _ = elsewhere(*checking)
     assert not compiled(job) and job["record"]["wheels"] == signed["record"]["wheels"]
     assert b".fawpack" in (sample.dist / f"{job['wheel']}.intoto.jsonl").read_bytes()
 
     forge(bucket)
     misled = new_cache()
+    shutil.rmtree(sample.dist)
     job, _ = elsewhere(cache=misled)
     assert not compiled(job) and job["record"]["wheels"] != signed["record"]["wheels"]
     assert "were not checked" in elsewhere(*checking, cache=misled, code=1)[1]
     job, said = elsewhere(*checking)
+    assert "may hold kernels of unchecked packs, so it is built again" in said
     assert "is passed over: its signature is not of these bytes" in said
     assert len(compiled(job)) == 1 and job["record"]["wheels"] == signed["record"]["wheels"]
 
