@@ -48,14 +48,14 @@ const char *fw_sidecar_due(const fw_put_file *file, fw_sidecar sidecar, const bo
     return would_unsign ? NULL : file->sidecars[sidecar];
 }
 
-bool fw_put_keeps_provenance(const fw_put_file *file, const bool *has, fw_error *err)
+bool fw_put_keeps_provenance(const fw_put_file *file, bool tells, fw_error *err)
 {
     const char *statement = file->sidecars[FW_SIDECAR_PROVENANCE];
-    if (!has[FW_SIDECAR_RECORD] || !statement || !strstr(statement, FW_BARE_STATEMENT))
+    if (!tells || !statement || !strstr(statement, FW_BARE_STATEMENT))
         return true;
     fw_fail(err, FW_ERROR_FAILED, "to sign it without its record would drop how it was built");
-    return fw_error_hint(err, "download its address with .json added, and put that beside %s",
-                         file->path);
+    return fw_error_hint(
+        err, "download its address with .intoto.jsonl added, and put that beside %s", file->path);
 }
 
 bool fw_sink_to_text(void *context, int64_t offset, const void *bytes, size_t length, fw_error *err)

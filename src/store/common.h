@@ -29,8 +29,8 @@ FW_MUST_USE bool fw_put_may_displace(fw_put_state state, const char *name, const
 /* The text to put as this sidecar, or NULL. `has` are those that its bytes have in the store. */
 const char *fw_sidecar_due(const fw_put_file *file, fw_sidecar sidecar, const bool *has);
 
-/* Fails if the file's statement would replace one that says how the file was built. */
-FW_MUST_USE bool fw_put_keeps_provenance(const fw_put_file *file, const bool *has, fw_error *err);
+/* Fails if the file's statement says nothing of the build, and the published one `tells` of it. */
+FW_MUST_USE bool fw_put_keeps_provenance(const fw_put_file *file, bool tells, fw_error *err);
 
 /* An fw_asset_sink for an fw_text, with a limit that suits sidecars and pages. */
 fw_asset_sink fw_sink_to_text;

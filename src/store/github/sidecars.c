@@ -49,7 +49,11 @@ static bool put_beside(fw_target *target, const fw_put_file *file, fw_error *err
         FW_AUTO_FREE char *own = name_of(name, sidecar);
         has[sidecar] = fw_release_has(&target->release, own);
     }
-    if (!fw_put_keeps_provenance(file, has, err))
+    FW_AUTO_FREE char *statement_name = name_of(name, FW_SIDECAR_PROVENANCE);
+    const fw_asset *published = fw_target_find(target, statement_name);
+    const char *statement = file->sidecars[FW_SIDECAR_PROVENANCE];
+    bool tells_more = published && statement && published->size > (int64_t)strlen(statement);
+    if (!fw_put_keeps_provenance(file, tells_more, err))
         return false;
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
         FW_AUTO_FREE char *own = name_of(name, sidecar);

@@ -204,7 +204,7 @@ static bool send_file(const work *self, item *one, fw_error *err)
     if (fw_strings_contain(&one->sent, one->path))
         return true;
     const bool *has = is_new || !asset ? no_sidecars : asset->has;
-    if (!fw_put_keeps_provenance(one->file, has, err) ||
+    if (!fw_put_keeps_provenance(one->file, has[FW_SIDECAR_RECORD], err) ||
         (is_new && !objects->ops->put(objects, one->path, &one->content, NULL, NULL, err)) ||
         !send_sidecars(self, one, has, err) || !settle_signature(self, one, err))
         return false;

@@ -118,7 +118,7 @@ def test_the_settings_of_the_pages_last(run, folder, tmp_path):
     run(folder, "upload", *make_cell(tmp_path, VERSION))
     page = folder.read("whl/cu130torch2.11/index.html")
     assert b"https://w.test/a/whl/cu130torch2.11/" in page and b"https://t.test/whl/cu130" in page
-    assert b"Ours &lt;b" in folder.read("index.html")
+    assert b"Ours &#60;b" in folder.read("index.html")
     assert not any(b"hush" in folder.read(key) for key in folder.all_keys())
 
 

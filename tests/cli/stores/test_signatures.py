@@ -98,10 +98,13 @@ def test_a_statement_with_a_further_subject_is_not_signed(run, folder, wheel, ke
 
 def test_signing_a_published_wheel_keeps_how_it_was_built(run, any_store, wheel, key):
     run(any_store, "upload", "--sidecars", wheel)
-    run(any_store, "which", *WHICH, "--download=got")
-    assert ".json added" in run(any_store, "upload", "--sign-key", key.path, "got", code=1).stderr
+    run(any_store, "which", *WHICH, "--download", wheel.parent / "got")
+    signing = ("upload", "--sign-key", key.path, wheel.parent / "got")
+    assert "jsonl added" in run(any_store, *signing, code=1).stderr
+    published = any_store.beside(wheel.name, STATEMENT)
+    (wheel.parent / "got" / (wheel.name + STATEMENT)).write_bytes(published)
+    run(any_store, *signing)
     assert b"builder:1" in any_store.beside(wheel.name, STATEMENT)
-    run(any_store, "upload", "--sign-key", key.path, wheel)
     found = run(any_store, "which", *WHICH, "--json", "--allowed-signers", key.signers).json()
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
     assert found["wheel"]["url"].endswith(f"#sha256={digest}")
