@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 
 from ..cache.group import MANIFEST, NAME_PART, CacheGroup, read_manifest
@@ -58,7 +59,8 @@ def _against_nearest_group(cache: Cache, keys: GroupKeys) -> str:
 
 def _related(old: dict[str, str], new: dict[str, str]) -> bool:
     """Between the groups of two different projects, a list of changes explains nothing."""
-    return 2 * len(old.keys() & new.keys()) >= max(len(old), len(new))
+    modules = {tuple(re.findall(r"EXTENSION_NAME=\w+", one.get("flags", ""))) for one in (old, new)}
+    return len(modules) == 1 and 2 * len(old.keys() & new.keys()) >= max(len(old), len(new))
 
 
 def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:

@@ -18,6 +18,7 @@ def project(folder, digest="1"):
     [
         ([], "not compiled before"),
         ([project("other")], "not compiled before"),
+        ([{**project("own"), "flags": "nvcc -DTORCH_EXTENSION_NAME=b"}], "not compiled before"),
         ([{**project("own"), **project("a"), **project("b")}], "not compiled before"),
         (
             [project("other"), {**project("own"), "flags": "nvcc -O2"}],
