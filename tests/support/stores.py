@@ -75,8 +75,15 @@ class Objects:
         return found
 
     def key_of(self, name):
-        (key,) = (key for key in self.all_keys() if key.endswith(f"/{name}"))
+        """Of the wheel that the listing names, or of a file beside that."""
+        paths = self.listed_paths()
+        (key,) = (
+            key for key in self.all_keys() if key.endswith(f"/{name}") and key.startswith(paths)
+        )
         return key
+
+    def listed_paths(self):
+        return tuple(re.findall(r'"path":"(.*?)"', self.read(LISTING).decode()))
 
     def beside(self, wheel, suffix):
         key = self.key_of(wheel) + suffix
@@ -87,7 +94,7 @@ class Objects:
 
     def leftovers(self):
         """What is neither a page nor one of the listing's files, with their sidecars."""
-        paths = tuple(re.findall(r'"path":"(.*?)"', self.read(LISTING).decode()))
+        paths = self.listed_paths()
         own = r"(whl/.*)?index\.html|SHA256SUMS|\.fawheel/lock|" + LISTING
         return [
             key for key in self.all_keys() if not (re.fullmatch(own, key) or key.startswith(paths))
