@@ -4,7 +4,6 @@ import shlex
 import signal
 import subprocess
 
-from support.sample import docker
 from support.stalling import STALLED, add_gate, containers_of, start_until
 
 
@@ -50,11 +49,14 @@ def test_fail_fast_stops_the_others(sample):
 
 def test_a_failed_container_can_be_kept_and_entered(sample):
     sample.files["setup.py"] = "open('evidence', 'w').write('found'); raise SystemExit(3)"
-    shell = sample.job("--keep-failed", code=1)["error"]["shell"]
-    try:
-        question = "cat evidence; python -c 'import torch; print(torch.__version__)'; which nvcc"
+    question = "cat evidence; python -c 'import torch; print(torch.__version__)'; which nvcc"
+    # Any next build removes the container, and so may that of a test which runs beside this one.
+    for _ in range(10):
+        shell = sample.job("--keep-failed", code=1)["error"]["shell"]
         command = f"{shell.replace(' -it ', ' ')} -c {shlex.quote(question)}"
-        answer = subprocess.check_output(command, shell=True, text=True)
-    finally:
-        docker("rm", "--force", "--volumes", shell.split()[2])
-    assert "found2.11.0" in answer and answer.endswith("/bin/nvcc\n")
+        entered = subprocess.run(command, shell=True, capture_output=True, text=True)
+        remove = ["docker", "rm", "--force", "--volumes", shell.split()[2]]
+        subprocess.run(remove, capture_output=True)
+        if not entered.returncode:
+            break
+    assert "found2.11.0" in entered.stdout and entered.stdout.endswith("/bin/nvcc\n"), entered
