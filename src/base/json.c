@@ -75,6 +75,20 @@ bool fw_json_flag(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+json_t *fw_json_object_at(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *fw_json_array_at(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
 json_t *fw_json_text(const char *string)
 {
     if (!string)

@@ -59,14 +59,14 @@ bool fw_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }
 
+bool fw_made_of(const char *string, const char *letters)
+{
+    return string && *string && !string[strspn(string, letters)];
+}
+
 int fw_natural_order(const char *a, const char *b)
 {
     return a && b ? strverscmp(a, b) : (a != NULL) - (b != NULL);
-}
-
-int fw_by_natural_order(const void *a, const void *b)
-{
-    return fw_natural_order(*(char *const *)a, *(char *const *)b);
 }
 
 const char *fw_getenv(const char *name)
@@ -203,6 +203,17 @@ void fw_strings_sort(fw_strings *list)
 {
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_strings);
+}
+
+static int compare_naturally(const void *a, const void *b)
+{
+    return fw_natural_order(*(char *const *)a, *(char *const *)b);
+}
+
+void fw_strings_sort_naturally(fw_strings *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_naturally);
 }
 
 char *fw_strings_join(const fw_strings *list, const char *separator)

@@ -122,13 +122,6 @@ static bool read_index(refresh *self, const char *index, bool has_builds, fw_err
     return read;
 }
 
-static json_t *object_at(json_t *parent, const char *name)
-{
-    if (!json_object_get(parent, name))
-        json_object_set_new(parent, name, json_object());
-    return json_object_get(parent, name);
-}
-
 static void note_news(const refresh *self, const char *name, const fw_strings *known,
                       const json_t *found)
 {
@@ -139,10 +132,9 @@ static void note_news(const refresh *self, const char *name, const fw_strings *k
             (known->count && !fw_equal(name, "torch") &&
              fw_natural_order(text, known->items[known->count - 1]) < 0))
             continue;
-        if (!json_object_get(self->news, name))
-            json_object_set_new(self->news, name, json_array());
-        if (!fw_list_has(json_object_get(self->news, name), text))
-            json_array_append(json_object_get(self->news, name), release);
+        json_t *news = fw_json_array_at(self->news, name);
+        if (!fw_list_has(news, text))
+            json_array_append(news, release);
     }
 }
 
@@ -154,7 +146,7 @@ static bool read_releases(refresh *self, const fw_project *project, const char *
     if (!is_first(self, project->name, source))
         return true;
     FW_AUTO_STRINGS fw_strings releases = {0}, known = {0};
-    json_t *entry = object_at(object_at(self->file, "projects"), project->name);
+    json_t *entry = fw_json_object_at(fw_json_object_at(self->file, "projects"), project->name);
     if (!is_first(self, "project", project->name))
         fw_list_append_to(json_object_get(entry, "releases"), &releases);
     const fw_source_request request = {project->pypi_name, source, .cancel = self->call->cancel};
@@ -165,7 +157,7 @@ static bool read_releases(refresh *self, const fw_project *project, const char *
         fw_cli_warn(self->call, "%s tells of no release of %s", shown, project->name);
         return true;
     }
-    qsort(releases.items, releases.count, sizeof *releases.items, fw_by_natural_order);
+    fw_strings_sort_naturally(&releases);
     json_object_set_new(entry, "releases", fw_json_strings(&releases));
     fw_known_releases(self->facts, project, &known);
     note_news(self, project->name, &known, json_object_get(entry, "releases"));
@@ -222,7 +214,8 @@ static bool read_for_matrix(refresh *self, const char *path, fw_error *err)
     if (!matrix || !fw_facts_add_matrix(self->facts, matrix, err))
         return false;
     FW_EACH_MEMBER (name, found, following.projects)
-        json_object_update(object_at(object_at(self->file, "projects"), name), found);
+        json_object_update(fw_json_object_at(fw_json_object_at(self->file, "projects"), name),
+                           found);
     FW_EACH (cell, matrix->cells)
         if (!read_for_cell(self, cell, fw_facts_project(self->facts, cell), err))
             return false;
@@ -239,7 +232,8 @@ static bool add_torch(const refresh *self, fw_error *err)
     FW_AUTO_STRINGS fw_strings known = {0};
     fw_known_torches(self->facts, &known);
     FW_EACH_MEMBER (version, entry, table) {
-        json_object_update(object_at(object_at(self->file, "torch"), version), entry);
+        json_object_update(fw_json_object_at(fw_json_object_at(self->file, "torch"), version),
+                           entry);
         note_news(self, "torch", &known, json_object_get(entry, "releases"));
     }
     return true;

@@ -18,11 +18,6 @@ enum {
     LONGEST_TORCH = 64
 };
 
-static bool made_of(const char *text, const char *letters)
-{
-    return *text && text[strspn(text, letters)] == '\0';
-}
-
 /* In lower case, and without `prefix` if it has that. */
 static char *lowered(const char *word, const char *prefix)
 {
@@ -44,7 +39,7 @@ static char *keep_if(bool valid, char *text)
 static bool is_commit_after(const char *prefix, const char *text)
 {
     return fw_starts_with(text, prefix) && strlen(text) == strlen(prefix) + COMMIT_LENGTH &&
-           made_of(text + strlen(prefix), HEX);
+           fw_made_of(text + strlen(prefix), HEX);
 }
 
 static char *project_version(const char *word)
@@ -172,7 +167,7 @@ static char *platform(const char *word)
 static char *feature(const char *word)
 {
     FW_AUTO_FREE char *text = lowered(word, "");
-    return made_of(text, ALPHANUMERIC "_-") ? fw_replace(text, "-", "_") : NULL;
+    return fw_made_of(text, ALPHANUMERIC "_-") ? fw_replace(text, "-", "_") : NULL;
 }
 
 /* PEP 440 separates a local version's segments with dots only. */
@@ -181,8 +176,8 @@ static char *label(const char *word)
     char *text = lowered(word, "+");
     for (char *letter = text; (letter = strpbrk(letter, "-_"));)
         *letter = '.';
-    return keep_if(made_of(text, ALPHANUMERIC ".{}") && *text != '.' && !fw_ends_with(text, ".") &&
-                       !strstr(text, ".."),
+    return keep_if(fw_made_of(text, ALPHANUMERIC ".{}") && *text != '.' &&
+                       !fw_ends_with(text, ".") && !strstr(text, ".."),
                    text);
 }
 
@@ -209,7 +204,7 @@ char *fw_plain_selector(fw_key key, const char *word)
     const char *ref = fw_git_ref_of(word);
     if (ref)
         return keep_if(key == FW_KEY_VERSION && *ref != '-' &&
-                           made_of(ref, FW_ALPHANUMERIC "._/+@#-"),
+                           fw_made_of(ref, FW_ALPHANUMERIC "._/+@#-"),
                        fw_copy(word));
     char *text = strspn(word, "<>=!") ? fw_replace(word, " ", "") : fw_lower_case(word);
     return keep_if(isalpha((unsigned char)*word) || fw_range_valid(word), text);

@@ -124,10 +124,10 @@ static void add_data(fw_text *out, const fw_page_set *set)
         json_object_del(described, "index");
         json_array_append(kinds, described);
     }
-    FW_AUTO_JSON json_t *rest = json_pack("{ss?sososo}", "base", set->base_url, "releases",
-                                          releases, "needs", kinds, "abis", release_abis(set));
+    json_t *rest = json_pack("{ss?sososo}", "base", set->base_url, "releases", releases, "needs",
+                             kinds, "abis", release_abis(set));
     FW_AUTO_TEXT fw_text members = {0};
-    add_json(&members, FW_STEAL(rest));
+    add_json(&members, rest);
     fw_text_printf(out, "],%s%s", catalog->in_store ? "\"inStore\":true," : "", members.data + 1);
 }
 

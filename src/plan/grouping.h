@@ -6,9 +6,7 @@
 /* Adds `value` to the array at `key`, and takes it. */
 static inline void file_under(json_t *groups, const char *key, json_t *value)
 {
-    if (!json_object_get(groups, key))
-        json_object_set_new(groups, key, json_array());
-    json_array_append_new(json_object_get(groups, key), value);
+    json_array_append_new(fw_json_array_at(groups, key), value);
 }
 
 static inline const fw_job *job_at(const fw_plan *plan, const json_t *indexes, size_t position)

@@ -48,8 +48,7 @@ static void add_axis(const fw_plan *plan, const json_t *indexes, const char *nam
         if (!fw_strings_contain(&values, value))
             fw_strings_add(&values, value);
     }
-    if (values.count)
-        qsort(values.items, values.count, sizeof *values.items, fw_by_natural_order);
+    fw_strings_sort_naturally(&values);
     FW_AUTO_FREE char *list = fw_strings_join(&values, ", ");
     fw_text_printf(line, "%s%s %s", line->length ? "; " : "", name, list);
 }

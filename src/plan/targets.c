@@ -225,7 +225,7 @@ bool fw_choose_targets(fw_partial_job *partial)
             !fw_strings_contain(&job->archs, json_string_value(target)))
             fw_strings_add(&job->archs, json_string_value(target));
     if (usual < job->archs.count)
-        qsort(job->archs.items, job->archs.count, sizeof *job->archs.items, fw_by_natural_order);
+        fw_strings_sort_naturally(&job->archs);
     if (usual < allowed.count || usual < job->archs.count) {
         FW_EACH (target, job->archs)
             fw_strings_take(&partial->segments,

@@ -15,9 +15,8 @@ static json_t *group_by_runner(const fw_plan *plan, bool for_shards, bool by_ima
         FW_AUTO_FREE char *runner = json_dumps(job->runner, JSON_ENCODE_ANY);
         FW_AUTO_FREE char *place =
             fw_format("%s %s %s", job->platform, runner, by_image && job->image ? job->image : "");
-        if (!json_object_get(places, place))
-            json_object_set_new(places, place, json_object());
-        file_under(json_object_get(places, place), job->kernel_group, json_integer((json_int_t)i));
+        file_under(fw_json_object_at(places, place), job->kernel_group,
+                   json_integer((json_int_t)i));
     }
     return places;
 }

@@ -5,12 +5,6 @@
 
 #include "fawheel/matrix/version.h"
 
-static void sort_versions(fw_strings *versions)
-{
-    if (versions->count)
-        qsort(versions->items, versions->count, sizeof *versions->items, fw_by_natural_order);
-}
-
 void fw_known_releases(const fw_facts *facts, const fw_project *project, fw_strings *releases)
 {
     const json_t *found = json_object_get(
@@ -25,7 +19,7 @@ void fw_known_releases(const fw_facts *facts, const fw_project *project, fw_stri
             fw_strings_add(releases, *version);
     if (!found && !releases->count && project->usual_version)
         fw_strings_add(releases, project->usual_version);
-    sort_versions(releases);
+    fw_strings_sort_naturally(releases);
 }
 
 void fw_known_torches(const fw_facts *facts, fw_strings *releases)
@@ -37,7 +31,7 @@ void fw_known_torches(const fw_facts *facts, fw_strings *releases)
         else if (fw_version_parse(name).count == 2)
             fw_strings_take(releases, fw_format("%s.0", name));
     }
-    sort_versions(releases);
+    fw_strings_sort_naturally(releases);
 }
 
 static void add_of_torch(const fw_facts *facts, const fw_cell *cell, fw_key key, fw_strings *known)
@@ -52,7 +46,7 @@ static void add_of_torch(const fw_facts *facts, const fw_cell *cell, fw_key key,
                        : has_own            ? "windows_python"
                                             : "python";
     fw_list_append_to(json_object_get(entry, list), known);
-    sort_versions(known);
+    fw_strings_sort_naturally(known);
 }
 
 void fw_known_select(const fw_facts *facts, const fw_project *project, const fw_cell *cell,

@@ -20,14 +20,11 @@ static bool is_like(const char *pattern, const char *text)
 /* Keeps the list sorted. */
 static void add_to(json_t *entry, const char *list, const char *word)
 {
-    if (!json_object_get(entry, list))
-        json_object_set_new(entry, list, json_array());
-    json_t *words = json_object_get(entry, list);
+    json_t *words = fw_json_array_at(entry, list);
     size_t place = 0;
-    while (word && place < json_array_size(words) &&
-           fw_natural_order(fw_list_item(words, place), word) < 0)
+    while (place < json_array_size(words) && fw_natural_order(fw_list_item(words, place), word) < 0)
         place++;
-    if (word && !fw_list_has(words, word))
+    if (!fw_list_has(words, word))
         json_array_insert_new(words, place, json_string(word));
 }
 
@@ -44,7 +41,7 @@ static void add_build(json_t *entry, const char *platform, const char *build)
 {
     static const char *const lists[] = {"linux_x86_64", "linux_aarch64", "windows_x86_64", "rocm"};
     for (size_t i = 0; i < FW_COUNT(lists); i++)
-        add_to(entry, lists[i], NULL);
+        fw_json_array_at(entry, lists[i]);
     FW_AUTO_FREE char *cuda = fw_format("%.2s.%s", build + strlen("cu"), build + strlen("cu12"));
     if (*build == 'c')
         add_to(entry, platform, cuda);
@@ -71,9 +68,7 @@ static void add_link(json_t *releases, const char *link)
     if (!platform || version.count != 3 || *version.rest || version.parts[0] < 2 ||
         (!names_build && (name.label ? !fw_starts_with(build, "rocm") : is_like("[cx]pu*", build))))
         return;
-    if (!json_object_get(releases, release))
-        json_object_set_new(releases, release, json_object());
-    json_t *entry = json_object_get(releases, release);
+    json_t *entry = fw_json_object_at(releases, release);
     if (names_build)
         add_build(entry, platform, build);
     if (is_like("cp3" NUMBER "?(t)", name.abi)) {
@@ -92,7 +87,7 @@ json_t *fw_torch_table_of(const fw_facts *facts, const fw_strings *links)
         fw_strings_add(&names, release);
     if (!names.count)
         return NULL;
-    qsort(names.items, names.count, sizeof *names.items, fw_by_natural_order);
+    fw_strings_sort_naturally(&names);
     json_t *table = json_object();
     FW_EACH_MEMBER (known, entry, fw_facts_table(facts, "torch"))
         if (fw_version_parse(known).count == 2)

@@ -75,7 +75,7 @@ static bool get_sidecar(const fw_download *download, fw_sidecar sidecar, char **
         return fw_store_get_sidecar(download->store, download->release, asset, sidecar, text, err);
     if (!asset->has[sidecar])
         return true;
-    FW_AUTO_FREE char *name = fw_format("%s%s", asset->name, fw_sidecar_suffixes[sidecar]);
+    FW_AUTO_FREE char *name = fw_sidecar_name(asset->name, sidecar);
     FW_AUTO_MEMORY_FILE fw_memory_file file = fw_memory_file_of("");
     if (!get_public(download, fw_release_asset(download->release, name), file.fd, err))
         return fw_error_wrap(err, "downloading %s", name);

@@ -125,7 +125,7 @@ bool fw_provenance_make(const char *path, const char *sha256, const json_t *reco
 
 static bool write_beside(const char *path, fw_sidecar sidecar, const char *text, fw_error *err)
 {
-    FW_AUTO_FREE char *beside = fw_format("%s%s", path, fw_sidecar_suffixes[sidecar]);
+    FW_AUTO_FREE char *beside = fw_sidecar_name(path, sidecar);
     if (!text)
         unlink(beside);
     return !text || fw_file_refresh(beside, text, &(bool){false}, err);

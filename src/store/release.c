@@ -12,6 +12,11 @@ const char *const fw_sidecar_suffixes[FW_SIDECAR_COUNT] = {
     [FW_SIDECAR_SIGNATURE] = ".sig",
 };
 
+char *fw_sidecar_name(const char *file, fw_sidecar sidecar)
+{
+    return fw_format("%s%s", file, fw_sidecar_suffixes[sidecar]);
+}
+
 fw_release *fw_releases_find(const fw_releases *releases, const char *tag)
 {
     fw_release *best = NULL;

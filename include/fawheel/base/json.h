@@ -35,6 +35,10 @@ int64_t fw_json_integer(const json_t *object, const char *key);
 double fw_json_number(const json_t *object, const char *key);
 bool fw_json_flag(const json_t *object, const char *key);
 
+/* The member, borrowed. If there is none, it is made empty. */
+json_t *fw_json_object_at(json_t *object, const char *key);
+json_t *fw_json_array_at(json_t *object, const char *key);
+
 /* A new string in which invalid UTF-8 has become U+FFFD. NULL gives JSON null. */
 FW_MUST_USE json_t *fw_json_text(const char *string);
 FW_MUST_USE json_t *fw_json_strings(const fw_strings *list);

@@ -31,11 +31,11 @@ FW_MUST_USE char *fw_lower_case(const char *string);
 bool fw_equal(const char *a, const char *b);
 bool fw_starts_with(const char *string, const char *prefix);
 bool fw_ends_with(const char *string, const char *suffix);
+/* Whether it has at least one character, and only `letters`. NULL has none. */
+bool fw_made_of(const char *string, const char *letters);
 
 /* Like strcmp(), but runs of digits count as numbers: 2.9 comes before 2.10. NULL comes first. */
 int fw_natural_order(const char *a, const char *b);
-/* The same for qsort() of strings. */
-int fw_by_natural_order(const void *a, const void *b);
 
 /* The variable's value, borrowed; NULL when it is unset or empty. */
 const char *fw_getenv(const char *name);
@@ -76,6 +76,7 @@ void fw_strings_take(fw_strings *list, char *string);
 void fw_strings_split(fw_strings *list, const char *string, const char *separators);
 bool fw_strings_contain(const fw_strings *list, const char *string);
 void fw_strings_sort(fw_strings *list);
+void fw_strings_sort_naturally(fw_strings *list);
 FW_MUST_USE char *fw_strings_join(const fw_strings *list, const char *separator);
 void fw_strings_clear(fw_strings *list);
 

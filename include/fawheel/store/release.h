@@ -16,6 +16,8 @@ typedef enum {
 } fw_sidecar;
 
 extern const char *const fw_sidecar_suffixes[FW_SIDECAR_COUNT];
+/* That of the file with this name or path, for the caller to free. */
+FW_MUST_USE char *fw_sidecar_name(const char *file, fw_sidecar sidecar);
 
 /* The build type in provenance that was made without a record. */
 #define FW_BARE_STATEMENT "urn:fawheel:upload:1"

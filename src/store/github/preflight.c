@@ -155,7 +155,7 @@ static size_t count_new_files(const fw_target *target, const fw_writer_options *
             continue;
         count += options->planned_unnamed;
         FW_EACH (name, planned) {
-            FW_AUTO_FREE char *beside = fw_format("%s%s", *name, fw_sidecar_suffixes[sidecar]);
+            FW_AUTO_FREE char *beside = fw_sidecar_name(*name, sidecar);
             count += !fw_target_find(target, beside);
         }
     }

@@ -4,11 +4,6 @@
 
 #include "fawheel/base/files.h"
 
-static char *name_of(const char *file, fw_sidecar sidecar)
-{
-    return fw_format("%s%s", file, fw_sidecar_suffixes[sidecar]);
-}
-
 /* A release keeps its records in one file, and people's own files may end as some sidecars do. So
  * only what fawheel itself puts there is ever removed. */
 static bool is_own_kind(const char *file, fw_sidecar sidecar)
@@ -20,7 +15,7 @@ static bool is_own_kind(const char *file, fw_sidecar sidecar)
 bool fw_sidecars_remove(fw_target *target, const char *name, int64_t serial, fw_error *err)
 {
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
-        FW_AUTO_FREE char *own = name_of(name, sidecar);
+        FW_AUTO_FREE char *own = fw_sidecar_name(name, sidecar);
         const fw_asset *asset = is_own_kind(name, sidecar) ? fw_target_find(target, own) : NULL;
         if (asset && asset->serial < serial && !fw_target_remove(target, asset->serial, err))
             return false;
@@ -46,17 +41,17 @@ static bool put_beside(fw_target *target, const fw_put_file *file, fw_error *err
         return false;
     bool has[FW_SIDECAR_COUNT];
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
-        FW_AUTO_FREE char *own = name_of(name, sidecar);
+        FW_AUTO_FREE char *own = fw_sidecar_name(name, sidecar);
         has[sidecar] = fw_release_has(&target->release, own);
     }
-    FW_AUTO_FREE char *statement_name = name_of(name, FW_SIDECAR_PROVENANCE);
+    FW_AUTO_FREE char *statement_name = fw_sidecar_name(name, FW_SIDECAR_PROVENANCE);
     const fw_asset *published = fw_target_find(target, statement_name);
     const char *statement = file->sidecars[FW_SIDECAR_PROVENANCE];
     bool tells_more = published && statement && published->size > (int64_t)strlen(statement);
     if (!fw_put_keeps_provenance(file, tells_more, err))
         return false;
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
-        FW_AUTO_FREE char *own = name_of(name, sidecar);
+        FW_AUTO_FREE char *own = fw_sidecar_name(name, sidecar);
         const char *text = fw_sidecar_due(file, sidecar, has);
         if (text && !put_text(target, own, text, err))
             return false;
@@ -78,6 +73,6 @@ bool fw_sidecars_put(const fw_put_work *work, fw_error *err)
 bool fw_sidecar_download(fw_store *store, const fw_release *release, const fw_asset *asset,
                          fw_sidecar sidecar, fw_asset_sink *sink, void *context, fw_error *err)
 {
-    FW_AUTO_FREE char *name = name_of(asset->name, sidecar);
+    FW_AUTO_FREE char *name = fw_sidecar_name(asset->name, sidecar);
     return fw_asset_download(store, fw_release_asset(release, name), sink, context, err);
 }

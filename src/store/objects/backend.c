@@ -44,10 +44,8 @@ static bool list(fw_store *store, fw_releases *releases, fw_error *err)
     FW_AUTO_LISTING fw_listing listing = {0};
     if (!fw_listing_read(self, &listing, err) || !fw_listing_mark_missing(self, &listing, err))
         return false;
-    FW_EACH (asset, listing.assets) {
-        FW_AUTO_FREE char *path = fw_key_escape(asset->path);
-        asset->download_url = fw_format("%s/%s", self->url, path);
-    }
+    FW_EACH (asset, listing.assets)
+        asset->download_url = fw_object_url(self, asset->path);
     if (listing.object.exists)
         *FW_APPEND(*releases) = (fw_release){.tag = fw_copy(store->name), .assets = listing.assets};
     listing.assets = (fw_assets){0};
@@ -70,7 +68,7 @@ static bool get_sidecar(fw_store *store, const fw_release *release, const fw_ass
 {
     (void)release;
     fw_objects *self = (fw_objects *)store;
-    FW_AUTO_FREE char *key = fw_format("%s%s", asset->path, fw_sidecar_suffixes[sidecar]);
+    FW_AUTO_FREE char *key = fw_sidecar_name(asset->path, sidecar);
     return self->ops->get(self, key, sink, context, &(fw_object){0}, err);
 }
 

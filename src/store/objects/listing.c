@@ -18,24 +18,20 @@ void fw_listing_clear(fw_listing *listing)
     *listing = (fw_listing){0};
 }
 
-static bool made_of(const char *text, const char *letters)
-{
-    return text && *text && !text[strspn(text, letters)];
-}
-
 bool fw_listing_takes_name(const char *name)
 {
-    return made_of(name, FW_ALPHANUMERIC "._+!-") && *name != '.' && strlen(name) <= LONGEST_NAME;
+    return fw_made_of(name, FW_ALPHANUMERIC "._+!-") && *name != '.' &&
+           strlen(name) <= LONGEST_NAME;
 }
 
 bool fw_listing_takes_range(const char *range)
 {
-    return made_of(range, FW_ALPHANUMERIC " .,*<>=!~");
+    return fw_made_of(range, FW_ALPHANUMERIC " .,*<>=!~");
 }
 
 static bool is_digest(const char *text)
 {
-    return made_of(text, HEX) && strlen(text) == sizeof(fw_digest) - 1;
+    return fw_made_of(text, HEX) && strlen(text) == sizeof(fw_digest) - 1;
 }
 
 /* Files are read and deleted by these paths, and anyone who can write the listing chooses them. */
@@ -55,7 +51,7 @@ static bool read_asset(const json_t *line, fw_listing *listing)
     const char *uploaded = fw_json_string(line, "uploaded");
     const char *metadata = fw_json_string(line, "metadata_sha256");
     const char *range = fw_json_string(line, "requires_python");
-    if (!is_path(path) || !is_digest(sha256) || !made_of(uploaded, "0123456789-:TZ") ||
+    if (!is_path(path) || !is_digest(sha256) || !fw_made_of(uploaded, "0123456789-:TZ") ||
         (metadata && !is_digest(metadata)) || (range && !fw_listing_takes_range(range)))
         return false;
     fw_asset *asset = FW_APPEND(listing->assets);
@@ -187,7 +183,7 @@ void fw_listing_retire(fw_listing *listing, fw_asset *asset)
 bool fw_listing_delete_file(fw_objects *objects, const char *path, fw_error *err)
 {
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
-        FW_AUTO_FREE char *key = fw_format("%s%s", path, fw_sidecar_suffixes[sidecar]);
+        FW_AUTO_FREE char *key = fw_sidecar_name(path, sidecar);
         if (!objects->ops->remove(objects, key, err))
             return false;
     }

@@ -55,6 +55,12 @@ char *fw_key_escape(const char *key)
     return fw_replace(escaped, "%2F", "/");
 }
 
+char *fw_object_url(const fw_objects *self, const char *key)
+{
+    FW_AUTO_FREE char *path = fw_key_escape(key);
+    return fw_format("%s/%s", self->url, path);
+}
+
 static bool add_to_hash(void *hash, int64_t offset, const void *bytes, size_t length, fw_error *err)
 {
     (void)err;

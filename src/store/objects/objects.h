@@ -74,6 +74,8 @@ extern const fw_objects_ops fw_folder_objects, fw_s3_objects, fw_web_objects;
 
 /* `key` percent-encoded, but for its slashes. */
 FW_MUST_USE char *fw_key_escape(const char *key);
+/* The object's address for people, for the caller to free. */
+FW_MUST_USE char *fw_object_url(const fw_objects *self, const char *key);
 /* Reads the object, and says whether it exists with this SHA-256. */
 FW_MUST_USE bool fw_object_has_digest(fw_objects *self, const char *key, fw_digest digest,
                                       bool *same, fw_error *err);

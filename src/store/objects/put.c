@@ -154,9 +154,11 @@ static bool decide(const work *self, fw_error *err)
 static bool has_own_sidecar(const work *self, const item *one, fw_sidecar sidecar, bool *same,
                             fw_error *err)
 {
-    FW_AUTO_FREE char *key = fw_format("%s%s", one->path, fw_sidecar_suffixes[sidecar]);
-    const fw_content content = fw_content_of_text(one->file->sidecars[sidecar]);
-    return fw_object_has_digest(self->writer->objects, key, content.sha256, same, err);
+    FW_AUTO_FREE char *key = fw_sidecar_name(one->path, sidecar);
+    const char *text = one->file->sidecars[sidecar];
+    *same = false;
+    return !text || fw_object_has_digest(self->writer->objects, key, fw_sha256(text, strlen(text)),
+                                         same, err);
 }
 
 static bool send_sidecars(const work *self, const item *one, const bool *has, fw_error *err)
@@ -164,15 +166,18 @@ static bool send_sidecars(const work *self, const item *one, const bool *has, fw
     fw_objects *objects = self->writer->objects;
     for (fw_sidecar sidecar = 0; sidecar < FW_SIDECAR_COUNT; sidecar++) {
         const char *text = fw_sidecar_due(one->file, sidecar, has);
-        FW_AUTO_FREE char *key = fw_format("%s%s", one->path, fw_sidecar_suffixes[sidecar]);
-        const fw_content content = fw_content_of_text(text ? text : "");
+        bool is_there = false;
+        if (text && has[sidecar] && !has_own_sidecar(self, one, sidecar, &is_there, err))
+            return false;
+        if (!text || is_there)
+            continue;
+        FW_AUTO_FREE char *key = fw_sidecar_name(one->path, sidecar);
+        const fw_content content = fw_content_of_text(text);
         /* Another writer of these bytes may have signed its statement meanwhile. */
         bool yields = sidecar == FW_SIDECAR_PROVENANCE && !has[sidecar] &&
                       !one->file->sidecars[FW_SIDECAR_PROVENANCE_SIGNATURE];
-        bool is_there = !text;
-        if ((text && has[sidecar] && !has_own_sidecar(self, one, sidecar, &is_there, err)) ||
-            (!is_there && !objects->ops->put(objects, key, &content,
-                                             yields ? &(fw_object){0} : NULL, &(bool){false}, err)))
+        if (!objects->ops->put(objects, key, &content, yields ? &(fw_object){0} : NULL,
+                               &(bool){false}, err))
             return false;
     }
     return true;
@@ -303,12 +308,9 @@ bool fw_object_writer_put(fw_object_writer *writer, fw_put *put, fw_error *err)
     for (int losses = 1; done && lost; losses++)
         done = fw_objects_yield(writer->objects, losses, err) && attempt(&self, &lost, err);
     withdraw(&self);
-    FW_EACH (one, self.items) {
-        if (!done || (writer->dry_run && one->found == FW_FOUND_NOTHING))
-            continue;
-        FW_AUTO_FREE char *path = fw_key_escape(one->path);
-        one->file->download_url = fw_format("%s/%s", writer->objects->url, path);
-    }
+    FW_EACH (one, self.items)
+        if (done && !(writer->dry_run && one->found == FW_FOUND_NOTHING))
+            one->file->download_url = fw_object_url(writer->objects, one->path);
     if (!done)
         fw_listing_clear(&writer->listing);
     return done;

@@ -117,8 +117,7 @@ static void sign(const fw_objects *objects, const fw_object_request *request, fw
 static bool send_for(fw_objects *objects, const char *key, fw_object_request request,
                      fw_object_reply *reply, fw_error *err)
 {
-    FW_AUTO_FREE char *path = fw_key_escape(key);
-    FW_AUTO_FREE char *url = fw_format("%s/%s", objects->url, path);
+    FW_AUTO_FREE char *url = fw_object_url(objects, key);
     request.url = url;
     request.sign = sign;
     return fw_object_send(objects, &request, reply, err);
