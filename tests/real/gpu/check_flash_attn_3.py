@@ -21,8 +21,10 @@ for lacking in (
 
 
 def held(name, value):
-    """Some tests list head dimensions whatever the variables say."""
-    return name != "d" or next((size for size in HEAD_DIMS if size >= value), 0) in HELD_DIMS
+    """Some tests have cases that the wheel, or any build of their source, has no kernel for."""
+    if name == "d":  # The binding refuses a size that is no multiple of 8.
+        return value % 8 == 0 and next((d for d in HEAD_DIMS if d >= value), 0) in HELD_DIMS
+    return (name, value) != ("num_splits", 1)  # The kernel that combines splits returns at once.
 
 
 test_upstream = sampling.sample_of(importlib.import_module("test_flash_attn"), held)

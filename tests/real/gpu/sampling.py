@@ -11,6 +11,7 @@ import random
 import re
 
 import pytest
+import torch
 
 CASES = int(os.environ.get("GPU_CHECK_CASES", "40"))
 
@@ -53,6 +54,7 @@ def sample_of(module, held=lambda name, value: True, without=()):
         ("test", "arguments"), [case for test in tests for case in cases_of(test, held)]
     )
     def run(test, arguments, request):
+        torch.cuda.empty_cache()  # A test may ask for most of the GPU in one block.
         fixtures = inspect.signature(test).parameters.keys() - arguments.keys()
         test(**arguments, **{name: request.getfixturevalue(name) for name in fixtures})
 
