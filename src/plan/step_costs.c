@@ -9,12 +9,12 @@ enum {
     USUAL_SECONDS = 40,
     USUAL_MIB = 3482,
     USUAL_PTXAS_SECONDS = 8,
+    USUAL_PTXAS_MIB = 600,
     USUAL_HOST_SECONDS = 6,
     HEADERS_SECONDS = 30, /* Of cicc, whatever the target and whatever is disabled. */
     CUDAFE_SECONDS = 7,
     BINDING_SECONDS = 27,
     PREPROCESS_MIB = 256,
-    PTXAS_MIB = 600,
     HOST_MIB = 900,
     BINDING_MIB = 1500,
 };
@@ -73,6 +73,7 @@ static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, dou
     double code = (number_or(kind, "seconds", USUAL_SECONDS) - headers) * kept;
     double ptxas = is_cuda ? number_or(kind, "ptxas", USUAL_PTXAS_SECONDS) * kept : 0;
     double mib = number_or(kind, "mib", USUAL_MIB);
+    double ptxas_mib = is_cuda ? number_or(kind, "ptxas_mib", USUAL_PTXAS_MIB) : 0;
     double host = number_or(kind, "host", USUAL_HOST_SECONDS);
 
     json_t *steps = json_object();
@@ -80,7 +81,7 @@ static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, dou
     if (is_cuda) {
         add_step(steps, "cudafe++", CUDAFE_SECONDS, 0, HOST_MIB, 1, 1);
         add_step(steps, "cicc", headers, code * on.runs_sum / on.runs, mib, on.count, on.runs);
-        add_step(steps, "ptxas", 0, ptxas, PTXAS_MIB, on.count, on.count);
+        add_step(steps, "ptxas", 0, ptxas, ptxas_mib, on.count, on.count);
     } else {
         add_step(steps, "device", headers, code, mib, on.count, on.count);
     }
@@ -89,8 +90,8 @@ static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, dou
     if (basis.whole)
         json_object_clear(steps);
     double fixed = headers * on.count + host + (is_cuda ? on.count + 1 + CUDAFE_SECONDS : 0);
-    add_step(steps, "whole", fixed, code * on.sum + ptxas * on.count, mib, basis.whole,
-             basis.whole);
+    add_step(steps, "whole", fixed, code * on.sum + ptxas * on.count, fmax(mib, ptxas_mib),
+             basis.whole, basis.whole);
     return steps;
 }
 

@@ -182,6 +182,7 @@ static const field cost[] = {
     {"seconds", NUMBER, ONE, NULL},
     {"mib", NUMBER, ONE, NULL},
     {"ptxas", NUMBER, ONE, NULL},
+    {"ptxas_mib", NUMBER, ONE, NULL},
     {"host", NUMBER, ONE, NULL},
     {0},
 };

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
-from ..cache.group import MANIFEST, NAME_PART, CacheGroup, read_manifest
+from ..cache.group import MANIFEST, NAME_PART, CacheGroup, entries_in, read_manifest
 from ..cache.layout import KERNELS, Cache
 from .key_builder import GroupKeys
 
@@ -26,7 +26,7 @@ class Explainer:
         self._keys = keys
         self._cached = set(group.entries)
         self._names = {key[:NAME_PART] for key in group.entries}
-        self._of_group = FIRST_TIME if group.entries else _against_nearest_group(cache, keys)
+        self._others = [] if group.entries else _other_groups(cache, keys)
 
     def why(self, key: str | None, scan_key: str) -> str:
         """`key` is None if no checked key of the unit holds now."""
@@ -43,18 +43,26 @@ class Explainer:
             return SAMPLED
         if key in self._cached:
             return DAMAGED
-        return "its source changed" if key[:NAME_PART] in self._names else self._of_group
+        if key[:NAME_PART] in self._names:
+            return "its source changed"
+        # One build has a group for each set of flags, and those explain nothing of each other.
+        had_it = (changes for changes, names in self._others if key[:NAME_PART] in names)
+        changes: list[str] = min(had_it, key=len, default=[])
+        more = f"; and {len(changes) - 2} more changes" if len(changes) > 2 else ""
+        return "; ".join(changes[:2]) + more or FIRST_TIME
 
 
-def _against_nearest_group(cache: Cache, keys: GroupKeys) -> str:
+def _other_groups(cache: Cache, keys: GroupKeys) -> list[tuple[list[str], set[str]]]:
+    """For each recent group of this project: what differs from it, and the units that it has."""
     described = (folder for folder in cache.items(KERNELS) if (folder / MANIFEST).exists())
     others = [folder for folder in described if folder.name != keys.name]
     recent = sorted(others, key=cache.last_use, reverse=True)[:_GROUPS_TO_CONSIDER]
     new = keys.ingredients
-    options = [differences(old, new) for old in map(read_manifest, recent) if _related(old, new)]
-    changes: list[str] = min(options, key=len, default=[])
-    more = f"; and {len(changes) - 2} more changes" if len(changes) > 2 else ""
-    return "; ".join(changes[:2]) + more or FIRST_TIME
+    return [
+        (differences(old, new), {entry.key[:NAME_PART] for entry in entries_in(folder)})
+        for folder in recent
+        if _related(old := read_manifest(folder), new)
+    ]
 
 
 def _related(old: dict[str, str], new: dict[str, str]) -> bool:

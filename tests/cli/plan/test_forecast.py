@@ -64,3 +64,14 @@ def test_the_driver_begins_with_the_plans_time_and_peak(fawheel, forecast, machi
     # The plan adds the samples and the binding.
     assert 0.9 * planned["seconds"] < duration(steps, Amount(*limit)) <= planned["seconds"]
     assert max(cost.memory for cost, _ in steps) == planned["step_memory"]
+
+
+def test_a_project_can_give_ptxas_more_memory_than_cicc(fawheel):
+    write_source(fawheel.cwd / "source.tar", project_files())
+    costs = [{"per_mille": 1000, "mib": 700, "ptxas_mib": 3000}]
+    project = {"format": 1, "name": "own", "modules": ["m"], "kernels": {"costs": costs}}
+    (fawheel.cwd / "own.json").write_text(json.dumps(project))
+    cell = ("--project=own.json", "--project-version=1.0", "--python=3.12", "--torch=2.11.0")
+    fawheel("bundle", *cell, "--cuda=13.0", "--source=source.tar", "--out=job", code=0)
+    steps = json.loads((fawheel.cwd / "job/job.json").read_text())["costs"][0]["steps"]
+    assert [steps[name]["mib"] for name in ("cicc", "ptxas", "whole")] == [700, 3000, 3000]

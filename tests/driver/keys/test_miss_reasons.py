@@ -30,10 +30,14 @@ def project(folder, digest="1"):
         ),
     ],
 )
-def test_only_a_group_of_the_same_project_explains_a_miss(tmp_path, earlier, reason):
+def test_only_a_group_of_the_same_project_with_that_unit_explains_a_miss(tmp_path, earlier, reason):
     with contextlib.closing(Cache(tmp_path)) as cache:
         for number, ingredients in enumerate(earlier):
-            CacheGroup(cache.use(KERNELS, f"{number:032}"), "maker").describe(ingredients)
+            other = CacheGroup(cache.use(KERNELS, f"{number:032}"), "0" * 32)
+            other.describe(ingredients)
+            other.add("a" * 44, b"object")
         group = GroupKeys("f" * 32, project("own"), "maker", None, None, {}, {}, "", "", {}, "")
         store = CacheGroup(cache.use(KERNELS, group.name), group.maker)
-        assert Explainer(cache, group, store).why(None, "k" * 44) == reason
+        explainer = Explainer(cache, group, store)
+        assert explainer.why(None, "a" * 44) == reason
+        assert explainer.why(None, "b" * 44) == "not compiled before"
