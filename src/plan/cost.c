@@ -51,6 +51,15 @@ static int64_t count_units(json_t *parts)
     return units;
 }
 
+/* How many of a step run at a time in the budget's memory. */
+static double fitting(const json_t *step, int64_t budget)
+{
+    double memory = (double)(fw_json_integer(step, "mib") * FW_MIB);
+    double held = fw_json_number(step, "held");
+    double overlapping = held > 0 && held < 1 ? ((double)budget - memory / 2) / (memory * held) : 0;
+    return fmax(fmax(floor((double)budget / memory), overlapping), 1);
+}
+
 static void add_kind(work *sum, const json_t *kind, double units, double pace, bool has_gpu_code)
 {
     double chain = 0;
@@ -62,10 +71,9 @@ static void add_kind(work *sum, const json_t *kind, double units, double pace, b
         /* Where PTX is derived, the first unit of the kind runs cicc for every target. */
         double seconds = each * (runs * units + fw_json_number(step, "count") - runs);
         int64_t memory = fw_json_integer(step, "mib") * FW_MIB;
-        int64_t fitting = sum->budget.memory / memory;
         sum->cpu_seconds += seconds;
-        if (sum->budget.memory && fitting < sum->budget.cpus)
-            sum->by_memory += seconds / fmax((double)fitting, 1);
+        if (sum->budget.memory && memory * sum->budget.cpus > sum->budget.memory)
+            sum->by_memory += seconds / fitting(step, sum->budget.memory);
         chain += seconds > 0 ? each : 0;
     }
     sum->longest = fmax(sum->longest, chain);

@@ -17,7 +17,13 @@ enum {
     PREPROCESS_MIB = 256,
     HOST_MIB = 900,
     BINDING_MIB = 1500,
+    OPTIMIZER_LEAST_MIB = 1536,
 };
+
+/* cicc holds its peak only in its front end; see the driver's resources/cicc_memory.py. */
+#define OPTIMIZER_MEMORY_SHARE 0.5
+#define FRONT_END_SHARE_OF_HEADERS 0.75
+#define FRONT_END_SHARE_OF_CODE 0.2
 
 typedef struct {
     int count;
@@ -64,6 +70,15 @@ static void add_step(json_t *steps, const char *name, double fixed, double varyi
                                   runs));
 }
 
+/* The share of its peak that cicc holds on average. */
+static double held_by_cicc(double headers, double code, double mib)
+{
+    double front_end =
+        (headers * FRONT_END_SHARE_OF_HEADERS + code * FRONT_END_SHARE_OF_CODE) / (headers + code);
+    double later = fmin(fmax(OPTIMIZER_MEMORY_SHARE, OPTIMIZER_LEAST_MIB / mib), 1);
+    return round((front_end + (1 - front_end) * later) * 64) / 64;
+}
+
 /* `kind` is an entry of the project's costs, or NULL. `kept` is the share of its GPU code that is
  * not disabled. */
 static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, double kept)
@@ -80,7 +95,10 @@ static json_t *steps_of(const json_t *kind, fw_cost_basis basis, targets on, dou
     add_step(steps, "preprocess", on.count + 1, 0, PREPROCESS_MIB, 1, 1);
     if (is_cuda) {
         add_step(steps, "cudafe++", CUDAFE_SECONDS, 0, HOST_MIB, 1, 1);
-        add_step(steps, "cicc", headers, code * on.runs_sum / on.runs, mib, on.count, on.runs);
+        double each = code * on.runs_sum / on.runs;
+        add_step(steps, "cicc", headers, each, mib, on.count, on.runs);
+        json_object_set_new(json_object_get(steps, "cicc"), "held",
+                            json_real(held_by_cicc(headers, each, mib)));
         add_step(steps, "ptxas", 0, ptxas, ptxas_mib, on.count, on.count);
     } else {
         add_step(steps, "device", headers, code, mib, on.count, on.count);

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from ..compilers.dry_run import CICC
 from ..protocol import events
+from ..resources import cicc_memory
 from ..resources.budget import Amount, Budget
 from ..resources.costs import WHOLE, Cost, History, Work, duration
-from ..system import log
+from ..system import log, process
 from ..system.errors import Cause, JobError
 from ..system.files import GIB
 from ..system.process import Outcome
@@ -53,6 +55,12 @@ class Step:
 def _takes_a_slot(step: Step) -> bool:
     """The steps of a unit take none: those that need little memory must be able to go first."""
     return step.step == WHOLE and not step.urgent
+
+
+def _follow_cicc(expected: int) -> Callable[[], int]:
+    """For the cicc that the calling thread is about to run."""
+    thread = threading.current_thread()
+    return lambda: cicc_memory.still_needed(expected, process.resident(thread))
 
 
 class Scheduler:
@@ -130,7 +138,7 @@ class Scheduler:
             cost, past = self._cost(step), now - self._started.get(step, now)
             certain = not step.reuse or step in self._must_run
             # A step that has overrun its estimate is seldom about to end.
-            left = Cost(max(cost.seconds - past, past / 5), cost.memory)
+            left = cost._replace(seconds=max(cost.seconds - past, past / 5))
             work += [(left, 1 if certain else self._history.chance_to_run(step.work)), *step.later]
         return duration(work, limit)
 
@@ -160,8 +168,9 @@ class Scheduler:
         limit, cost = self._budget.limit, self._cost(step)
         threads = min(step.threads, self._history.targets, limit.cpus)
         need = Amount(threads, cost.memory * threads)
+        memory_now = _follow_cicc(need.memory) if step.step == CICC else None
         while True:
-            with self._budget.lease(need, self.rank(step) + step.urgent * _HEAD_START):
+            with self._budget.lease(need, self.rank(step) + step.urgent * _HEAD_START, memory_now):
                 self._started[step] = time.monotonic()
                 outcome = step.command(threads)
             if outcome.code and step.tolerates(outcome):
@@ -180,7 +189,7 @@ class Scheduler:
                     Cause.OUT_OF_MEMORY,
                 )
             # Taking more of the budget than it uses leaves room for fewer neighbours.
-            threads = 1
+            threads, memory_now = 1, None
             need = Amount(min(need.cpus * 4, limit.cpus), min(need.memory * 2, limit.memory))
             retry = f"out of memory in {step.name}; trying again with fewer threads"
             events.warn(retry, Cause.OUT_OF_MEMORY)

@@ -11,7 +11,7 @@ import math
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,7 @@ from ..system.files import GIB
 from ..system.locks import Lock
 
 POLL_SECONDS = 0.1
+MEASURE_SECONDS = 0.5
 STALE_SECONDS = 5  # A paused job must not keep the others waiting for its turn.
 
 
@@ -56,7 +57,12 @@ def grant(running: list[Amount], requests: list[Request]) -> list[int]:
 @dataclass(eq=False)
 class _Lease:
     request: Request
+    memory_now: Callable[[], int] | None
     decided: threading.Event = field(default_factory=threading.Event)
+
+    def held(self) -> Amount:
+        need = self.request.need
+        return Amount(need.cpus, self.memory_now()) if self.memory_now else need
 
 
 class Budget:
@@ -75,9 +81,12 @@ class Budget:
         self._arbiter.start()
 
     @contextmanager
-    def lease(self, need: Amount, priority: float) -> Iterator[None]:
-        """Waits for the turn of `need`, and holds it for the block."""
-        lease = _Lease(Request(priority, need, self.limit))
+    def lease(
+        self, need: Amount, priority: float, memory_now: Callable[[], int] | None = None
+    ) -> Iterator[None]:
+        """Waits for the turn of `need`, and holds it for the block. `memory_now` tells another
+        thread how much of the memory it still needs."""
+        lease = _Lease(Request(priority, need, self.limit), memory_now)
         with self._changed:
             self._leases.append(lease)
             self._changed.notify()
@@ -112,7 +121,9 @@ class Budget:
                 while not self._closed:
                     with Lock(self._folder / "mutex"):
                         self._take_turn()
-                    self._changed.wait(POLL_SECONDS if self._waiting() else None)
+                    # Other jobs may wait for the memory that one of ours gives back.
+                    idle = MEASURE_SECONDS if any(one.memory_now for one in self._leases) else None
+                    self._changed.wait(POLL_SECONDS if self._waiting() else idle)
         except OSError as error:
             self._failure = error
 
@@ -120,7 +131,7 @@ class Budget:
         return [lease for lease in self._leases if not lease.decided.is_set()]
 
     def _running(self) -> list[Amount]:
-        return [lease.request.need for lease in self._leases if lease.decided.is_set()]
+        return [lease.held() for lease in self._leases if lease.decided.is_set()]
 
     def _take_turn(self) -> None:
         waiting = self._waiting()

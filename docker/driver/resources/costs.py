@@ -25,6 +25,13 @@ _UNKNOWN = {"seconds": 60, "mib": 3482, "count": 0}
 class Cost(NamedTuple):
     seconds: float  # CPU time.
     memory: int  # Of one compiler thread.
+    held: float = 1  # The share of that memory which it holds on average.
+
+    def fitting(self, memory: int) -> float:
+        """How many run at a time in this memory. Half of one is unused on average."""
+        own = max(self.memory, 1)
+        overlapping = (memory - own / 2) / (own * self.held) if self.held < 1 else 0
+        return max(memory // own, overlapping, 1)
 
 
 def duration(work: Iterable[tuple[Cost, float]], limit: Amount) -> float:
@@ -33,7 +40,7 @@ def duration(work: Iterable[tuple[Cost, float]], limit: Amount) -> float:
     work = [(cost, count) for cost, count in work if count]
     by_cpus = sum(cost.seconds * count for cost, count in work) / limit.cpus
     by_memory = sum(
-        cost.seconds * count / max(limit.memory // max(cost.memory, 1), 1)
+        cost.seconds * count / cost.fitting(limit.memory)
         for cost, count in work
         if cost.memory * limit.cpus > limit.memory  # Smaller ones run beside these.
     )
@@ -94,16 +101,16 @@ class History:
     def cost(self, work: Work) -> Cost:
         """As last measured, if need be for another target; else the first guess, corrected by the
         steps that are most like it."""
-        if known := self._known.get(work) or self._known.get(work._replace(target="")):
-            return Cost(known.seconds, int(known.memory * HEADROOM))
         guess, classes, pace = self._guess(work), self._classes(work), 1.0
+        if known := self._known.get(work) or self._known.get(work._replace(target="")):
+            return Cost(known.seconds, int(known.memory * HEADROOM), guess.held)
         for one in classes:  # A wider class counts like a third of one step of a narrower.
             weight = guess.seconds / 3
             pace = (self._measured[one] + pace * weight) / (self._guessed[one] + weight)
         peak = self._peaks[classes[-1]]
         # The units measured so far may all be small ones.
         memory = max(peak * HEADROOM, min(guess.memory, peak * _SPREAD)) if peak else guess.memory
-        return Cost(guess.seconds * pace, int(memory))
+        return Cost(guess.seconds * pace, int(memory), guess.held)
 
     def record(self, work: Work, cost: Cost) -> None:
         work = work._replace(target=str(self.targets)) if work.step == WHOLE else work
@@ -148,7 +155,7 @@ class History:
         guess = self._steps(work.unit).get(work.step, _UNKNOWN)
         fixed = guess.get("fixed", 0)
         seconds = fixed + (guess["seconds"] - fixed) * self._rules.time_share(work.unit)
-        return Cost(max(seconds, 0.01), int(guess["mib"]) << 20)
+        return Cost(max(seconds, 0.01), int(guess["mib"]) << 20, guess.get("held", 1))
 
     def _classes(self, work: Work) -> list[tuple[str, ...]]:
         return [(), (work.step,), (work.step, self.kind(work.unit))]

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from . import kernel32 as api
-from .usage import Usage
+from .usage import Resident, Usage
 
 assert sys.platform == "win32"
 
@@ -56,6 +56,10 @@ class Child:
 
     def wait(self) -> Usage:
         return self._usage.result()
+
+    def resident(self) -> Resident:
+        """Only a compiler's steps ask, and here it runs whole."""
+        return Resident()
 
     def kill(self) -> None:
         with self._job_lock:

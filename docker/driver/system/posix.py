@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .usage import Usage
+from .usage import Resident, Usage
 
 assert sys.platform != "win32"
 
@@ -109,6 +109,14 @@ class Child:
         _, status, used = os.wait4(self._process.pid, 0)
         code = self._process.returncode = os.waitstatus_to_exitcode(status)
         return Usage(code, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024)
+
+    def resident(self) -> Resident:
+        try:
+            status = Path(f"/proc/{self._process.pid}/status").read_bytes()
+        except OSError:
+            return Resident()
+        kib = dict(re.findall(rb"^Vm(RSS|HWM):\s*(\d+)", status, re.MULTILINE))
+        return Resident(*(int(kib.get(name, 0)) << 10 for name in (b"RSS", b"HWM")))
 
     def kill(self) -> None:
         with contextlib.suppress(OSError):

@@ -13,12 +13,13 @@ from pathlib import Path
 from .. import system
 from . import causes, log
 from .errors import Cause, JobError
+from .usage import Resident
 
 EXCERPT_LINES = 12
 _FIRST_ERROR = re.compile(r"\berror\b[ :]|undefined reference", re.IGNORECASE)
 
 _lock = threading.Lock()
-_running: set[system.Child] = set()
+_running: dict[threading.Thread, system.Child] = {}
 _stopped = False
 
 
@@ -98,7 +99,7 @@ def run(
             )
         except OSError as error:
             return Outcome(127, f"cannot run {words[0]}: {error.strerror}", 0, 0, 0)
-        _running.add(child)
+        _running[threading.current_thread()] = child
     lines = []
     assert child.output
     with child.output:
@@ -108,7 +109,7 @@ def run(
                 log.write(line.rstrip("\n"))
     usage = child.wait()
     with _lock:
-        _running.discard(child)
+        del _running[threading.current_thread()]
         if _stopped:  # Our own kill would look like the kernel's, for lack of memory.
             raise JobError("the job has stopped")
     seconds = time.monotonic() - started
@@ -135,10 +136,16 @@ def check(
     return outcome.output
 
 
+def resident(thread: threading.Thread) -> Resident:
+    """Of the program that this thread is waiting for in run()."""
+    child = _running.get(thread)
+    return child.resident() if child else Resident()
+
+
 def stop_all() -> None:
     """Kills every running program with its children, and starts no more."""
     global _stopped
     with _lock:
         _stopped = True
-        for child in _running:
+        for child in _running.values():
             child.kill()

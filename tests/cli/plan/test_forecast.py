@@ -9,7 +9,7 @@ from support.rules import RULES
 from support.sample import project_files, write_source
 
 CELL = ("--flash-attn", "2.8.3", "--python", "3.12", "--cuda", "13.0")
-SMALL, LARGE = ("--cpus=2", "--memory=8G"), ("--cpus=16", "--memory=256G")
+SMALL, LARGE = ("--cpus=4", "--memory=8G"), ("--cpus=16", "--memory=256G")
 
 
 @pytest.fixture
@@ -25,8 +25,8 @@ def test_memory_bounds_a_small_machine_and_cores_a_large_one(forecast):
     small, large = forecast(*SMALL), forecast(*LARGE)
     assert small["cpu_seconds"] == large["cpu_seconds"] < large["plain_cpu_seconds"] / 1.5
     assert large["seconds"] == pytest.approx(large["cpu_seconds"] / 16, abs=1)
-    assert small["cpu_seconds"] / 2 < small["seconds"] < small["cpu_seconds"]
-    assert small["all_cores_memory"] == 2 * small["step_memory"]
+    assert small["cpu_seconds"] / 3 < small["seconds"] < small["cpu_seconds"]
+    assert small["all_cores_memory"] == 4 * small["step_memory"]
 
 
 def test_what_is_left_out_or_shared_costs_less(forecast):
@@ -52,7 +52,7 @@ def test_earlier_builds_correct_the_times(forecast, tmp_path):
     assert learned["seconds"] == pytest.approx(shipped["seconds"] / 2, abs=1)
 
 
-@pytest.mark.parametrize(("machine", "limit"), [(SMALL, (2, 7 << 30)), (LARGE, (16, 230 << 30))])
+@pytest.mark.parametrize(("machine", "limit"), [(SMALL, (4, 7 << 30)), (LARGE, (16, 230 << 30))])
 def test_the_driver_begins_with_the_plans_time_and_peak(fawheel, forecast, machine, limit):
     write_source(fawheel.cwd / "source.tar", project_files())
     fawheel("bundle", *CELL, "--torch=2.11.0", "--source=source.tar", "--out=job", code=0)

@@ -73,3 +73,9 @@ def test_steps_that_are_reused_leave_the_forecast(tmp_path):
 )
 def test_the_time_left_is_bound_by_cores_by_memory_or_by_the_longest_step(limit, seconds):
     assert duration([(Cost(100, 4 * GIB), 10), (Cost(10, GIB // 2), 40)], limit) == seconds
+
+
+@pytest.mark.parametrize(("gibibytes", "at_a_time"), [(4, 1), (7, 2), (32, 12)])
+def test_more_steps_fit_where_each_holds_its_peak_only_for_a_while(gibibytes, at_a_time):
+    work = [(Cost(100, 4 * GIB, held=0.625), 120)]
+    assert duration(work, Amount(16, gibibytes * GIB)) == 12000 / at_a_time

@@ -1,0 +1,20 @@
+"""The memory that a running cicc still needs.
+
+Its C++ front end grows to the peak, and frees nearly all of that when it ends. For flash-attention
+the optimizer then runs up to six times as long, in at most half of the peak.
+"""
+
+from __future__ import annotations
+
+from ..system.usage import Resident
+
+# The plan's step_costs.c forecasts with these two.
+_OPTIMIZER_SHARE = 0.5
+_OPTIMIZER_LEAST = 1536 << 20  # In a small cicc, the optimizer may need more than the front end.
+_NEAR_THE_PEAK = 0.6
+
+
+def still_needed(expected: int, resident: Resident) -> int:
+    if resident.now >= resident.peak * _NEAR_THE_PEAK:
+        return expected
+    return min(max(int(resident.peak * _OPTIMIZER_SHARE), resident.now, _OPTIMIZER_LEAST), expected)
