@@ -54,6 +54,8 @@ def maintain(cache: Cache, options: argparse.Namespace) -> dict[str, object]:
 def prune_to(cache: Cache, limit: int) -> bool:
     """Whether anything may have been evicted."""
     try:
+        if shutil.disk_usage(cache.root).used <= limit:  # Measuring each file takes seconds.
+            return False
         return bool(maintenance.prune(cache, max(limit, 1))["removed"])
     except OSError as error:
         events.warn(f"cannot prune the cache: {error}")

@@ -152,9 +152,9 @@ def small(results):
     seconds = plain["seconds"] / jobs
     print(f"  {gibibytes:g} GiB hold MAX_JOBS={jobs}, so plain takes at least {seconds:.0f} s")
     print(f"  fawheel is {seconds / run['seconds']:.2f} times sooner, with all its checking")
-    if jobs == 1:  # No two cicc fit either, so each that is saved shortens the build by its time.
-        saved = run["cpu_seconds"] - four
-        print(f"  with checking as its share, {seconds / (run['seconds'] - saved):.2f} times")
+    # At the least, a cicc that is saved shortens the build as the average second of CPU does.
+    shared = run["seconds"] * four / run["cpu_seconds"]
+    print(f"  with checking as its share, {seconds / shared:.2f} times")
 
 
 def warm(results):

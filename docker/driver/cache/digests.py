@@ -29,7 +29,8 @@ def of_file(path: str) -> str:
 
 
 def of_folder(folder: str) -> str:
-    return _remembered(folder, lambda: list(files_under(folder)), hashing.of_folder)
+    real = os.path.realpath(folder)  # Else each of torch's 9,000 files is reached through links.
+    return _remembered(real, lambda: list(files_under(real)), hashing.of_folder)
 
 
 def _remembered(path: str, files: Callable[[], list[str]], digest: Callable[[str], str]) -> str:

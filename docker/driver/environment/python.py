@@ -132,6 +132,8 @@ def _make_environment(workspace: Workspace, base: str, folders: list[str]) -> De
     process.check("cannot make a virtual environment", [base, "-m", "venv", "--without-pip", venv])
     site = next(venv.glob(system.VENV_PACKAGES))
     lines = [f"import site; site.addsitedir({folder!a})\n" for folder in folders]
+    # Searching torch's objects for garbage takes a quarter of a run that only imports it.
+    lines.append("import atexit, gc; gc.set_threshold(100000); atexit.register(gc.freeze)\n")
     for hook in system.VENV_HOOKS:
         shutil.copy(hook, site)
         lines.append(f"import {hook.stem}\n")

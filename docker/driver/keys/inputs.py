@@ -61,7 +61,8 @@ def _plain(path: str) -> str:
     if not os.path.isfile(path):
         raise UncacheableError(f"the compiler lists {path}, which is no file")
     plain = os.path.normpath(path)
-    return plain if os.path.isfile(plain) and os.path.samefile(path, plain) else path
+    same = plain == path or (os.path.isfile(plain) and os.path.samefile(path, plain))
+    return plain if same else path
 
 
 def _ends_with(path: str, name: str) -> bool:
@@ -216,9 +217,9 @@ class Coverage:
         return set(filter(could_be_found, self._tree.files)) - self._files
 
     def _lies_in_covered_folder(self, path: str) -> bool:
-        paths = (path, os.path.realpath(path))
-        return not is_inside(path, [self._tree.root]) and any(
-            is_inside(one, self._folders) for one in paths if one == os.path.normpath(one)
+        return not is_inside(path, [self._tree.root]) and (
+            (path == os.path.normpath(path) and is_inside(path, self._folders))
+            or is_inside(os.path.realpath(path), self._folders)
         )
 
     def _asked_of_torch(self, probed: Iterable[str]) -> set[str]:
