@@ -57,12 +57,6 @@ def _takes_a_slot(step: Step) -> bool:
     return step.step == WHOLE and not step.urgent
 
 
-def _follow_cicc(expected: int) -> Callable[[], int]:
-    """For the cicc that the calling thread is about to run."""
-    thread = threading.current_thread()
-    return lambda: cicc_memory.still_needed(expected, process.resident(thread))
-
-
 class Scheduler:
     """Only one thread may call it."""
 
@@ -145,6 +139,12 @@ class Scheduler:
     def _cost(self, step: Step) -> Cost:
         return step.cost or self._history.cost(step.work)
 
+    def _follow_cicc(self, step: Step) -> Callable[[], int]:
+        """Its memory, for the thread that will run it. The unit's other targets correct the guess
+        while it waits."""
+        thread = threading.current_thread()
+        return lambda: cicc_memory.still_needed(self._cost(step).memory, process.resident(thread))
+
     def _start_ready(self) -> None:
         unmade = {path for step in (*self._waiting, *self._running) for path in step.outputs}
         room = self.slots - sum(map(_takes_a_slot, self._running))
@@ -168,7 +168,7 @@ class Scheduler:
         limit, cost = self._budget.limit, self._cost(step)
         threads = min(step.threads, self._history.targets, limit.cpus)
         need = Amount(threads, cost.memory * threads)
-        memory_now = _follow_cicc(need.memory) if step.step == CICC else None
+        memory_now = self._follow_cicc(step) if step.step == CICC else None
         while True:
             with self._budget.lease(need, self.rank(step) + step.urgent * _HEAD_START, memory_now):
                 self._started[step] = time.monotonic()

@@ -60,7 +60,7 @@ class _Lease:
     memory_now: Callable[[], int] | None
     decided: threading.Event = field(default_factory=threading.Event)
 
-    def held(self) -> Amount:
+    def need(self) -> Amount:
         need = self.request.need
         return Amount(need.cpus, self.memory_now()) if self.memory_now else need
 
@@ -84,8 +84,8 @@ class Budget:
     def lease(
         self, need: Amount, priority: float, memory_now: Callable[[], int] | None = None
     ) -> Iterator[None]:
-        """Waits for the turn of `need`, and holds it for the block. `memory_now` tells another
-        thread how much of the memory it still needs."""
+        """Waits for the turn of `need`, and holds it for the block. `memory_now` takes the
+        place of its memory, and is asked by another thread while it waits and while it runs."""
         lease = _Lease(Request(priority, need, self.limit), memory_now)
         with self._changed:
             self._leases.append(lease)
@@ -131,15 +131,16 @@ class Budget:
         return [lease for lease in self._leases if not lease.decided.is_set()]
 
     def _running(self) -> list[Amount]:
-        return [lease.held() for lease in self._leases if lease.decided.is_set()]
+        return [lease.need() for lease in self._leases if lease.decided.is_set()]
 
     def _take_turn(self) -> None:
         waiting = self._waiting()
         running, requests = self._read_others() if waiting else ([], [])
-        for index in grant(running + self._running(), [one.request for one in waiting] + requests):
+        own = [lease.request._replace(need=lease.need()) for lease in waiting]
+        for index in grant(running + self._running(), own + requests):
             if index < len(waiting):
                 waiting[index].decided.set()
-        requests = [lease.request for lease in self._waiting()]
+        requests = [one for one, lease in zip(own, waiting) if not lease.decided.is_set()]
         state = {"time": time.time(), "running": self._running(), "wishes": requests}
         self._state_file.write_text(json.dumps(state))
 

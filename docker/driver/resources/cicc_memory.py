@@ -16,5 +16,6 @@ _NEAR_THE_PEAK = 0.6
 
 def still_needed(expected: int, resident: Resident) -> int:
     if resident.now >= resident.peak * _NEAR_THE_PEAK:
-        return expected
-    return min(max(int(resident.peak * _OPTIMIZER_SHARE), resident.now, _OPTIMIZER_LEAST), expected)
+        return max(expected, resident.now)
+    optimizer = max(int(resident.peak * _OPTIMIZER_SHARE), _OPTIMIZER_LEAST)
+    return max(min(optimizer, expected), resident.now)
