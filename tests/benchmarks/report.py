@@ -207,14 +207,15 @@ def ck(results):
     print(f"  plain: {plain:.0f} s of CPU, {plain / cold['cpu_seconds']:.2f} times as much")
     further = again["cpu_seconds"] + bindings
     print(f"  with new bindings: {further:.0f} s, {further / cold['cpu_seconds']:.2f} of cold")
-    if (results / "ck/target.json").exists():
-        added = compiled_units(results / "ck/target.log")
-        alone = {}
-        for _, name, _, seconds, _ in steps_in((results / "ck/cold.log").read_text()):
-            alone[name] = alone.get(name, 0) + float(seconds)
-        both = [name for name in added if name in alone]
-        ratio = sum(added[name][2] for name in both) / sum(alone[name] for name in both)
-        print(f"  a further target, for {len(both)} units: {ratio:.2f} of the first")
+
+
+def ck_target(results):
+    runs = [load(results / f"ck_target/{name}.json") for name in ("one", "further")]
+    units = [set(compiled_units(results / f"ck_target/{name}.log")) for name in ("one", "further")]
+    for title, run, names in zip(("one target", "a further one"), runs, units):
+        print_run(f"{title}, {len(names)} units or batches", run)
+    ratio = runs[1]["cpu_seconds"] / runs[0]["cpu_seconds"]
+    print(f"  {ratio:.2f} of the first; the same units: {units[0] == units[1]}")
 
 
 def checking(results):
@@ -341,6 +342,7 @@ def main():
         warm,
         projects,
         ck,
+        ck_target,
         classes,
         transfer,
         engines,

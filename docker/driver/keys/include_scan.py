@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,8 @@ _INCLUDE = re.compile(
     r"(?:#[ \t]*(?:include(?:_next)?|import|embed)\b|__has_include(?:_next)?\s*\()"
     r"[ \t]*(?:<([^>\n]+)>|\"([^\"\n]+)\")"
 )
+_INCLUDE_WORDS = ("include", "import", "embed")
+_SPARE = 8  # Comments may stand between such a word and its name.
 
 
 class Reach(NamedTuple):
@@ -24,10 +27,14 @@ class Reach(NamedTuple):
     outside: frozenset[str]  # Names as written that are not the project's: system or torch.
 
 
-def read_code(path: str) -> str:
-    """The file without comments and line splices."""
+def read_code(path: str, words: Sequence[str] = ()) -> str:
+    """The file without comments and line splices. With `words`, it ends soon after the last
+    line that has one of them, which for a header saves most of the time."""
     with open(path, encoding="utf-8", errors="replace") as stream:
         text = _SPLICE.sub("", stream.read())
+    if words and (last := text.find("\n", max(0, *map(text.rfind, words)))) >= 0:
+        ends = (one.end() for one in _COMMENT_OR_LITERAL.finditer(text) if one.start() > last)
+        text = text[: next(itertools.islice(ends, _SPARE, None), None)]
     return _COMMENT_OR_LITERAL.sub(lambda match: " " if match[0][0] == "/" else match[0], text)
 
 
@@ -59,7 +66,7 @@ class Scanner:
         if path not in self._direct:
             files: set[str] = set()
             outside = set()
-            for angled, quoted in _INCLUDE.findall(read_code(path)):
+            for angled, quoted in _INCLUDE.findall(read_code(path, _INCLUDE_WORDS)):
                 if found := self._find(angled or quoted, os.path.dirname(path) if quoted else ""):
                     files.update(found)
                 else:

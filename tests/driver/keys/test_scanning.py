@@ -1,7 +1,10 @@
 """What kernels could include, and which of torch's names they use."""
 
+import random
+
 import pytest
-from driver.keys.include_scan import Scanner
+from driver.keys import include_scan
+from driver.keys.include_scan import Scanner, read_code
 from driver.keys.torch_names import TorchNames, like_gcc, unshown_state
 
 TORCH = """# 1 "/usr/include/stdio.h"
@@ -105,3 +108,14 @@ def test_torchs_names_are_read_from_cls_listing(tmp_path):
     folders = [str(header.parent)]
     names = TorchNames.declared_in(like_gcc(listing, folders), folders)
     assert (names.namespaces, names.plain) == ({"c10"}, {"MAYBE", "outer"})
+
+
+def test_the_scan_finds_what_it_would_find_in_the_whole_file(tmp_path):
+    rng, path = random.Random(5), tmp_path / "k.cu"
+    rare = ['#include "a.h"', "#include /* x\n */ <b.h>", "__has_include(\n<c.h>)", "// import"]
+    common = ["/*", "*/", "// c", '"text"', 'R"(', ')"', "int x;", "'\"'"]
+    for _ in range(500):
+        lines = rng.choices(rare + common, k=8) + rng.choices(common, k=rng.randrange(40))
+        path.write_text("\n".join(lines))
+        whole = {a or b for a, b in include_scan._INCLUDE.findall(read_code(str(path)))}
+        assert Scanner([]).reach(str(path)).outside == whole, lines

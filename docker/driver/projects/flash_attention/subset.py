@@ -100,7 +100,8 @@ def never_called(job: Job, source: Path) -> re.Pattern[str] | None:
 def stubs(job: Job, lacks_unused: bool, missing: set[str]) -> str:
     """C++ for those of the symbols that were left out on purpose. Any other stays undefined,
     so that the import test finds it."""
-    code = "#include <stdexcept>\n"
+    # libstdc++'s own, since reading <stdexcept> would take most of this file's time.
+    code = "namespace std { [[noreturn]] void __throw_runtime_error(const char *); }\n"
     first_with: dict[str, str] = {}
     for symbol in sorted(missing):
         for match in filter(None, (pattern.fullmatch(symbol) for pattern in _ENTRY_POINTS)):
@@ -119,5 +120,5 @@ def stubs(job: Job, lacks_unused: bool, missing: set[str]) -> str:
             if first != symbol:
                 code += f'extern "C" [[gnu::alias("{first}")]] void {symbol}();\n'
             else:
-                code += f'extern "C" void {symbol}() {{ throw std::runtime_error({message}); }}\n'
+                code += f'extern "C" void {symbol}() {{ std::__throw_runtime_error({message}); }}\n'
     return code
