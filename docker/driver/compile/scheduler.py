@@ -143,7 +143,14 @@ class Scheduler:
         """Its memory, for the thread that will run it. The unit's other targets correct the guess
         while it waits."""
         thread = threading.current_thread()
-        return lambda: cicc_memory.still_needed(self._cost(step).memory, process.resident(thread))
+
+        def memory_now() -> int:
+            resident = process.resident(thread)
+            if cicc_memory.is_past_its_peak(resident):
+                self._history.note_peak(step.work, resident.peak)
+            return cicc_memory.still_needed(self._cost(step).memory, resident)
+
+        return memory_now
 
     def _start_ready(self) -> None:
         unmade = {path for step in (*self._waiting, *self._running) for path in step.outputs}

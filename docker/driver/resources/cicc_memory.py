@@ -14,8 +14,12 @@ _OPTIMIZER_LEAST = 1536 << 20  # In a small cicc, the optimizer may need more th
 _NEAR_THE_PEAK = 0.6
 
 
+def is_past_its_peak(resident: Resident) -> bool:
+    return resident.peak > _OPTIMIZER_LEAST and resident.now < resident.peak * _NEAR_THE_PEAK
+
+
 def still_needed(expected: int, resident: Resident) -> int:
-    if resident.now >= resident.peak * _NEAR_THE_PEAK:
+    if not is_past_its_peak(resident):
         return max(expected, resident.now)
     optimizer = max(int(resident.peak * _OPTIMIZER_SHARE), _OPTIMIZER_LEAST)
     return max(min(optimizer, expected), resident.now)

@@ -85,6 +85,7 @@ class History:
         self._measured: dict[tuple[str, ...], float] = defaultdict(float)
         self._guessed: dict[tuple[str, ...], float] = defaultdict(float)
         self._peaks: Counter[tuple[str, ...]] = Counter()
+        self._early_peaks: dict[Work, int] = {}
         self._decided: Counter[str] = Counter()
         self._run: Counter[str] = Counter()
         for line in path.read_bytes().splitlines() if path.exists() else ():
@@ -110,7 +111,13 @@ class History:
         peak = self._peaks[classes[-1]]
         # The units measured so far may all be small ones.
         memory = max(peak * HEADROOM, min(guess.memory, peak * _SPREAD)) if peak else guess.memory
+        if early := self._early_peaks.get(work._replace(target="")):
+            memory = early * HEADROOM
         return Cost(guess.seconds * pace, int(memory), guess.held)
+
+    def note_peak(self, work: Work, memory: int) -> None:
+        """Of a step that is still running, for the unit's other targets."""
+        self._early_peaks[work._replace(target="")] = memory
 
     def record(self, work: Work, cost: Cost) -> None:
         work = work._replace(target=str(self.targets)) if work.step == WHOLE else work

@@ -37,7 +37,8 @@ while not os.path.exists(sys.argv[1]):
         (900, 4000, 2000),
         (2200, 4000, 2200),
         (2600, 4000, 4400),  # An optimizer that is unlike those measured.
-        (200, 800, 1536),
+        (200, 800, 4400),  # It may have only begun.
+        (200, 2000, 1536),
         (1000, 12000, 4400),
     ],
 )
@@ -45,7 +46,8 @@ def test_what_is_still_needed(now, peak, needed):
     assert cicc_memory.still_needed(4400 * MIB, Resident(now * MIB, peak * MIB)) == needed * MIB
 
 
-def test_a_second_cicc_starts_when_the_first_has_left_its_front_end(tmp_path):
+def test_a_second_cicc_starts_when_the_first_has_left_its_front_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(cicc_memory, "_OPTIMIZER_LEAST", 100 * MIB)
     mark, cost = tmp_path / "second", Cost(1, 4 * GIB)
     with closing(Budget(tmp_path / "budget", Amount(2, 7 * GIB))) as budget:
         scheduler = Scheduler(budget, History(tmp_path / "timings", RULES, []))

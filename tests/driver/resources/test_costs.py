@@ -79,3 +79,10 @@ def test_the_time_left_is_bound_by_cores_by_memory_or_by_the_longest_step(limit,
 def test_more_steps_fit_where_each_holds_its_peak_only_for_a_while(gibibytes, at_a_time):
     work = [(Cost(100, 4 * GIB, held=0.625), 120)]
     assert duration(work, Amount(16, gibibytes * GIB)) == 12000 / at_a_time
+
+
+def test_the_peak_of_a_running_step_serves_the_other_targets_of_its_unit(tmp_path):
+    history = History(tmp_path / "timings", RULES, COSTS)
+    history.note_peak(Work("a_bwd.cu", "cicc", "80"), 1000)
+    assert history.cost(Work("a_bwd.cu", "cicc", "100")) == Cost(267, 1050)
+    assert history.cost(Work("b_bwd.cu", "cicc", "100")) == Cost(267, 6759 << 20)

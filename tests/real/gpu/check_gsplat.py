@@ -37,7 +37,9 @@ def blended(projected, colors):
     """The first camera's image, from every point at every pixel."""
     order = projected["depths"][0].argsort()
     order = order[projected["radii"][0][order].gt(0).all(-1)]
-    centres, conics, opacities = (projected[k][0][order] for k in ("means2d", "conics", "opacities"))
+    centres, conics, opacities = (
+        projected[k][0][order] for k in ("means2d", "conics", "opacities")
+    )
     pixels = torch.cartesian_prod(torch.arange(HEIGHT), torch.arange(WIDTH)).cuda().flip(-1) + 0.5
     x, y = (pixels[:, None] - centres).unbind(-1)
     exponent = (conics[:, 0] * x * x + conics[:, 2] * y * y) / 2 + conics[:, 1] * x * y
