@@ -1,7 +1,7 @@
 """The memory that a running cicc still needs.
 
-Its C++ front end grows to the peak, and frees nearly all of that when it ends. For attention kernels
-the optimizer then runs up to six times as long, in at most half of the peak.
+Its C++ front end grows to the peak, and frees nearly all of that when it ends. For attention
+kernels the optimizer then runs up to six times as long, in at most half of the peak.
 """
 
 from __future__ import annotations
